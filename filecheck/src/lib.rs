@@ -1,0 +1,1 @@
+//! FileCheck and `-verify` engines with the verdicts of LLVM 22.

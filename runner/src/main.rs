@@ -1,0 +1,3 @@
+//! The `warplit` binary.
+
+fn main() {}
