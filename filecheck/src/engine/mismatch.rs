@@ -1,0 +1,143 @@
+//! A failed directive, as data for the report.
+
+use crate::check_file::Directive;
+use crate::directive::Kind;
+use crate::pattern::{Obstacle, Part, Searcher};
+use crate::text::printable;
+use crate::variables::Variables;
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// How many mismatches a report explains.
+pub(crate) const DETAILED: usize = 10;
+/// How far outside its range a directive that found nothing is looked for.
+const LOOK_AROUND: usize = 1 << 20;
+
+#[derive(Debug)]
+pub(crate) enum Problem {
+    /// Nothing matches, after `matched` of a `-COUNT` did.
+    NotFound {
+        matched: u32,
+    },
+    /// The first match is `breaks` lines after the previous directive's.
+    WrongLine {
+        found: Range<usize>,
+        breaks: usize,
+    },
+    Excluded {
+        found: Range<usize>,
+    },
+    /// Every match overlaps that of an earlier `-DAG`.
+    Taken {
+        found: Range<usize>,
+    },
+    Obstacle(Obstacle),
+}
+
+/// A stretch of a pattern, with its variables replaced by their values.
+#[derive(Debug)]
+pub(crate) enum Segment<'a> {
+    Text(Cow<'a, [u8]>),
+    Regex(&'a [u8]),
+    /// A variable that the same directive defines, by name.
+    Reuse(&'a [u8]),
+}
+
+#[derive(Debug)]
+pub(crate) struct Mismatch<'a> {
+    pub(crate) directive: &'a Directive<'a>,
+    pub(crate) problem: Problem,
+    pub(crate) searched: Range<usize>,
+    pub(crate) expected: Vec<Segment<'a>>,
+    /// Each variable or expression that the directive uses, with its value.
+    pub(crate) values: Vec<(&'a [u8], Cow<'a, [u8]>)>,
+    /// A match outside the range searched.
+    pub(crate) elsewhere: Option<Range<usize>>,
+}
+
+impl<'a> Mismatch<'a> {
+    pub(super) fn new(
+        directive: &'a Directive<'a>,
+        problem: Problem,
+        searched: Range<usize>,
+        variables: &Variables<'a>,
+    ) -> Self {
+        let (mut expected, mut values) = (Vec::new(), Vec::new());
+        for part in &directive.pattern.parts {
+            let text = part.text(variables).ok().flatten();
+            match part {
+                Part::Regex(fragment) => expected.push(Segment::Regex(&fragment.source)),
+                Part::Backreference(_, id) => expected.push(Segment::Reuse(variables[*id].name)),
+                Part::String(id) => {
+                    values.extend(text.clone().map(|text| (variables[*id].name, text)))
+                }
+                Part::Number(number) => {
+                    values.extend(text.clone().map(|text| (number.source, text)))
+                }
+                _ => {}
+            }
+            expected.extend(text.map(Segment::Text));
+        }
+        values.sort();
+        values.dedup();
+        Self {
+            directive,
+            problem,
+            searched,
+            expected,
+            values,
+            elsewhere: None,
+        }
+    }
+
+    /// Text that is there but out of order is a common cause, and invisible in the range searched.
+    pub(super) fn look_elsewhere(&mut self, searcher: &mut Searcher<'a>, input: &[u8]) {
+        if !matches!(self.problem, Problem::NotFound { matched: 0 })
+            || self.directive.kind == Kind::Empty
+        {
+            return;
+        }
+        let Range { start, end } = self.searched;
+        let line_start = |at| crate::text::line_start(input, at);
+        let before = line_start(start.saturating_sub(LOOK_AROUND))
+            ..crate::text::line_around(input, start).end;
+        let after = line_start(end)..input.len().min(end + LOOK_AROUND);
+        self.elsewhere = [before, after].into_iter().find_map(|range| {
+            let found = searcher.peek(&self.directive.pattern, range).ok()??;
+            (found.start < start || found.end > end).then_some(found)
+        });
+    }
+
+    /// One line that says what is wrong, in LLVM's words where it has some.
+    pub(crate) fn headline(&self) -> String {
+        let problem = match (&self.problem, self.directive.kind) {
+            (Problem::NotFound { matched }, Kind::Plain(count @ 2..)) => {
+                format!(
+                    "expected string not found in input ({} out of {count})",
+                    matched + 1
+                )
+            }
+            (Problem::NotFound { .. } | Problem::Taken { .. }, _) => {
+                "expected string not found in input".into()
+            }
+            (Problem::WrongLine { .. }, Kind::Same) => {
+                "is not on the same line as the previous match".into()
+            }
+            (Problem::WrongLine { breaks: 0, .. }, _) => {
+                "is on the same line as previous match".into()
+            }
+            (Problem::WrongLine { .. }, _) => "is not on the line after the previous match".into(),
+            (Problem::Excluded { .. }, _) => "excluded string found in input".into(),
+            (Problem::Obstacle(Obstacle::NoValue(reason)), _) => reason.to_string(),
+            (Problem::Obstacle(Obstacle::Limit(limit)), _) => limit.to_string(),
+        };
+        format!("{}: {problem}", printable(self.directive.name))
+    }
+
+    pub(crate) fn exit_code(&self) -> u8 {
+        match self.problem {
+            Problem::Obstacle(Obstacle::Limit(_)) => crate::exit::ERROR,
+            _ => crate::exit::MISMATCH,
+        }
+    }
+}

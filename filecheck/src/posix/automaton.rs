@@ -1,0 +1,236 @@
+//! Runs a program on all its paths at once, in time linear in the text.
+//!
+//! A backreference is taken to match whatever its group could match.
+
+use super::ByteSet;
+use super::program::{Op, Program};
+use std::ops::Range;
+
+/// A path through the program, with the position at which it was started.
+#[derive(Clone, Copy, Debug)]
+struct Thread {
+    pc: usize,
+    origin: usize,
+}
+
+/// How an unanchored search ended.
+pub(super) enum Scan {
+    Found(Range<usize>),
+    Absent,
+    /// The allowance ran out; no match starts before this position.
+    Paused(usize),
+}
+
+#[derive(Debug)]
+pub(super) struct Automaton {
+    pub(super) program: Program,
+    prefix: Vec<u8>,
+    /// The bytes that no match starts with.
+    never_first: ByteSet,
+    /// Threads that wait for the byte at the current position, best first.
+    waiting: Vec<Thread>,
+    /// Threads that have consumed the previous byte.
+    advanced: Vec<Thread>,
+    /// The last round that reached each instruction, before and after a word edge.
+    reached: Vec<[u64; 2]>,
+    round: u64,
+    stack: Vec<(usize, bool)>,
+    /// The origin of the best thread that reached the goal at the current position.
+    accepted: Option<usize>,
+}
+
+impl Automaton {
+    pub(super) fn new(program: Program) -> Self {
+        let mut automaton = Self {
+            prefix: program.prefix(),
+            never_first: ByteSet::default(),
+            waiting: Vec::new(),
+            advanced: Vec::new(),
+            reached: vec![[0; 2]; program.ops.len() + 1],
+            round: 1,
+            stack: Vec::new(),
+            accepted: None,
+            program,
+        };
+        automaton.follow(
+            Thread { pc: 0, origin: 0 },
+            automaton.program.ops.len(),
+            None,
+        );
+        if automaton.accepted.is_none() {
+            let sets = automaton
+                .waiting
+                .iter()
+                .filter_map(|t| automaton.program.consumed_by(t.pc));
+            automaton.never_first = sets.fold(ByteSet::default(), ByteSet::union).complement();
+        }
+        automaton
+    }
+
+    /// Finds the leftmost-longest match from `at` on, spending steps from `allowance`.
+    pub(super) fn find(&mut self, text: &[u8], mut at: usize, allowance: &mut usize) -> Scan {
+        let goal = self.program.ops.len();
+        let mut best: Option<Range<usize>> = None;
+        self.advanced.clear();
+        loop {
+            if best.is_none() {
+                if *allowance == 0 {
+                    return Scan::Paused(self.advanced.first().map_or(at, |thread| thread.origin));
+                }
+                if self.advanced.is_empty() {
+                    let Some(skipped) = self.distance_to_candidate(&text[at..], allowance) else {
+                        return Scan::Absent;
+                    };
+                    at += skipped;
+                }
+                self.advanced.push(Thread { pc: 0, origin: at });
+            }
+            *allowance = allowance.saturating_sub(self.advanced.len());
+            if let Some(origin) = self.step(text, at, goal) {
+                best = Some(origin..at);
+                self.advanced.retain(|thread| thread.origin <= origin);
+            }
+            if at == text.len() || (best.is_some() && self.advanced.is_empty()) {
+                return best.map_or(Scan::Absent, Scan::Found);
+            }
+            at += 1;
+        }
+    }
+
+    fn distance_to_candidate(&self, text: &[u8], allowance: &mut usize) -> Option<usize> {
+        if self.prefix.len() > 1 {
+            return memchr::memmem::find(text, &self.prefix);
+        }
+        let affordable = text.len().min(allowance.saturating_mul(8));
+        let skipped = self.never_first.run_length(&text[..affordable]);
+        *allowance -= skipped / 8;
+        Some(skipped)
+    }
+
+    /// Reports, in order, each position in `span` where the instructions `ops`, started at its
+    /// start, can end.
+    pub(super) fn ends(
+        &mut self,
+        text: &[u8],
+        span: Range<usize>,
+        ops: Range<usize>,
+        mut report: impl FnMut(usize),
+    ) {
+        self.advanced.clear();
+        self.advanced.push(Thread {
+            pc: ops.start,
+            origin: span.start,
+        });
+        for at in span.start..=span.end {
+            if self.step(text, at, ops.end).is_some() {
+                report(at);
+            }
+            if self.advanced.is_empty() {
+                break;
+            }
+        }
+    }
+
+    /// Fills in the slots of the groups outside any piece, for a known match. From left to right,
+    /// each piece takes as much as still lets the rest end where the match does.
+    pub(super) fn capture(&mut self, text: &[u8], whole: Range<usize>, slots: &mut [usize]) {
+        let (mut pc, mut at) = (0, whole.start);
+        let mut stops = Vec::new();
+        while let Some(&op) = self.program.ops.get(pc) {
+            let mut next = pc + 1;
+            match op {
+                Op::Byte(_) | Op::Set(_) => at += 1,
+                Op::Save(slot) => slots[slot as usize] = at.min(whole.end),
+                Op::Piece(length) => {
+                    next = pc + length as usize;
+                    stops.clear();
+                    self.ends(text, at..whole.end, pc..next, |stop| stops.push(stop));
+                    at = self
+                        .last_viable(text, &stops, next, whole.end)
+                        .unwrap_or(at);
+                }
+                _ => {}
+            }
+            pc = next;
+        }
+    }
+
+    /// The last of `stops` from which the instructions from `pc` on match up to `end`.
+    fn last_viable(
+        &mut self,
+        text: &[u8],
+        mut stops: &[usize],
+        pc: usize,
+        end: usize,
+    ) -> Option<usize> {
+        if let [only] = stops {
+            return Some(*only);
+        }
+        self.advanced.clear();
+        let mut accepted = None;
+        for at in *stops.first()?..=end {
+            if stops.first() == Some(&at) {
+                stops = &stops[1..];
+                self.advanced.insert(0, Thread { pc, origin: at });
+            }
+            accepted = self.step(text, at, self.program.ops.len());
+        }
+        accepted
+    }
+
+    /// Moves every thread over the byte at `at`. Returns the origin of the best thread that
+    /// reaches `goal` before that byte.
+    fn step(&mut self, text: &[u8], at: usize, goal: usize) -> Option<usize> {
+        self.round += 1;
+        self.waiting.clear();
+        self.accepted = None;
+        for index in 0..self.advanced.len() {
+            self.follow(self.advanced[index], goal, Some((text, at)));
+        }
+        self.advanced.clear();
+        if let Some(&byte) = text.get(at) {
+            let accepting = self
+                .waiting
+                .iter()
+                .filter(|t| self.program.accepts(t.pc, byte));
+            self.advanced
+                .extend(accepting.map(|t| Thread { pc: t.pc + 1, ..*t }));
+        }
+        self.accepted
+    }
+
+    /// Follows a thread through all that consumes nothing. With no `place`, anchors all hold.
+    fn follow(&mut self, thread: Thread, goal: usize, place: Option<(&[u8], usize)>) {
+        let mut next = Some((thread.pc, false));
+        while let Some((pc, mut past_word_edge)) = next.take().or_else(|| self.stack.pop()) {
+            let reached = &mut self.reached[pc][usize::from(past_word_edge)];
+            if std::mem::replace(reached, self.round) == self.round {
+                continue;
+            }
+            if pc == goal {
+                self.accepted.get_or_insert(thread.origin);
+                continue;
+            }
+            let mut target = pc + 1;
+            match self.program.ops[pc] {
+                Op::Byte(_) | Op::Set(_) => {
+                    self.waiting.push(Thread { pc, ..thread });
+                    continue;
+                }
+                Op::Anchor(anchor) => {
+                    // LLVM settles `^` and `$` before word edges, so `[[:>:]]$` never matches.
+                    let too_late = past_word_edge && !anchor.is_word_edge();
+                    if too_late || place.is_some_and(|(text, at)| !anchor.holds(text, at)) {
+                        continue;
+                    }
+                    past_word_edge |= anchor.is_word_edge();
+                }
+                Op::Fork(distance) => self.stack.push((pc + distance as usize, past_word_edge)),
+                Op::Again(distance) => self.stack.push((pc - distance as usize, past_word_edge)),
+                Op::Skip(distance) => target = pc + distance as usize,
+                Op::Save(_) | Op::Piece(_) | Op::Backreference { .. } => {}
+            }
+            next = Some((target, past_word_edge));
+        }
+    }
+}

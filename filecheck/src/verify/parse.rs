@@ -1,0 +1,172 @@
+//! Parses what follows a directive's name: `@place count {{text}}`.
+//!
+//! The messages are Clang's, because a test may expect them with a directive of its own.
+
+use super::tokens::eat_marker;
+use super::{Location, ResolveFile};
+use crate::text::{eat, eat_decimal, eat_while, is_space};
+
+/// Where a diagnostic must be. `None` is anywhere.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Target {
+    pub(super) file: Option<String>,
+    pub(super) line: Option<u32>,
+}
+
+impl Target {
+    pub(super) fn at(file: &str, line: u32) -> Self {
+        Self {
+            file: Some(file.into()),
+            line: Some(line),
+        }
+    }
+}
+
+pub(super) enum Place<'a> {
+    Known(Target),
+    Marker(&'a str),
+}
+
+pub(super) struct Arguments<'a> {
+    pub(super) place: Place<'a>,
+    pub(super) min: u32,
+    pub(super) max: u32,
+    pub(super) text: &'a [u8],
+}
+
+/// After an error, `rest` starts where the mistake is.
+pub(super) struct Parser<'a, 'c> {
+    pub(super) rest: &'a [u8],
+    pub(super) comment: &'c Location,
+    pub(super) regex: bool,
+    pub(super) resolve: ResolveFile<'c>,
+}
+
+impl<'a> Parser<'a, '_> {
+    fn kind(&self) -> &'static str {
+        if self.regex { "regex" } else { "string" }
+    }
+
+    pub(super) fn arguments(&mut self) -> Result<Arguments<'a>, String> {
+        let place = if eat(&mut self.rest, b"@") {
+            self.place()?
+        } else {
+            Place::Known(Target::at(&self.comment.file, self.comment.line))
+        };
+        eat_while(&mut self.rest, is_space);
+        let (min, max) = self.count()?;
+        eat_while(&mut self.rest, is_space);
+        Ok(Arguments {
+            place,
+            min,
+            max,
+            text: self.text()?,
+        })
+    }
+
+    fn place(&mut self) -> Result<Place<'a>, String> {
+        if let Some(marker) = eat_marker(&mut self.rest) {
+            return Ok(Place::Marker(marker));
+        }
+        let here = self.comment.line;
+        let in_this_file = |line: Option<u32>| {
+            line.filter(|&line| line > 0)
+                .map(|line| Target::at(&self.comment.file, line))
+        };
+        let target = if eat(&mut self.rest, b"+") {
+            in_this_file(
+                eat_decimal(&mut self.rest).and_then(|distance| here.checked_add(distance)),
+            )
+        } else if eat(&mut self.rest, b"-") {
+            in_this_file(
+                eat_decimal(&mut self.rest).and_then(|distance| here.checked_sub(distance)),
+            )
+        } else if self.rest.first().is_some_and(u8::is_ascii_digit) {
+            in_this_file(eat_decimal(&mut self.rest))
+        } else if let Some(colon) = memchr::memchr(b':', self.rest) {
+            self.in_file(colon)?
+        } else {
+            eat(&mut self.rest, b"*").then(Target::default)
+        };
+        target
+            .map(Place::Known)
+            .ok_or_else(|| missing_line(self.kind()))
+    }
+
+    fn in_file(&mut self, colon: usize) -> Result<Option<Target>, String> {
+        let name = String::from_utf8_lossy(&self.rest[..colon]);
+        self.rest = &self.rest[colon + 1..];
+        if name == "*" {
+            return if eat(&mut self.rest, b"*") {
+                Ok(Some(Target::default()))
+            } else {
+                Err(missing_line("'*'"))
+            };
+        }
+        let Some(file) = (self.resolve)(&name, &self.comment.file) else {
+            return Err(format!(
+                "file '{name}' could not be located in expected {}",
+                self.kind()
+            ));
+        };
+        if eat(&mut self.rest, b"*") {
+            return Ok(Some(Target {
+                file: Some(file),
+                line: None,
+            }));
+        }
+        Ok(eat_decimal(&mut self.rest)
+            .filter(|&line| line > 0)
+            .map(|line| Target::at(&file, line)))
+    }
+
+    fn count(&mut self) -> Result<(u32, u32), String> {
+        let written = self.rest.first().is_some_and(u8::is_ascii_digit);
+        let min = if written {
+            eat_decimal(&mut self.rest).unwrap_or(u32::MAX)
+        } else {
+            1
+        };
+        if eat(&mut self.rest, b"+") {
+            return Ok((min, u32::MAX));
+        }
+        if !written || !eat(&mut self.rest, b"-") {
+            return Ok((min, min));
+        }
+        let max = eat_decimal(&mut self.rest).filter(|&max| max >= min);
+        max.map(|max| (min, max))
+            .ok_or_else(|| format!("invalid range following '-' in expected {}", self.kind()))
+    }
+
+    /// Takes the text and its braces. A string may have more than two, and then closes with as many.
+    fn text(&mut self) -> Result<&'a [u8], String> {
+        if !eat(&mut self.rest, b"{{") {
+            return Err(format!(
+                "cannot find start ('{{{{') of expected {}",
+                self.kind()
+            ));
+        }
+        let braces = 2 + eat_while(&mut self.rest, |byte| byte == b'{' && !self.regex).len();
+        let (open, close) = ("{".repeat(braces), "}".repeat(braces));
+        let (mut tail, mut depth) = (self.rest, 1);
+        while depth > 0 {
+            if eat(&mut tail, open.as_bytes()) {
+                depth += 1;
+            } else if eat(&mut tail, close.as_bytes()) {
+                depth -= 1;
+            } else if tail.split_off_first().is_none() {
+                return Err(format!(
+                    "cannot find end ('{close}') of expected {}",
+                    self.kind()
+                ));
+            }
+        }
+        let text = &self.rest[..self.rest.len() - tail.len() - braces];
+        self.rest = tail;
+        Ok(text)
+    }
+}
+
+fn missing_line(kind: &str) -> String {
+    format!("missing or invalid line number following '@' in expected {kind}")
+}

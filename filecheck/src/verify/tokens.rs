@@ -1,0 +1,136 @@
+//! The words of a comment that are directives, markers, or near misses.
+
+use super::{Severity, Side};
+use crate::lint::is_slip;
+use crate::text::{eat_while, is_space, is_word};
+
+/// What a directive's name says.
+#[derive(Clone, Copy)]
+pub(super) enum Name {
+    NoDiagnostics,
+    Expects {
+        severity: Severity,
+        side: Option<Side>,
+        regex: bool,
+    },
+}
+
+impl Name {
+    pub(super) fn parse(word: &str, prefixes: &[&str]) -> Option<Self> {
+        if word
+            .strip_suffix("-no-diagnostics")
+            .is_some_and(|prefix| prefixes.contains(&prefix))
+        {
+            return Some(Self::NoDiagnostics);
+        }
+        let plain = word.strip_suffix("-re");
+        let (head, last) = plain.unwrap_or(word).rsplit_once('-')?;
+        let severity = Severity::ALL
+            .into_iter()
+            .find(|severity| severity.name() == last)?;
+        let side = if prefixes.contains(&head) {
+            None
+        } else {
+            let (_, side) = head
+                .rsplit_once('-')
+                .filter(|(prefix, _)| prefixes.contains(prefix))?;
+            Some(Side::BOTH.into_iter().find(|known| known.name() == side)?)
+        };
+        Some(Self::Expects {
+            severity,
+            side,
+            regex: plain.is_some(),
+        })
+    }
+}
+
+/// Whether Clang looks for a directive or a marker at `at`.
+fn starts_word(text: &[u8], at: usize) -> bool {
+    matches!(text[..at], [] | [.., b'/', b'/' | b'*']) || is_space(text[at - 1])
+}
+
+/// The word at `at`, without the digits and hyphens at its end, which are a count.
+fn word_at(text: &[u8], at: usize) -> &str {
+    let word = str::from_utf8(eat_while(&mut &text[at..], is_word)).unwrap_or_default();
+    word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-')
+}
+
+/// The first word from `from` on that could name a directive, with its position.
+pub(super) fn next_word(text: &[u8], from: usize) -> Option<(usize, &str)> {
+    let start =
+        (from..text.len()).find(|&at| text[at].is_ascii_alphabetic() && starts_word(text, at))?;
+    Some((start, word_at(text, start)))
+}
+
+/// Takes `#name` from the start of `rest`.
+pub(super) fn eat_marker<'a>(rest: &mut &'a [u8]) -> Option<&'a str> {
+    let length = 1 + eat_while(&mut rest.strip_prefix(b"#")?, is_word).len();
+    (length > 1)
+        .then(|| rest.split_off(..length))
+        .flatten()
+        .and_then(|name| str::from_utf8(name).ok())
+}
+
+/// The markers that a comment defines.
+pub(super) fn markers(text: &[u8]) -> impl Iterator<Item = &str> {
+    memchr::memchr_iter(b'#', text)
+        .filter(|&at| starts_word(text, at))
+        .filter_map(|at| eat_marker(&mut &text[at..]))
+}
+
+/// The position of each word in `text` that is nearly a directive, with what to say about it.
+pub(crate) fn near_misses<'a>(
+    text: &'a [u8],
+    prefixes: &'a [&str],
+) -> impl Iterator<Item = (usize, String)> {
+    let starts = (0..text.len())
+        .filter(|&at| text[at].is_ascii_alphabetic() && (at == 0 || !is_word(text[at - 1])));
+    starts.filter_map(|at| {
+        let word = word_at(text, at);
+        let after = &text[at + word.len()..];
+        let mut arguments = after;
+        eat_while(&mut arguments, |byte| {
+            is_space(byte) || byte.is_ascii_digit() || b"+-:".contains(&byte)
+        });
+        // Without these it is prose, as in "the expected-errors below".
+        if !after.starts_with(b"@") && !arguments.starts_with(b"{{") {
+            return None;
+        }
+        let message = match Name::parse(word, prefixes) {
+            Some(_) if starts_word(text, at) => return None,
+            Some(_) => format!("'{word}' has no space before it, so it checks nothing"),
+            None => {
+                let meant = respelled(word, prefixes)?;
+                format!(
+                    "'{word}' is not a directive, so it checks nothing; did you mean '{meant}'?"
+                )
+            }
+        };
+        Some((at, message))
+    })
+}
+
+/// The directive that `word` is a slip for.
+fn respelled(word: &str, prefixes: &[&str]) -> Option<String> {
+    let lowered = word.to_ascii_lowercase().replace('_', "-");
+    for prefix in prefixes {
+        for side in ["", "-host", "-device"] {
+            for severity in Severity::ALL.map(Severity::name) {
+                for regex in ["", "-re"] {
+                    let ending = format!("{side}-{severity}{regex}");
+                    let meant = format!("{prefix}{ending}");
+                    // `cxx11-error` is no slip for `cxx17-error`, but another RUN line's directive.
+                    let other_prefix = word.ends_with(&ending) && *prefix != "expected";
+                    let shortened = lowered.len() > prefix.len() + side.len() + 3
+                        && meant.starts_with(&lowered);
+                    if !other_prefix
+                        && (shortened || is_slip(&lowered, &meant.to_ascii_lowercase()))
+                    {
+                        return Some(meant);
+                    }
+                }
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,4 @@
+//! All integration tests, in one executable.
+
+mod cases;
+mod support;
