@@ -1,0 +1,98 @@
+//! The command line.
+
+mod run_args;
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+pub(crate) use run_args::{Level, Order, OutputArgs, ReportArgs, RunArgs, SelectionArgs};
+
+const EXAMPLES: &str = "\
+Examples:
+  warplit tests/                       Run every .C file under tests/
+  warplit new tests/saxpy.C --cuda     Write a kernel test that passes
+  warplit --update tests/saxpy.C       Record its output as CHECK lines
+  warplit --watch tests/               Rerun the tests that a saved file affects
+  warplit --device cpu tests/          Run GPU tests on a machine with no GPU
+  warplit --device gpu --shard 2/4 -o shard-2.json tests/
+  warplit merge shard-*.json --xunit-xml-output junit.xml
+
+Exit status: 0 if no test failed, 1 if one did, 2 if the run itself is unusable, 130 after Ctrl-C.
+LIT_OPTS holds more options, which come after those on the command line.";
+
+/// Run lit-style tests whose scripts are interpreted as CUDA C++
+#[derive(Parser)]
+#[command(name = "warplit", version, after_help = EXAMPLES, disable_help_subcommand = true)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    args_override_self = true,
+    arg_required_else_help = true
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+    #[command(flatten)]
+    pub(crate) run: RunArgs,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// The interpreter, with cling's flags; %cling in a RUN line
+    Repl,
+    /// FileCheck, with LLVM's flags
+    Filecheck,
+    /// Join the JSON reports of a run's shards; fail if one is missing
+    Merge {
+        /// Reports written by `-o`
+        #[arg(required = true, value_name = "REPORT")]
+        inputs: Vec<PathBuf>,
+        #[command(flatten)]
+        output: OutputArgs,
+        #[command(flatten)]
+        reports: ReportArgs,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, in roff
+    Man,
+}
+
+/// Parses the arguments, then LIT_OPTS. Under the name `lit` there are no subcommands.
+pub(crate) fn parse(invoked_as: &OsStr, mut args: Vec<OsString>, as_lit: bool) -> Result<Cli> {
+    let mut command = Cli::command();
+    let is_subcommand = args
+        .first()
+        .is_some_and(|first| command.find_subcommand(first).is_some());
+    if as_lit && is_subcommand {
+        args[0] = std::path::Path::new(".").join(&args[0]).into();
+    }
+    if let Some(options) = std::env::var("LIT_OPTS")
+        .ok()
+        .filter(|_| as_lit || !is_subcommand)
+    {
+        args.extend(
+            shlex::split(&options)
+                .context("LIT_OPTS has a quote that is not closed")?
+                .into_iter()
+                .map(Into::into),
+        );
+    }
+    let matches = command
+        .try_get_matches_from_mut(std::iter::once(invoked_as.to_owned()).chain(args))
+        .unwrap_or_else(|error| error.exit());
+    let mut cli = Cli::from_arg_matches(&matches)?;
+    cli.run.finish(invoked_as, as_lit)?;
+    Ok(cli)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_options_are_consistent() {
+        <super::Cli as clap::CommandFactory>::command().debug_assert();
+    }
+}

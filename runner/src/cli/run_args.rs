@@ -1,0 +1,426 @@
+//! The options of a run. Those that lit has keep its names and its variables.
+
+use std::ffi::OsStr;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use clap::{ArgAction, Args, ValueEnum};
+use fancy_regex::Regex;
+
+use crate::machine::Device;
+use crate::report::Code;
+use crate::script::quote;
+use crate::selection::Shard;
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// Test files, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Run N tests at once [default: one per core]
+    #[arg(
+        short = 'j',
+        long,
+        alias = "threads",
+        value_name = "N",
+        env = "LIT_MAX_WORKERS"
+    )]
+    pub(crate) workers: Option<NonZeroUsize>,
+    /// Give the suite's config a parameter
+    #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
+    pub(crate) params: Vec<String>,
+    /// Put DIR first on the tests' PATH
+    #[arg(long, value_name = "DIR")]
+    pub(crate) path: Vec<PathBuf>,
+    /// Look for NAME.cfg instead of lit.cfg
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "lit",
+        hide_default_value = true
+    )]
+    pub(crate) config_prefix: String,
+    #[command(flatten)]
+    pub(crate) selection: SelectionArgs,
+    #[command(flatten)]
+    pub(crate) execution: ExecutionArgs,
+    #[command(flatten)]
+    pub(crate) device: DeviceArgs,
+    #[command(flatten)]
+    pub(crate) output: OutputArgs,
+    #[command(flatten)]
+    pub(crate) reports: ReportArgs,
+    #[command(flatten)]
+    pub(crate) listing: ListingArgs,
+    /// The command that runs one test as this run does, without the test's path.
+    #[arg(skip)]
+    pub(crate) rerun_prefix: String,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Selection")]
+pub(crate) struct SelectionArgs {
+    /// Run only tests whose names match
+    #[arg(long, value_name = "REGEX", env = "LIT_FILTER", value_parser = name_regex)]
+    pub(crate) filter: Option<Regex>,
+    /// Leave out tests whose names match
+    #[arg(long, value_name = "REGEX", env = "LIT_FILTER_OUT", value_parser = name_regex)]
+    pub(crate) filter_out: Option<Regex>,
+    /// Run only tests that failed last time
+    #[arg(long)]
+    pub(crate) filter_failed: bool,
+    /// Run one part of the tests; `auto` asks Slurm, GitLab, CircleCI or Buildkite which
+    #[arg(long, value_name = "INDEX/COUNT")]
+    pub(crate) shard: Option<Shard>,
+    /// With --run-shard, lit's spelling of --shard
+    #[arg(long, value_name = "COUNT", env = "LIT_NUM_SHARDS")]
+    num_shards: Option<usize>,
+    /// With --num-shards, lit's spelling of --shard
+    #[arg(long, value_name = "INDEX", env = "LIT_RUN_SHARD")]
+    run_shard: Option<usize>,
+    /// The order in which tests start
+    #[arg(long, value_enum, default_value_t)]
+    pub(crate) order: Order,
+    #[arg(long, hide = true)]
+    shuffle: bool,
+    /// Run at most N tests
+    #[arg(long, value_name = "N")]
+    pub(crate) max_tests: Option<NonZeroUsize>,
+    /// Succeed if the filters leave no test
+    #[arg(long)]
+    pub(crate) allow_empty_runs: bool,
+    /// Expect these tests to fail (names, separated by `;`)
+    #[arg(long, value_name = "LIST", env = "LIT_XFAIL", value_delimiter = ';')]
+    pub(crate) xfail: Vec<String>,
+    /// Ignore XFAIL for these tests
+    #[arg(
+        long,
+        value_name = "LIST",
+        env = "LIT_XFAIL_NOT",
+        value_delimiter = ';'
+    )]
+    pub(crate) xfail_not: Vec<String>,
+    /// Leave out the tests that are expected to fail
+    #[arg(long)]
+    pub(crate) exclude_xfail: bool,
+    /// Report these tests as UNSUPPORTED
+    #[arg(
+        long,
+        value_name = "LIST",
+        env = "LIT_UNSUPPORTED",
+        value_delimiter = ';'
+    )]
+    pub(crate) unsupported: Vec<String>,
+    /// Ignore the UNSUPPORTED lines of these tests
+    #[arg(
+        long,
+        value_name = "LIST",
+        env = "LIT_UNSUPPORTED_NOT",
+        value_delimiter = ';'
+    )]
+    pub(crate) unsupported_not: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(crate) enum Order {
+    /// Tests that failed last time, then the slowest
+    #[default]
+    Smart,
+    /// By name
+    Lexical,
+    /// Shuffled
+    Random,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Execution")]
+pub(crate) struct ExecutionArgs {
+    /// Seconds that one test may take, or 0 for no limit [default: the config's, or 600]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub(crate) timeout: Option<Duration>,
+    /// Stop the run after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub(crate) max_time: Option<Duration>,
+    /// Stop the run after N failures
+    #[arg(long, value_name = "N")]
+    pub(crate) max_failures: Option<NonZeroUsize>,
+    /// Retry a failing test up to N times, unless it or its config says otherwise
+    #[arg(long, value_name = "N")]
+    pub(crate) max_retries_per_test: Option<u32>,
+    /// Exit with 0 even if tests fail
+    #[arg(long)]
+    pub(crate) ignore_fail: bool,
+    /// Read the tests' directives, and run nothing
+    #[arg(long)]
+    pub(crate) no_execute: bool,
+    /// Fail a test that draws a warning, such as a misspelt directive
+    #[arg(long)]
+    pub(crate) strict: bool,
+    /// Use no cache of precompiled headers or kernels
+    #[arg(long)]
+    pub(crate) no_cache: bool,
+    /// Do not remember this run's times and failures
+    #[arg(long)]
+    pub(crate) skip_test_time_recording: bool,
+    /// Write where the run's time went, as a Chrome trace
+    #[arg(long, alias = "time-trace-output", value_name = "FILE")]
+    pub(crate) time_trace: Option<PathBuf>,
+    /// Let GPU tests share CUDA contexts; one that fails is run again on its own
+    #[arg(long, help_heading = "Device")]
+    pub(crate) reuse_context: bool,
+    /// Run at most N tests on each GPU [default: one per 2 GiB, up to 16]
+    #[arg(long, value_name = "N", help_heading = "Device")]
+    pub(crate) gpu_jobs: Option<NonZeroUsize>,
+    /// Run GPU tests under compute-sanitizer
+    #[arg(long, help_heading = "Device", conflicts_with = "reuse_context")]
+    pub(crate) sanitize: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Device")]
+pub(crate) struct DeviceArgs {
+    /// Where kernels run
+    #[arg(long, value_enum, default_value_t)]
+    pub(crate) device: Device,
+    /// The CUDA toolkit [default: CUDA_PATH, then the usual places]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) cuda_path: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct OutputArgs {
+    /// Show only the names of failed tests, and their count
+    #[arg(short, long)]
+    pub(crate) quiet: bool,
+    /// Show no line for a test that does not fail
+    #[arg(short, long)]
+    succinct: bool,
+    /// Show the commands and output of failed tests (the default, except under the name `lit`)
+    #[arg(short, long, alias = "echo-all-commands", action = ArgAction::Count)]
+    verbose: u8,
+    /// Show the commands and output of every test
+    #[arg(short = 'a', long)]
+    show_all: bool,
+    /// Which tests have their commands and output shown
+    #[arg(long, value_name = "WHICH", value_enum)]
+    test_output: Option<Level>,
+    /// Which tests get a result line
+    #[arg(long, value_name = "WHICH", value_enum)]
+    print_result_after: Option<Level>,
+    /// Draw no progress bar on a terminal
+    #[arg(long, overrides_with = "progress_bar")]
+    pub(crate) no_progress_bar: bool,
+    #[arg(long, hide = true)]
+    progress_bar: bool,
+    /// List the slowest tests [default: 20; or `all`]
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "20", value_parser = count_or_all)]
+    pub(crate) time_tests: Option<usize>,
+    /// List tests by path in the summary
+    #[arg(short, long)]
+    pub(crate) relative_paths: bool,
+    /// List the UNSUPPORTED tests at the end; likewise --show-xfail, --show-pass, --show-flakypass, --show-skipped and --show-excluded
+    #[arg(long)]
+    show_unsupported: bool,
+    #[arg(long, hide = true)]
+    show_xfail: bool,
+    #[arg(long, hide = true)]
+    show_pass: bool,
+    #[arg(long, hide = true)]
+    show_flakypass: bool,
+    #[arg(long, hide = true)]
+    show_skipped: bool,
+    #[arg(long, hide = true)]
+    show_excluded: bool,
+    #[arg(skip)]
+    as_lit: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub(crate) enum Level {
+    Off,
+    Failed,
+    FailedOrFlaky,
+    All,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reports")]
+pub(crate) struct ReportArgs {
+    /// Write the results as lit's JSON
+    #[arg(short = 'o', long = "output", value_name = "FILE")]
+    pub(crate) json: Option<PathBuf>,
+    /// Write the results as JUnit XML
+    #[arg(long = "xunit-xml-output", value_name = "FILE")]
+    pub(crate) junit: Option<PathBuf>,
+    /// Put only failed tests in the reports
+    #[arg(long)]
+    pub(crate) report_failures_only: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Listing")]
+pub(crate) struct ListingArgs {
+    /// List the tests, and run nothing
+    #[arg(long)]
+    pub(crate) show_tests: bool,
+    /// List the suites with their features and substitutions, and run nothing
+    #[arg(long)]
+    pub(crate) show_suites: bool,
+    /// List the features that the tests name, and run nothing
+    #[arg(long)]
+    pub(crate) show_used_features: bool,
+}
+
+impl RunArgs {
+    /// Folds lit's second spellings into the first, and makes the tests' paths absolute.
+    pub(super) fn finish(&mut self, invoked_as: &OsStr, as_lit: bool) -> Result<()> {
+        let selection = &mut self.selection;
+        match (selection.run_shard, selection.num_shards) {
+            (Some(index), Some(count)) => {
+                selection.shard = selection
+                    .shard
+                    .or(Some(Shard::new(index, count).map_err(anyhow::Error::msg)?))
+            }
+            (None, None) => {}
+            _ => bail!("--num-shards and --run-shard go together"),
+        }
+        if selection.shuffle {
+            selection.order = Order::Random;
+        }
+        self.output.as_lit = as_lit;
+        for path in self.path.iter_mut().chain(&mut self.device.cuda_path) {
+            *path = std::path::absolute(&path)?;
+        }
+        self.rerun_prefix = self
+            .rerun_words(invoked_as)
+            .iter()
+            .map(|word| quote(word))
+            .collect::<Vec<_>>()
+            .join(" ");
+        Ok(())
+    }
+
+    fn rerun_words(&self, invoked_as: &OsStr) -> Vec<String> {
+        let (device, execution) = (&self.device, &self.execution);
+        let mut words = vec![invoked_as.display().to_string()];
+        words.extend(
+            device
+                .device
+                .to_possible_value()
+                .filter(|_| device.device != Device::Auto)
+                .map(|name| format!("--device={}", name.get_name())),
+        );
+        words.extend(
+            device
+                .cuda_path
+                .iter()
+                .map(|path| format!("--cuda-path={}", path.display())),
+        );
+        words.extend(
+            self.path
+                .iter()
+                .map(|path| format!("--path={}", path.display())),
+        );
+        words.extend(self.params.iter().map(|param| format!("--param={param}")));
+        words.extend(
+            (self.config_prefix != "lit")
+                .then(|| format!("--config-prefix={}", self.config_prefix)),
+        );
+        words.extend(
+            execution
+                .timeout
+                .map(|timeout| format!("--timeout={}", timeout.as_secs_f64())),
+        );
+        let flags = [
+            (execution.sanitize, "--sanitize"),
+            (execution.strict, "--strict"),
+            (execution.no_cache, "--no-cache"),
+            (self.output.as_lit, "-v"),
+        ];
+        words.extend(
+            flags
+                .iter()
+                .filter(|flag| flag.0)
+                .map(|flag| flag.1.to_owned()),
+        );
+        words
+    }
+
+    pub(crate) fn workers(&self) -> usize {
+        self.workers
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, Into::into)
+    }
+
+    pub(crate) fn discovery_options(&self) -> crate::discovery::Options {
+        let params = self
+            .params
+            .iter()
+            .map(|param| param.split_once('=').unwrap_or((param, "")));
+        crate::discovery::Options {
+            params: params
+                .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                .collect(),
+            path: self.path.clone(),
+            prefix: self.config_prefix.clone(),
+            quiet: self.output.quiet,
+        }
+    }
+}
+
+impl OutputArgs {
+    /// Which tests have their commands and output shown.
+    pub(crate) fn details(&self) -> Level {
+        let implied = match self.verbose {
+            _ if self.show_all => Level::All,
+            0 if self.quiet || self.as_lit => Level::Off,
+            _ => Level::Failed,
+        };
+        self.test_output
+            .unwrap_or(implied.min(self.print_result_after.unwrap_or(Level::All)))
+    }
+
+    /// Which tests get a result line.
+    pub(crate) fn result_lines(&self) -> Level {
+        let implied = if self.quiet || self.succinct {
+            Level::Failed
+        } else {
+            Level::All
+        };
+        self.print_result_after
+            .unwrap_or(implied)
+            .max(self.details())
+    }
+
+    /// Whether the summary names the tests that have this code.
+    pub(crate) fn lists(&self, code: Code) -> bool {
+        match code {
+            Code::Unsupported => self.show_unsupported,
+            Code::Xfail => self.show_xfail,
+            Code::Pass => self.show_pass,
+            Code::FlakyPass => self.show_flakypass,
+            Code::Skipped => self.show_skipped,
+            Code::Excluded => self.show_excluded,
+            Code::Fixed | Code::Unresolved | Code::Timeout | Code::Fail | Code::Xpass => true,
+        }
+    }
+}
+
+fn name_regex(text: &str) -> Result<Regex, fancy_regex::Error> {
+    Regex::new(&format!("(?i){text}"))
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+fn count_or_all(text: &str) -> Result<usize, std::num::ParseIntError> {
+    if text == "all" {
+        Ok(usize::MAX)
+    } else {
+        text.parse()
+    }
+}

@@ -1,0 +1,34 @@
+//! What each subcommand does.
+
+mod list;
+mod merge;
+mod test;
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use crate::cli::{Cli, Command};
+use crate::exit;
+
+pub(crate) fn execute(cli: Cli) -> Result<u8> {
+    match cli.command {
+        None => return test::run(&cli.run),
+        Some(Command::Merge {
+            inputs,
+            output,
+            reports,
+        }) => return merge::run(&inputs, &output, &reports),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "warplit", &mut script);
+            io::stdout().write_all(&script)?;
+        }
+        Some(Command::Man) => clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?,
+        Some(Command::Repl | Command::Filecheck) => {
+            anyhow::bail!("`repl` and `filecheck` must be the first argument")
+        }
+    }
+    Ok(exit::SUCCESS)
+}

@@ -1,0 +1,70 @@
+//! What a folder of tests is told by its config, whichever language that was written in.
+
+pub(crate) mod lit;
+pub(crate) mod native;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::script::{Condition, Substitution};
+
+pub(crate) type Environment = BTreeMap<OsString, OsString>;
+
+#[derive(Debug)]
+pub(crate) struct Suite {
+    pub(crate) name: String,
+    pub(crate) source_root: PathBuf,
+    /// Where a lit suite runs its tests. Other suites run in the run's scratch folder.
+    pub(crate) exec_root: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Config {
+    pub(crate) from_lit: bool,
+    pub(crate) suffixes: Vec<String>,
+    pub(crate) excludes: Vec<String>,
+    pub(crate) substitutions: Vec<Substitution>,
+    pub(crate) recursion_limit: Option<u32>,
+    pub(crate) features: BTreeSet<String>,
+    pub(crate) limit_to_features: BTreeSet<String>,
+    pub(crate) requires: Vec<Condition>,
+    pub(crate) unsupported: bool,
+    pub(crate) environment: Environment,
+    /// Zero means no limit.
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) retries: Option<u32>,
+    pub(crate) shell: ShellKind,
+    pub(crate) pipefail: bool,
+    pub(crate) preamble: Vec<String>,
+    pub(crate) group_limits: BTreeMap<String, usize>,
+    pub(crate) group: Option<String>,
+    /// The name of a lit test format other than ShTest.
+    pub(crate) refused_format: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ShellKind {
+    #[default]
+    Internal,
+    Bash,
+}
+
+/// A set of tests of which only `limit` run at once.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Group {
+    pub(crate) name: String,
+    pub(crate) limit: usize,
+}
+
+impl Config {
+    pub(crate) fn group(&self) -> Option<Group> {
+        let name = self.group.clone()?;
+        Some(Group {
+            limit: *self.group_limits.get(&name)?,
+            name,
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! Stops a run: on a signal, or at a limit. Waiting tests see it through a descriptor.
+
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+pub(crate) struct Cancel {
+    interrupted: Arc<AtomicBool>,
+    limit_reached: AtomicBool,
+    reader: PipeReader,
+    writer: PipeWriter,
+}
+
+impl Cancel {
+    pub(crate) fn new() -> io::Result<Self> {
+        let (reader, writer) = io::pipe()?;
+        rustix::io::ioctl_fionbio(&reader, true)?;
+        Ok(Self {
+            interrupted: Arc::default(),
+            limit_reached: AtomicBool::new(false),
+            reader,
+            writer,
+        })
+    }
+
+    /// The first signal stops the run in good order. A second Ctrl-C exits at once.
+    pub(super) fn on_signals() -> io::Result<Self> {
+        let cancel = Self::new()?;
+        signal_hook::flag::register_conditional_shutdown(
+            SIGINT,
+            crate::exit::INTERRUPTED.into(),
+            cancel.interrupted.clone(),
+        )?;
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::flag::register(signal, cancel.interrupted.clone())?;
+            signal_hook::low_level::pipe::register(signal, cancel.writer.try_clone()?)?;
+        }
+        Ok(cancel)
+    }
+
+    pub(super) fn set(&self) {
+        if !self.limit_reached.swap(true, Ordering::SeqCst) {
+            let _ = (&self.writer).write(&[0]);
+        }
+    }
+
+    /// Forgets a limit that an earlier run reached.
+    pub(super) fn reset(&self) {
+        if self.limit_reached.swap(false, Ordering::SeqCst) {
+            let _ = (&self.reader).read(&mut [0]);
+        }
+    }
+
+    pub(crate) fn is_set(&self) -> bool {
+        self.was_interrupted() || self.limit_reached.load(Ordering::SeqCst)
+    }
+
+    pub(crate) fn was_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::SeqCst)
+    }
+}
+
+impl AsFd for Cancel {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.reader.as_fd()
+    }
+}

@@ -1,0 +1,194 @@
+//! Warnings about the parts of a test that check nothing.
+
+use super::gate::Features;
+use crate::config::Config;
+use crate::script::{Problem, Script};
+
+const KEYWORDS: [&str; 5] = ["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "ALLOW_RETRIES"];
+const VERIFY_DIRECTIVES: [&str; 3] = [
+    "expected-error",
+    "expected-warning",
+    "expected-no-diagnostics",
+];
+const MAX_WARNINGS: usize = 20;
+
+pub(super) fn check(
+    source: &[u8],
+    script: &Script,
+    config: &Config,
+    features: &Features,
+) -> Vec<Problem> {
+    let commands = commands(script, config);
+    let prefixes = check_prefixes(&commands);
+    let from_filecheck = warplit_filecheck::lint(source, &prefixes);
+    let mut warnings: Vec<_> = from_filecheck
+        .into_iter()
+        .map(|warning| Problem::at(warning.line as u32, warning.message))
+        .collect();
+    warnings.extend(idle_verify_directive(source, &commands));
+    for (line, text) in (1..).zip(source.split(|&byte| byte == b'\n')) {
+        if let Some(message) = misspelt_keyword(text, &prefixes) {
+            warnings.retain(|warning| warning.line != Some(line));
+            warnings.push(Problem::at(line, message));
+        }
+        if warnings.len() > MAX_WARNINGS {
+            break;
+        }
+    }
+    // A lit config defines features that hold on this machine only, so a near one proves nothing.
+    for condition in script.conditions().filter(|_| !config.from_lit) {
+        for term in condition.expression.terms() {
+            let message = features.suggestion(term).map(|name| {
+                format!(
+                    "no feature is named `{}`: did you mean `{name}`?",
+                    term.text
+                )
+            });
+            warnings.extend(message.map(|message| Problem {
+                line: condition.line,
+                message,
+            }));
+        }
+    }
+    warnings.sort_by_key(|warning| warning.line);
+    warnings.truncate(MAX_WARNINGS);
+    warnings
+}
+
+/// The test's command text before `%if`, since another machine may take the other branch, and the
+/// values of the substitutions that it names.
+fn commands<'a>(script: &'a Script, config: &'a Config) -> Vec<&'a str> {
+    let mut commands: Vec<&str> = script
+        .steps
+        .iter()
+        .map(|step| &*step.text)
+        .chain(config.preamble.iter().map(String::as_str))
+        .collect();
+    let mut unused: Vec<_> = config.substitutions.iter().collect();
+    let mut next = 0;
+    while let Some(&command) = commands.get(next) {
+        commands.extend(
+            unused
+                .extract_if(.., |substitution| command.contains(&*substitution.pattern))
+                .map(|substitution| &*substitution.value),
+        );
+        next += 1;
+    }
+    commands
+}
+
+fn check_prefixes<'a>(commands: &[&'a str]) -> Vec<&'a str> {
+    let mut prefixes = Vec::new();
+    for command in commands
+        .iter()
+        .flat_map(|text| text.split(['|', ';']))
+        .flat_map(|text| text.split("&&"))
+    {
+        let lists = command.split("-check-prefix").skip(1).filter_map(|rest| {
+            let rest = rest
+                .strip_prefix("es")
+                .unwrap_or(rest)
+                .trim_start_matches(['=', ' ', '"', '\'']);
+            rest.split([' ', '"', '\'']).next()
+        });
+        prefixes.extend(
+            lists
+                .flat_map(|list| list.split(','))
+                .filter(|prefix| !prefix.is_empty() && !prefix.contains('%')),
+        );
+        if command.to_ascii_lowercase().contains("filecheck")
+            && (!command.contains("-check-prefix") || command.contains("%if"))
+        {
+            prefixes.push("CHECK");
+        }
+    }
+    prefixes
+}
+
+fn idle_verify_directive(source: &[u8], commands: &[&str]) -> Option<Problem> {
+    let uses_interpreter = commands.iter().any(|command| command.contains("%cling"));
+    if !uses_interpreter || commands.iter().any(|command| command.contains("-verify")) {
+        return None;
+    }
+    let found = VERIFY_DIRECTIVES.iter().filter_map(|name| {
+        Some((
+            memchr::memmem::find(source, format!("// {name}").as_bytes())?,
+            name,
+        ))
+    });
+    let (offset, name) = found.min()?;
+    let line = memchr::memchr_iter(b'\n', &source[..offset]).count() as u32 + 1;
+    Some(Problem::at(
+        line,
+        format!("no RUN line has `-Xclang -verify`, so `{name}` checks nothing"),
+    ))
+}
+
+/// Finds `// RUN cat`, `// RUN : cat`, `// REQUIRE:` and the like at the start of a comment.
+fn misspelt_keyword(line: &[u8], prefixes: &[&str]) -> Option<String> {
+    let comment = line.trim_ascii_start();
+    let text = [&b"//"[..], b"#", b";"]
+        .iter()
+        .find_map(|leader| comment.strip_prefix(*leader))?
+        .trim_ascii_start();
+    let length = text
+        .iter()
+        .take_while(|byte| byte.is_ascii_uppercase() || b"_-".contains(byte))
+        .count();
+    let (word, rest) = (str::from_utf8(&text[..length]).ok()?, &text[length..]);
+    let meant = KEYWORDS.iter().find(|&&keyword| match rest.first() {
+        Some(b':') => {
+            !word.ends_with(keyword)
+                && word.len() >= 3
+                && word.starts_with(&keyword[..1])
+                && strsim::osa_distance(word, keyword) == 1
+        }
+        // Prose may start with "RUN lines", but has no substitution in it.
+        _ => {
+            word == keyword
+                && (rest.trim_ascii_start().starts_with(b":")
+                    || (keyword == "RUN" && rest.contains(&b'%'))
+                    || (keyword != "RUN" && rest.starts_with(b" cuda-")))
+        }
+    })?;
+    (!prefixes.contains(&word)).then(|| format!("this line is ignored: did you mean `{meant}:`?"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prefixes_come_from_every_filecheck_command() {
+        assert_eq!(
+            check_prefixes(&["a | FileCheck %s --check-prefixes=A,B -check-prefix C"]),
+            ["A", "B", "C"]
+        );
+        assert_eq!(
+            check_prefixes(&["FileCheck --check-prefix='A' && FileCheck %s", "cat %s"]),
+            ["A", "CHECK"]
+        );
+    }
+
+    #[test]
+    fn a_misspelt_keyword_is_told_from_prose() {
+        for line in [
+            "// RUN cat %s",
+            "# RUN : true",
+            "// REQUIRE: x",
+            "// XFALI: *",
+            "// REQUIRES cuda-runtime",
+        ] {
+            assert!(misspelt_keyword(line.as_bytes(), &[]).is_some(), "{line}");
+        }
+        for line in [
+            "// RUN: true",
+            "// RUN lines come first",
+            "// FAIL: x",
+            "// FUN: x",
+            "RUN = 3 % 2;",
+        ] {
+            assert_eq!(misspelt_keyword(line.as_bytes(), &[]), None, "{line}");
+        }
+    }
+}

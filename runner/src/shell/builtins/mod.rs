@@ -1,0 +1,167 @@
+//! Commands that run inside the runner, on bytes in memory.
+
+mod diff;
+pub(super) mod filecheck;
+mod files;
+mod text;
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::stage::{Negation, passes};
+use super::{InputMark, MAX_STREAM_BYTES};
+use crate::config::{Environment, ShellKind};
+use crate::script::Problem;
+
+/// The tools that a test's PATH offers to bash and to other programs, as links to this executable.
+pub(crate) const LINKED_TOOLS: [&str; 4] = ["FileCheck", "count", "not", "split-file"];
+
+/// Returns the exit status. An error is printed and becomes status 1, but one in the arguments
+/// ends the test, so that `not` cannot turn it into a pass.
+pub(super) type Builtin = fn(&mut Call) -> Result<u8>;
+
+pub(super) struct Call<'a> {
+    args: &'a [String],
+    cwd: &'a Path,
+    environment: &'a Environment,
+    pub(super) test: Option<&'a Path>,
+    pub(super) stdin: Vec<u8>,
+    /// Which lines of the test printed which parts of stdin.
+    pub(super) printed_by: &'a [InputMark],
+    pub(super) stdout: Vec<u8>,
+    pub(super) stderr: Vec<u8>,
+    pub(super) blame: Option<Problem>,
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn new(args: &'a [String], cwd: &'a Path, environment: &'a Environment) -> Self {
+        Self {
+            args,
+            cwd,
+            environment,
+            test: None,
+            stdin: Vec::new(),
+            printed_by: &[],
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            blame: None,
+        }
+    }
+
+    pub(super) fn invoke(&mut self, builtin: Builtin) -> Result<u8, String> {
+        builtin(self).or_else(|error| match error.downcast_ref::<clap::Error>() {
+            Some(usage) => Err(usage
+                .to_string()
+                .trim_start_matches("error: ")
+                .split("\n\n")
+                .next()
+                .unwrap_or_default()
+                .replace("\n ", "")),
+            None => {
+                self.stderr
+                    .extend(format!("{}: {error:#}\n", self.args[0]).bytes());
+                Ok(1)
+            }
+        })
+    }
+
+    /// The contents of a file, or of stdin for `-`.
+    fn read(&mut self, name: &Path) -> Result<Vec<u8>> {
+        if name == Path::new("-") || name == Path::new("/dev/stdin") {
+            return Ok(std::mem::take(&mut self.stdin));
+        }
+        read_file(&self.cwd.join(name))
+            .map_err(|error| anyhow::anyhow!("{}: {error}", name.display()))
+    }
+}
+
+/// The built-in command for `args`. A bash suite gets the system's file and text tools.
+pub(super) fn find(args: &[String], cwd: &Path, shell: ShellKind) -> Option<Builtin> {
+    Some(match args[0].as_str() {
+        ":" | "true" => |_| Ok(0),
+        "false" => |_| Ok(1),
+        "FileCheck" if filecheck::is_bounded(args, cwd) => filecheck::run,
+        "count" => text::count,
+        "split-file" => files::split_file,
+        "cat" if text::cat_fits_in_memory(args, cwd) => text::cat,
+        _ if shell == ShellKind::Bash => return None,
+        "diff" => diff::run,
+        "echo" => text::echo,
+        "env" => text::env,
+        "mkdir" => files::mkdir,
+        "rm" => files::rm,
+        _ => return None,
+    })
+}
+
+pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let flags =
+        rustix::fs::OFlags::RDONLY | rustix::fs::OFlags::NONBLOCK | rustix::fs::OFlags::CLOEXEC;
+    read_regular(&rustix::fs::open(path, flags, rustix::fs::Mode::empty())?.into())
+}
+
+/// Refuses what could block or never end, since no timeout can stop a built-in command.
+pub(super) fn read_regular(file: &File) -> io::Result<Vec<u8>> {
+    let metadata = file.metadata()?;
+    let is_null = || {
+        metadata.file_type().is_char_device()
+            && std::os::unix::fs::MetadataExt::rdev(&metadata) == rustix::fs::makedev(1, 3)
+    };
+    if !metadata.is_file() && !is_null() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    if metadata.len() > MAX_STREAM_BYTES as u64 {
+        return Err(io::Error::other(format!(
+            "larger than {} MiB, the limit of a built-in command",
+            MAX_STREAM_BYTES >> 20
+        )));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    file.take(MAX_STREAM_BYTES as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Acts as `count`, `not` or `split-file` for a whole process.
+pub(crate) fn run_linked_tool(name: &str, args: Vec<OsString>) -> Result<u8> {
+    if name == "not" {
+        let crash = args.first().is_some_and(|first| first == "--crash");
+        let [program, rest @ ..] = &args[usize::from(crash)..] else {
+            anyhow::bail!("`not` needs a command after it")
+        };
+        return Ok(
+            match std::process::Command::new(program).args(rest).status() {
+                Ok(status) => u8::from(!passes(
+                    &[if crash {
+                        Negation::NotCrash
+                    } else {
+                        Negation::Not
+                    }],
+                    status.into(),
+                )),
+                Err(error) => anyhow::bail!("not: cannot start {}: {error}", program.display()),
+            },
+        );
+    }
+    let args: Vec<String> = std::iter::once(name.to_owned())
+        .chain(args.iter().map(|arg| arg.display().to_string()))
+        .collect();
+    let environment = Environment::new();
+    let mut call = Call::new(&args, Path::new("."), &environment);
+    if name == "count" || args.iter().any(|arg| arg == "-") {
+        io::stdin().read_to_end(&mut call.stdin)?;
+    }
+    let status = call
+        .invoke(if name == "count" {
+            text::count
+        } else {
+            files::split_file
+        })
+        .map_err(anyhow::Error::msg)?;
+    io::stderr().write_all(&call.stderr)?;
+    Ok(status)
+}

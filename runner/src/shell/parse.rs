@@ -1,0 +1,261 @@
+//! The syntax of lit's internal shell: words, quotes, globs, redirections, pipes and lists.
+
+use std::iter::Peekable;
+use std::str::Chars;
+
+/// One RUN line.
+#[derive(Debug, Default)]
+pub(super) struct CommandList {
+    pub(super) pipelines: Vec<(Connector, Vec<Command>)>,
+    /// Whether bash would read some character of the line differently.
+    pub(super) has_bash_syntax: bool,
+}
+
+/// What stands before a pipeline.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Connector {
+    Always,
+    And,
+    Or,
+    Background,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Command {
+    pub(super) words: Vec<Word>,
+    pub(super) redirects: Vec<Redirect>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Word {
+    pub(super) text: String,
+    /// The word as a glob, with its quoted parts escaped, if it has an unquoted `*` or `?`.
+    pub(super) glob: Option<String>,
+}
+
+#[derive(Debug)]
+pub(super) struct Redirect {
+    pub(super) descriptor: Option<u32>,
+    /// `<`, `>`, `>>`, `>&`, `&>`, `&>>`, `<&` or `<<`.
+    pub(super) operator: &'static str,
+    pub(super) target: Word,
+}
+
+enum Token {
+    Word(Word),
+    Redirect(Option<u32>, &'static str),
+    Pipe,
+    Connector(Connector),
+}
+
+pub(super) fn parse(line: &str) -> Result<CommandList, String> {
+    let mut lexer = Lexer {
+        chars: line.chars().peekable(),
+        has_bash_syntax: false,
+    };
+    let mut list = CommandList::default();
+    let (mut connector, mut pipeline, mut command) =
+        (Connector::Always, Vec::new(), Command::default());
+    loop {
+        let token = lexer.token()?;
+        match token {
+            Some(Token::Word(word)) => command.words.push(word),
+            Some(Token::Redirect(descriptor, operator)) => match lexer.token()? {
+                Some(Token::Word(target)) => command.redirects.push(Redirect {
+                    descriptor,
+                    operator,
+                    target,
+                }),
+                _ => return Err(format!("`{operator}` needs a file after it")),
+            },
+            None if line.is_empty() => return Ok(list),
+            _ if command.words.is_empty() => {
+                return Err("a command is missing beside `|`, `&&`, `||`, `;` or `&`".into());
+            }
+            Some(Token::Pipe) => pipeline.push(std::mem::take(&mut command)),
+            Some(Token::Connector(_)) | None => {
+                pipeline.push(std::mem::take(&mut command));
+                list.pipelines
+                    .push((connector, std::mem::take(&mut pipeline)));
+                let Some(Token::Connector(next)) = token else {
+                    break;
+                };
+                connector = next;
+            }
+        }
+    }
+    list.has_bash_syntax = lexer.has_bash_syntax;
+    Ok(list)
+}
+
+struct Lexer<'a> {
+    chars: Peekable<Chars<'a>>,
+    has_bash_syntax: bool,
+}
+
+fn ends_word(c: char) -> bool {
+    c.is_ascii_whitespace() || "|&;<>".contains(c)
+}
+
+impl Lexer<'_> {
+    fn accept(&mut self, c: char) -> bool {
+        self.chars.next_if_eq(&c).is_some()
+    }
+
+    fn token(&mut self) -> Result<Option<Token>, String> {
+        while self.chars.next_if(char::is_ascii_whitespace).is_some() {}
+        let mut ahead = self.chars.clone();
+        let descriptor = ahead
+            .next()
+            .and_then(|c| c.to_digit(10))
+            .filter(|_| matches!(ahead.next(), Some('<' | '>')));
+        if descriptor.is_some() {
+            self.chars.next();
+        }
+        let Some(first) = self.chars.next_if(|&c| ends_word(c)) else {
+            return if self.chars.peek().is_some() {
+                self.word().map(|word| Some(Token::Word(word)))
+            } else {
+                Ok(None)
+            };
+        };
+        let redirect = |operator| Token::Redirect(descriptor, operator);
+        Ok(Some(match first {
+            ';' => Token::Connector(Connector::Always),
+            '|' if self.accept('|') => Token::Connector(Connector::Or),
+            '|' => Token::Pipe,
+            '&' if self.accept('&') => Token::Connector(Connector::And),
+            '&' if self.accept('>') => redirect(if self.accept('>') { "&>>" } else { "&>" }),
+            '&' => Token::Connector(Connector::Background),
+            '>' if self.accept('&') => redirect(">&"),
+            '>' if self.accept('>') => redirect(">>"),
+            '>' => redirect(">"),
+            _ if self.accept('&') => redirect("<&"),
+            _ if self.accept('<') => redirect("<<"),
+            _ => redirect("<"),
+        }))
+    }
+
+    fn word(&mut self) -> Result<Word, String> {
+        let (mut text, mut glob, mut is_glob) = (String::new(), String::new(), false);
+        while let Some(c) = self.chars.next_if(|&c| !ends_word(c)) {
+            self.has_bash_syntax |= "$`(){}[]~#!*?\\".contains(c);
+            let literal = match c {
+                '\'' | '"' => self.quoted(c)?,
+                // lit keeps a backslash that starts a word, and suites rely on it: `grep \.text`.
+                '\\' if text.is_empty()
+                    && self
+                        .chars
+                        .peek()
+                        .is_some_and(|&c| !ends_word(c) && !"'\"".contains(c)) =>
+                {
+                    c.into()
+                }
+                '\\' => self.chars.next().into_iter().collect(),
+                _ => {
+                    is_glob |= "*?".contains(c);
+                    text.push(c);
+                    // `**` is no different from `*`.
+                    if !(c == '*' && glob.ends_with('*')) {
+                        glob.push(c);
+                    }
+                    continue;
+                }
+            };
+            glob += &glob::Pattern::escape(&literal);
+            text += &literal;
+        }
+        Ok(Word {
+            text,
+            glob: is_glob.then_some(glob),
+        })
+    }
+
+    fn quoted(&mut self, quote: char) -> Result<String, String> {
+        let mut text = String::new();
+        while let Some(c) = self.chars.next() {
+            if c == quote {
+                return Ok(text);
+            }
+            self.has_bash_syntax |= quote == '"' && "$`".contains(c);
+            let escaped = self
+                .chars
+                .next_if(|&next| quote == '"' && c == '\\' && "\"\\$".contains(next));
+            text.push(escaped.unwrap_or(c));
+        }
+        Err(format!("a closing {quote} is missing"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(line: &str) -> Vec<String> {
+        parse(line)
+            .unwrap()
+            .pipelines
+            .remove(0)
+            .1
+            .remove(0)
+            .words
+            .into_iter()
+            .map(|word| word.text)
+            .collect()
+    }
+
+    #[test]
+    fn quotes_and_escapes() {
+        assert_eq!(
+            words(r#"a'b c'"d\"\n\$" '' x\ y \.z 2 a2>f"#),
+            [r#"ab cd"\n$"#, "", "x y", r"\.z", "2", "a2"]
+        );
+    }
+
+    #[test]
+    fn only_unquoted_wildcards_make_a_glob() {
+        let command = parse("'a*'/**.c 'b?'")
+            .unwrap()
+            .pipelines
+            .remove(0)
+            .1
+            .remove(0);
+        assert_eq!(
+            command
+                .words
+                .iter()
+                .map(|word| word.glob.as_deref())
+                .collect::<Vec<_>>(),
+            [Some("a[*]/*.c"), None]
+        );
+    }
+
+    #[test]
+    fn syntax_errors() {
+        for line in [
+            "| a",
+            "a |",
+            "a &&",
+            "a ; ; b",
+            "a >",
+            "a > | b",
+            "a 'b",
+            "a \"b\\\"",
+            "> f",
+        ] {
+            assert!(parse(line).is_err(), "{line}");
+        }
+    }
+
+    #[test]
+    fn random_lines_never_panic() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let alphabet: Vec<char> = "a2 |&;<>'\"\\*é".chars().collect();
+        let lines = (0..20_000).map(|_| {
+            (0..random.usize(..10))
+                .map(|_| alphabet[random.usize(..alphabet.len())])
+                .collect::<String>()
+        });
+        assert!(lines.filter(|line| parse(line).is_ok()).count() > 1000);
+    }
+}

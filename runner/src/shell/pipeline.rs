@@ -1,0 +1,391 @@
+//! Runs one pipeline. Neighbouring processes run side by side; a built-in command runs on this
+//! thread once the processes before it have finished.
+
+use std::fs::{self, File};
+use std::io::{self, PipeReader, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+
+use super::builtins::{self, Builtin, Call};
+use super::parse::Command;
+use super::process::Process;
+use super::redirect::{Sink, Streams};
+use super::stage::{Program, Stage};
+use super::supervise::{Member, Segment};
+use super::{Clip, CommandRecord, Failure, InterpreterLog, Shell, Status};
+use crate::config::ShellKind;
+use crate::interpreter::Launch;
+
+/// compute-sanitizer's status when it finds an error: one that tests are unlikely to use.
+const SANITIZER_STATUS: i32 = 86;
+
+/// What flows from one part of a pipeline to the next.
+#[derive(Default)]
+struct Carried {
+    bytes: Vec<u8>,
+    /// Whether the bytes are the test file, from `cat %s`.
+    is_the_test: bool,
+}
+
+impl Shell<'_> {
+    /// Whether the pipeline passed.
+    pub(super) fn run_pipeline(
+        &mut self,
+        commands: &[Command],
+        records: &mut Vec<CommandRecord>,
+    ) -> Result<bool, Failure> {
+        let stages = commands
+            .iter()
+            .map(|command| Stage::resolve(command, &self.state, self.job, commands.len() > 1));
+        let stages = stages
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(Failure::Shell)?;
+        let first = records.len();
+        let mut carried = Carried::default();
+        for part in stages.chunk_by(|a, b| a.is_process() && b.is_process()) {
+            let is_last = records.len() - first + part.len() == stages.len();
+            let streams = part
+                .iter()
+                .map(|stage| Streams::open(stage.redirects, &self.state.cwd));
+            let mut streams = streams
+                .collect::<Result<Vec<_>, _>>()
+                .map_err(Failure::Shell)?;
+            let start = records.len();
+            carried = match part[0].program {
+                Program::StateChange => {
+                    self.state.change(&part[0].args).map_err(Failure::Shell)?;
+                    records.push(CommandRecord {
+                        label: part[0].label(),
+                        status: Some(Status::Exited(0)),
+                        ..CommandRecord::default()
+                    });
+                    Carried::default()
+                }
+                Program::Builtin(builtin) => {
+                    let writer = records[first..]
+                        .last()
+                        .and_then(|record| record.interpreter.as_ref())
+                        .filter(|log| log.runs_the_test);
+                    let (record, output) =
+                        self.run_builtin(builtin, &part[0], &mut streams[0], carried, writer)?;
+                    records.push(record);
+                    output
+                }
+                _ => self.run_processes(part, &mut streams, &carried, !is_last, records)?,
+            };
+            for ((record, stage), streams) in records[start..].iter_mut().zip(part).zip(streams) {
+                judge(record, stage, streams, is_last);
+            }
+        }
+        let counted = if self.job.pipefail {
+            first
+        } else {
+            records.len() - 1
+        };
+        records
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, record)| record.decisive = index >= counted);
+        Ok(!records[counted..].iter().any(|record| record.failed))
+    }
+
+    fn run_builtin(
+        &self,
+        builtin: Builtin,
+        stage: &Stage,
+        streams: &mut Streams,
+        input: Carried,
+        writer: Option<&InterpreterLog>,
+    ) -> Result<(CommandRecord, Carried), Failure> {
+        let label = stage.label();
+        let trouble = |error: &dyn std::fmt::Display| Failure::Shell(format!("{label}: {error:#}"));
+        let mut call = Call::new(&stage.args, &self.state.cwd, stage.environment(&self.state));
+        call.test = Some(self.job.source);
+        match &streams.stdin {
+            Some(file) => {
+                call.stdin = builtins::read_regular(file)
+                    .map_err(|error| trouble(&format!("stdin: {error}")))?
+            }
+            None => {
+                (call.stdin, call.printed_by) =
+                    (input.bytes, writer.map_or(&[][..], |log| &log.inputs))
+            }
+        }
+        let status = call.invoke(builtin).map_err(|error| trouble(&error))?;
+        let (mut onward, mut errors) = (Vec::new(), Vec::new());
+        for (sink, bytes) in [
+            (&streams.stdout, call.stdout),
+            (&streams.stderr, call.stderr),
+        ] {
+            match sink {
+                Sink::Onward if onward.is_empty() => onward = bytes,
+                Sink::Onward => onward.extend(bytes),
+                Sink::Errors => errors.extend(bytes),
+                Sink::File(file) => (&**file)
+                    .write_all(&bytes)
+                    .map_err(|error| trouble(&error))?,
+            }
+        }
+        let is_the_test = stage.args[0] == "cat"
+            && stage.args.len() == 2
+            && stage.reads(self.job.source, &self.state.cwd);
+        let status = Some(Status::Exited(status.into()));
+        let record = CommandRecord {
+            label,
+            status,
+            stdout: Clip::of(&onward),
+            stderr: Clip::of(&errors),
+            blame: call.blame,
+            ..CommandRecord::default()
+        };
+        Ok((
+            record,
+            Carried {
+                bytes: onward,
+                is_the_test,
+            },
+        ))
+    }
+
+    fn run_processes(
+        &mut self,
+        stages: &[Stage],
+        streams: &mut [Streams],
+        input: &Carried,
+        collect: bool,
+        records: &mut Vec<CommandRecord>,
+    ) -> Result<Carried, Failure> {
+        let mut segment = Segment {
+            collected: (collect || self.job.observe).then(Vec::new),
+            ..Segment::default()
+        };
+        let result = self
+            .start_all(stages, streams, input, &mut segment)
+            .and_then(|()| self.supervise(&mut segment));
+        if result.is_err() {
+            self.terminate(&mut segment);
+        }
+        let bytes = segment.collected.unwrap_or_default();
+        let start = records.len();
+        records.extend(segment.members.into_iter().map(|member| member.record));
+        result?;
+        if let Some(log) = records
+            .last_mut()
+            .and_then(|record| record.interpreter.as_mut())
+            .filter(|_| self.job.observe)
+        {
+            log.output.clone_from(&bytes);
+        }
+        if self.job.sanitizer.is_some() {
+            let report = builtins::read_file(&self.job.side_file("sanitizer")).unwrap_or_default();
+            let _ = fs::remove_file(self.job.side_file("sanitizer"));
+            if records[start..]
+                .iter()
+                .any(|record| record.status == Some(Status::Exited(SANITIZER_STATUS)))
+            {
+                return Err(Failure::Sanitizer {
+                    report: Clip::of(&report).text(),
+                });
+            }
+        }
+        Ok(Carried {
+            bytes,
+            is_the_test: false,
+        })
+    }
+
+    fn start_all<'a>(
+        &mut self,
+        stages: &[Stage],
+        streams: &mut [Streams],
+        input: &'a Carried,
+        segment: &mut Segment<'a>,
+    ) -> Result<(), Failure> {
+        let trouble = |error| Failure::Shell(format!("cannot make a pipe: {error}"));
+        let (mut upstream, feed) = io::pipe().map_err(trouble)?;
+        rustix::io::ioctl_fionbio(&feed, true).map_err(|error| trouble(error.into()))?;
+        segment.feed = Some((feed, &input.bytes));
+        segment.write_feed();
+        for (index, (stage, streams)) in stages.iter().zip(streams).enumerate() {
+            let gets_the_test = stage.reads(self.job.source, &self.state.cwd)
+                || (index == 0 && input.is_the_test && streams.stdin.is_none());
+            let (stdio, onward, errors) = connect(streams, upstream).map_err(trouble)?;
+            let process =
+                self.start(stage, stdio)
+                    .map_err(|error| match self.state.cwd.is_dir() {
+                        true => Failure::Shell(format!("cannot start {}: {error}", stage.args[0])),
+                        false => Failure::Shell(format!(
+                            "the working folder {} does not exist",
+                            self.state.cwd.display()
+                        )),
+                    })?;
+            let interpreter =
+                matches!(process, Process::Interpreter { .. }).then(|| InterpreterLog {
+                    runs_the_test: gets_the_test,
+                    ..InterpreterLog::default()
+                });
+            let record = CommandRecord {
+                label: stage.label(),
+                interpreter,
+                ..CommandRecord::default()
+            };
+            segment.members.push(Member {
+                process: Some(process),
+                stdout: None,
+                stderr: Some(errors),
+                record,
+            });
+            upstream = onward;
+        }
+        rustix::io::ioctl_fionbio(&upstream, true).map_err(|error| trouble(error.into()))?;
+        if let Some(last) = segment.members.last_mut() {
+            last.stdout = Some(upstream);
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, stage: &Stage, stdio: [OwnedFd; 3]) -> io::Result<Process> {
+        let (path, sanitizer) = match &stage.program {
+            Program::Interpreter(_, args)
+                if self.job.sanitizer.is_none() && self.state.process_setup.is_empty() =>
+            {
+                let executor = self.job.interpreter.spawn(Launch {
+                    args: args.iter().map(Into::into).collect(),
+                    cwd: self.state.cwd.clone(),
+                    env: stage.environment(&self.state).clone().into_iter().collect(),
+                    stdio,
+                    reuse_context: self.job.reuse_context,
+                })?;
+                return Ok(Process::Interpreter {
+                    executor,
+                    outlives_the_test: self.job.reuse_context,
+                });
+            }
+            Program::Interpreter(path, _) => (path, self.job.sanitizer),
+            // The system's own tools launch no kernels, though a shell may start what does.
+            Program::External(path) => (
+                path,
+                self.job.sanitizer.filter(|_| {
+                    stage.args[0].contains('/') || ["bash", "sh"].contains(&&*stage.args[0])
+                }),
+            ),
+            Program::Builtin(_) | Program::StateChange => {
+                unreachable!("only processes are started")
+            }
+        };
+        let mut command = self.command(stage, path, sanitizer, &stdio, false)?;
+        match self.group.spawn(&mut command) {
+            // bash runs a file that has no `#!` line as a script.
+            Err(error)
+                if self.job.shell == ShellKind::Bash
+                    && error.raw_os_error() == Some(rustix::io::Errno::NOEXEC.raw_os_error()) =>
+            {
+                let mut command = self.command(stage, path, sanitizer, &stdio, true)?;
+                self.group.spawn(&mut command)
+            }
+            result => result,
+        }
+    }
+
+    fn command(
+        &self,
+        stage: &Stage,
+        path: &Path,
+        sanitizer: Option<&Path>,
+        stdio: &[OwnedFd; 3],
+        as_script: bool,
+    ) -> io::Result<std::process::Command> {
+        let mut launcher: Vec<std::ffi::OsString> = Vec::new();
+        if !self.state.process_setup.is_empty() {
+            launcher.extend(
+                [
+                    "/bin/sh",
+                    "-c",
+                    &format!("{}exec \"$@\"", self.state.process_setup),
+                    "sh",
+                ]
+                .map(Into::into),
+            );
+        }
+        if let Some(sanitizer) = sanitizer {
+            launcher.push(sanitizer.into());
+            let status = SANITIZER_STATUS.to_string();
+            let options = [
+                "--error-exitcode",
+                &status,
+                "--require-cuda-init",
+                "no",
+                "--target-processes",
+                "all",
+                "--report-api-errors",
+                "no",
+                "--log-file",
+            ];
+            launcher.extend(options.map(Into::into));
+            launcher.push(
+                self.job
+                    .side_file("sanitizer")
+                    .to_string_lossy()
+                    .replace('%', "%%")
+                    .into(),
+            );
+        }
+        launcher.extend(as_script.then(|| "bash".into()));
+        launcher.push(path.into());
+        let mut command = std::process::Command::new(&launcher[0]);
+        if launcher.len() == 1 {
+            command.arg0(&stage.args[0]);
+        }
+        command
+            .args(&launcher[1..])
+            .args(&stage.args[1..])
+            .current_dir(&self.state.cwd)
+            .env_clear()
+            .envs(stage.environment(&self.state));
+        command
+            .stdin(stdio[0].try_clone()?)
+            .stdout(stdio[1].try_clone()?)
+            .stderr(stdio[2].try_clone()?);
+        Ok(command)
+    }
+}
+
+/// A process's three descriptors, and the read ends of its onward pipe and of its error pipe.
+fn connect(
+    streams: &mut Streams,
+    upstream: PipeReader,
+) -> io::Result<([OwnedFd; 3], PipeReader, PipeReader)> {
+    let ((onward_reader, onward), (errors_reader, errors)) = (io::pipe()?, io::pipe()?);
+    rustix::io::ioctl_fionbio(&errors_reader, true)?;
+    // The sink is used up: a file that we keep open for writing could not be run.
+    let descriptor = |sink: &mut Sink| match std::mem::replace(sink, Sink::Errors) {
+        Sink::Onward => onward.try_clone().map(OwnedFd::from),
+        Sink::Errors => errors.try_clone().map(OwnedFd::from),
+        Sink::File(file) => File::try_clone(&file).map(OwnedFd::from),
+    };
+    let stdin = streams.stdin.take().map_or(upstream.into(), OwnedFd::from);
+    Ok((
+        [
+            stdin,
+            descriptor(&mut streams.stdout)?,
+            descriptor(&mut streams.stderr)?,
+        ],
+        onward_reader,
+        errors_reader,
+    ))
+}
+
+/// Gives a finished command its verdict, and keeps the output that a reader of the report needs.
+fn judge(record: &mut CommandRecord, stage: &Stage, streams: Streams, is_last: bool) {
+    record.failed = !record.status.is_some_and(|status| stage.passes(status));
+    if record.failed {
+        let files = streams
+            .written_files
+            .into_iter()
+            .filter_map(|path| Some((Clip::of(&builtins::read_file(&path).ok()?), path)));
+        record.redirected = files.map(|(clip, path)| (path, clip)).collect();
+    } else if !is_last {
+        record.stdout = Clip::default();
+    }
+}

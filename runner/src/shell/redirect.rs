@@ -1,0 +1,114 @@
+//! Where a command's three streams go.
+
+use std::fs::{File, OpenOptions};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use rustix::fs::OFlags;
+
+use super::parse::Redirect;
+use super::stage::expand;
+
+pub(super) struct Streams {
+    /// `None`: the previous command's output.
+    pub(super) stdin: Option<File>,
+    pub(super) stdout: Sink,
+    pub(super) stderr: Sink,
+    pub(super) written_files: Vec<PathBuf>,
+}
+
+#[derive(Clone)]
+pub(super) enum Sink {
+    /// The next command, or the report after the last one.
+    Onward,
+    /// The report.
+    Errors,
+    File(Rc<File>),
+}
+
+impl Streams {
+    /// Applies `redirects` from left to right.
+    pub(super) fn open(redirects: &[Redirect], cwd: &Path) -> Result<Self, String> {
+        let mut streams = Self {
+            stdin: None,
+            stdout: Sink::Onward,
+            stderr: Sink::Errors,
+            written_files: Vec::new(),
+        };
+        for redirect in redirects {
+            streams.apply(redirect, cwd)?;
+        }
+        Ok(streams)
+    }
+
+    fn apply(&mut self, redirect: &Redirect, cwd: &Path) -> Result<(), String> {
+        let Redirect {
+            descriptor,
+            operator,
+            target,
+        } = redirect;
+        let unsupported = || {
+            format!(
+                "the internal shell has no `{}{operator}{}`",
+                descriptor.map_or(String::new(), |number| number.to_string()),
+                target.text
+            )
+        };
+        let [target] = &expand(target, cwd)?[..] else {
+            return Err(format!(
+                "`{}` matches more than one file to redirect",
+                target.text
+            ));
+        };
+        let path = cwd.join(target);
+        let sink = match (*operator, target.as_str()) {
+            ("<", _) if descriptor.is_none_or(|number| number == 0) => {
+                self.stdin = Some(open(&path, OpenOptions::new().read(true))?);
+                return Ok(());
+            }
+            ("<" | "<<" | "<&", _) => return Err(unsupported()),
+            (">&", "1") | (_, "/dev/stdout") => self.stdout.clone(),
+            (">&", "2") | (_, "/dev/stderr") => self.stderr.clone(),
+            (">&", _) if descriptor.is_some() || target == "-" || target.parse::<u32>().is_ok() => {
+                return Err(unsupported());
+            }
+            _ => {
+                let append = operator.ends_with(">>");
+                let file = open(
+                    &path,
+                    OpenOptions::new()
+                        .create(true)
+                        .write(true)
+                        .append(append)
+                        .truncate(!append),
+                )?;
+                self.written_files.push(path);
+                Sink::File(Rc::new(file))
+            }
+        };
+        match descriptor {
+            None if operator.starts_with('&')
+                || (*operator == ">&" && target != "1" && target != "2") =>
+            {
+                (self.stdout, self.stderr) = (sink.clone(), sink)
+            }
+            None | Some(1) => self.stdout = sink,
+            Some(2) => self.stderr = sink,
+            Some(_) => return Err(unsupported()),
+        }
+        Ok(())
+    }
+}
+
+/// Opens without waiting for the other end of a FIFO, since no timeout could end that wait.
+fn open(path: &Path, options: &mut OpenOptions) -> Result<File, String> {
+    let opened = options
+        .custom_flags(OFlags::NONBLOCK.bits().cast_signed())
+        .open(path)
+        .and_then(|file| {
+            rustix::io::ioctl_fionbio(&file, false)?;
+            Ok(file)
+        });
+    opened.map_err(|error| format!("cannot open {}: {error}", path.display()))
+}
