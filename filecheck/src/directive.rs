@@ -138,13 +138,25 @@ impl<'a> Scanner<'a> {
             }
             self.line += count_newlines(&self.text[self.line_counted_to..start]);
             self.line_counted_to = start;
+            if rest.is_empty() && kind == Kind::Empty {
+                return Err(ParseError::new(
+                    name,
+                    "the file must not end right after this colon; add a newline",
+                ));
+            }
+            // When a file ends with the colon, LLVM takes all that follows the prefix for the pattern.
+            let text = self.take_line(if rest.is_empty() {
+                &self.text[end..]
+            } else {
+                rest
+            });
             return Ok(Some(RawDirective {
                 name,
                 prefix,
                 kind,
                 literal,
                 line: self.line,
-                text: self.take_line(rest),
+                text,
             }));
         }
         Ok(None)

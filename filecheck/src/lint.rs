@@ -75,6 +75,8 @@ pub(crate) fn near_misses(text: &[u8], prefixes: &[String], comments: &[String])
 struct Opening<'a> {
     line: usize,
     word: &'a str,
+    /// Whether something like `//` or `#` comes before the word.
+    in_comment: bool,
     /// The rest of the line.
     rest: &'a [u8],
 }
@@ -104,7 +106,13 @@ fn opening(line: usize, mut rest: &[u8]) -> Option<Opening<'_>> {
     let leader = eat_while(&mut rest, |byte| !byte.is_ascii_alphanumeric());
     let word = str::from_utf8(eat_while(&mut rest, is_word)).ok()?;
     let quoted = leader.last().is_some_and(|last| b"\"'`_".contains(last));
-    (!word.is_empty() && !quoted).then_some(Opening { line, word, rest })
+    let in_comment = !leader.trim_ascii().is_empty();
+    (!word.is_empty() && !quoted).then_some(Opening {
+        line,
+        word,
+        in_comment,
+        rest,
+    })
 }
 
 /// Splits a directive's name into its prefix and whether it has a suffix.
@@ -148,16 +156,19 @@ struct Linter<'a> {
     /// Comment prefixes, and the words on RUN lines.
     accounted_for: FxHashSet<&'a str>,
     commands: Vec<&'a str>,
+    /// Whether RUN lines are in comments. The file is code then, where `DONE:` is a label.
+    is_code: bool,
 }
 
 impl<'a> Linter<'a> {
     fn new(text: &'a [u8], prefixes: Vec<&'a str>, comments: &'a [String]) -> Self {
         let keywords = memmem::find_iter(text, "RUN:").chain(memmem::find_iter(text, "DEFINE:"));
         let mut commands = Vec::new();
-        let mut line = 0..0;
+        let (mut line, mut is_code) = (0..0, false);
         for at in keywords {
             if !line.contains(&at) {
                 line = crate::text::line_around(text, at);
+                is_code |= text[line.start..at].iter().any(u8::is_ascii_punctuation);
                 commands.extend(text[at..line.end].utf8_chunks().map(|chunk| chunk.valid()));
             }
         }
@@ -169,6 +180,7 @@ impl<'a> Linter<'a> {
             prefixes,
             accounted_for,
             commands,
+            is_code,
         }
     }
 
@@ -215,8 +227,10 @@ impl<'a> Linter<'a> {
             && !prefix.contains(|c: char| c.is_ascii_lowercase());
         let has_pattern =
             !opening.rest.get(1..)?.trim_ascii().is_empty() && !opening.rest.starts_with(b"::");
-        let plain =
-            in_capitals && has_pattern && !NOT_PREFIXES.split(' ').any(|word| word == prefix);
+        let plain = in_capitals
+            && (opening.in_comment || !self.is_code)
+            && has_pattern
+            && !NOT_PREFIXES.split(' ').any(|word| word == prefix);
         let looks_meant =
             has_suffix || (plain && (prefix.starts_with("CHECK") || !self.prefixes.is_empty()));
         (opening.has_colon() && looks_meant && !self.is_enabled(prefix)).then_some(prefix)

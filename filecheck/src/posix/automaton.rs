@@ -4,6 +4,7 @@
 
 use super::ByteSet;
 use super::program::{Op, Program};
+use super::syntax::Anchor;
 use std::ops::Range;
 
 /// A path through the program, with the position at which it was started.
@@ -11,6 +12,24 @@ use std::ops::Range;
 struct Thread {
     pc: usize,
     origin: usize,
+}
+
+/// How to decide anchors.
+#[derive(Clone, Copy)]
+enum Anchors<'a> {
+    At(&'a [u8], usize),
+    Hold,
+    Fail,
+}
+
+impl Anchors<'_> {
+    fn allow(self, anchor: Anchor) -> bool {
+        match self {
+            Self::At(text, at) => anchor.holds(text, at),
+            Self::Hold => true,
+            Self::Fail => false,
+        }
+    }
 }
 
 /// How an unanchored search ended.
@@ -27,6 +46,10 @@ pub(super) struct Automaton {
     prefix: Vec<u8>,
     /// The bytes that no match starts with.
     never_first: ByteSet,
+    /// The instructions, in order, that come after one that consumes a byte and yet are reached
+    /// before any is consumed. When all threads are at such, LLVM forgets where they started, so
+    /// `(x*|ab)c` matches only the `c` of `abc`.
+    forgetful: Vec<usize>,
     /// Threads that wait for the byte at the current position, best first.
     waiting: Vec<Thread>,
     /// Threads that have consumed the previous byte.
@@ -44,19 +67,16 @@ impl Automaton {
         let mut automaton = Self {
             prefix: program.prefix(),
             never_first: ByteSet::default(),
+            forgetful: Vec::new(),
             waiting: Vec::new(),
             advanced: Vec::new(),
             reached: vec![[0; 2]; program.ops.len() + 1],
-            round: 1,
+            round: 0,
             stack: Vec::new(),
             accepted: None,
             program,
         };
-        automaton.follow(
-            Thread { pc: 0, origin: 0 },
-            automaton.program.ops.len(),
-            None,
-        );
+        automaton.start(Anchors::Hold);
         if automaton.accepted.is_none() {
             let sets = automaton
                 .waiting
@@ -64,7 +84,23 @@ impl Automaton {
                 .filter_map(|t| automaton.program.consumed_by(t.pc));
             automaton.never_first = sets.fold(ByteSet::default(), ByteSet::union).complement();
         }
+        automaton.start(Anchors::Fail);
+        let is_forgetful = |&pc: &usize| {
+            automaton.reached[pc][0] == automaton.round
+                && automaton.program.consumed_by(pc - 1).is_some()
+        };
+        automaton.forgetful = (1..automaton.reached.len()).filter(is_forgetful).collect();
         automaton
+    }
+
+    fn start(&mut self, anchors: Anchors) {
+        self.round += 1;
+        self.follow(Thread { pc: 0, origin: 0 }, self.program.ops.len(), anchors);
+    }
+
+    /// Whether a match may start later than the leftmost one does.
+    pub(super) fn is_forgetful(&self) -> bool {
+        !self.forgetful.is_empty()
     }
 
     /// Finds the leftmost-longest match from `at` on, spending steps from `allowance`.
@@ -77,7 +113,12 @@ impl Automaton {
                 if *allowance == 0 {
                     return Scan::Paused(self.advanced.first().map_or(at, |thread| thread.origin));
                 }
-                if self.advanced.is_empty() {
+                if self
+                    .advanced
+                    .iter()
+                    .all(|thread| self.forgetful.binary_search(&thread.pc).is_ok())
+                {
+                    self.advanced.clear();
                     let Some(skipped) = self.distance_to_candidate(&text[at..], allowance) else {
                         return Scan::Absent;
                     };
@@ -185,7 +226,7 @@ impl Automaton {
         self.waiting.clear();
         self.accepted = None;
         for index in 0..self.advanced.len() {
-            self.follow(self.advanced[index], goal, Some((text, at)));
+            self.follow(self.advanced[index], goal, Anchors::At(text, at));
         }
         self.advanced.clear();
         if let Some(&byte) = text.get(at) {
@@ -199,8 +240,8 @@ impl Automaton {
         self.accepted
     }
 
-    /// Follows a thread through all that consumes nothing. With no `place`, anchors all hold.
-    fn follow(&mut self, thread: Thread, goal: usize, place: Option<(&[u8], usize)>) {
+    /// Follows a thread through all that consumes nothing.
+    fn follow(&mut self, thread: Thread, goal: usize, anchors: Anchors) {
         let mut next = Some((thread.pc, false));
         while let Some((pc, mut past_word_edge)) = next.take().or_else(|| self.stack.pop()) {
             let reached = &mut self.reached[pc][usize::from(past_word_edge)];
@@ -220,7 +261,7 @@ impl Automaton {
                 Op::Anchor(anchor) => {
                     // LLVM settles `^` and `$` before word edges, so `[[:>:]]$` never matches.
                     let too_late = past_word_edge && !anchor.is_word_edge();
-                    if too_late || place.is_some_and(|(text, at)| !anchor.holds(text, at)) {
+                    if too_late || !anchors.allow(anchor) {
                         continue;
                     }
                     past_word_edge |= anchor.is_word_edge();

@@ -70,10 +70,16 @@ pub(crate) struct Regex {
 
 impl Regex {
     pub(crate) fn new(syntax: Syntax) -> Result<Self, Limit> {
+        let automaton = Automaton::new(Program::compile(&syntax)?);
+        let steps_before_translation = if automaton.is_forgetful() {
+            usize::MAX
+        } else {
+            STEPS_BEFORE_TRANSLATION
+        };
         Ok(Self {
-            automaton: Automaton::new(Program::compile(&syntax)?),
             syntax,
-            steps_before_translation: STEPS_BEFORE_TRANSLATION,
+            automaton,
+            steps_before_translation,
             translated: None,
         })
     }
@@ -134,7 +140,13 @@ impl Regex {
             && let Some(candidate) = self.scan(text, from)
         {
             backtracker.forget();
-            for start in candidate.start..=candidate.end {
+            backtracker.spend(candidate.len())?;
+            let last_start = if self.automaton.is_forgetful() {
+                candidate.start
+            } else {
+                candidate.end
+            };
+            for start in candidate.start..=last_start {
                 let mut ends = Vec::new();
                 if must_agree {
                     backtracker.forget();
@@ -150,7 +162,7 @@ impl Regex {
                     return Ok(Some(start..end));
                 }
             }
-            from = candidate.end + 1;
+            from = last_start + 1;
         }
         Ok(None)
     }

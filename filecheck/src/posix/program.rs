@@ -173,6 +173,8 @@ impl Compiler<'_> {
             let head = self.push(Op::Piece(0));
             let fork = self.push(Op::Fork(0));
             self.repeat(body, 1, max)?;
+            // Keeps "took the body" and "skipped it" apart, as they are in LLVM's automaton.
+            self.push(Op::Skip(1));
             self.patch(fork, Op::Fork);
             self.patch(head, Op::Piece);
             return Ok(());

@@ -61,11 +61,15 @@ impl Likeness {
 }
 
 fn pairs(text: &[u8]) -> impl Iterator<Item = usize> {
-    text.array_windows().map(|pair: &[u8; 2]| {
-        usize::from(u16::from_le_bytes(
-            pair.map(|byte| byte.to_ascii_lowercase()),
-        ))
-    })
+    let fold = |byte: u8| {
+        if byte == b'\t' {
+            b' '
+        } else {
+            byte.to_ascii_lowercase()
+        }
+    };
+    text.array_windows()
+        .map(move |pair: &[u8; 2]| usize::from(u16::from_le_bytes(pair.map(fold))))
 }
 
 /// A pattern and a text side by side, with the stretches in which they differ.
@@ -140,6 +144,7 @@ impl Difference {
                 .filter(|token| marked.contains(&token.range.start))
                 .map(|token| &token.range);
             marked = match open {
+                _ if hunk.iter().any(|token| token.regex) => marked.clone(),
                 (true, false) => {
                     inside
                         .nth_back(hunk.len().saturating_sub(1))

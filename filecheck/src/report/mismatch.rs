@@ -13,6 +13,8 @@ use std::ops::Range;
 const NEAREST_WITHIN: usize = 1 << 20;
 /// How many lines are shown after the start of the search when none is near.
 const FOLLOWING_LINES: usize = 3;
+/// The least of a long line that is compared with a pattern.
+const NARROWEST: usize = 200;
 const SHOWN_VALUES: usize = 10;
 
 pub(super) struct Explanation<'a> {
@@ -98,7 +100,9 @@ impl Explanation<'_> {
         } = self.mismatch;
         let mut compared = self.compare_required_line();
         if !compared
-            && let Some(line) = Likeness::new(expected).nearest(self.lines(searched.clone()))
+            && let Some(line) = Likeness::new(expected)
+                .nearest(self.lines(searched.clone()))
+                .or_else(|| self.only_line())
         {
             self.compare(line, "the nearest line");
             compared = true;
@@ -112,6 +116,19 @@ impl Explanation<'_> {
             self.evidence(found.clone(), &format!("it matches here, {place}"));
         }
         compared
+    }
+
+    /// The one line in the range searched that is not blank, if there is just one.
+    fn only_line(&self) -> Option<Range<usize>> {
+        let mut filled = self
+            .lines(self.mismatch.searched.clone())
+            .filter(|(_, text)| !text.trim_ascii().is_empty());
+        // A range that ends early ends with a label's line, which is no candidate.
+        let has_label = self.mismatch.searched.end < self.input.source.text.len();
+        filled
+            .next()
+            .filter(|_| filled.next().is_none() && !has_label && self.mismatch.elsewhere.is_none())
+            .map(|(line, _)| line)
     }
 
     /// Each line, or part of one, at the start of `range`.
@@ -151,6 +168,7 @@ impl Explanation<'_> {
     fn compare(&mut self, part: Range<usize>, note: &str) {
         let text = self.input.source.text;
         let line = line_around(text, part.start);
+        let part = self.narrow(part);
         let difference = Difference::new(
             &self.mismatch.expected,
             &text[part.clone()],
@@ -183,6 +201,21 @@ impl Explanation<'_> {
                 .first()
                 .map_or(part.start, |mark| line.start + mark.start),
         );
+    }
+
+    /// The stretch of a long line that is most like the pattern.
+    fn narrow(&self, part: Range<usize>) -> Range<usize> {
+        let step = self.mismatch.directive.text.len().max(NARROWEST / 2);
+        let windows = part
+            .clone()
+            .step_by(step)
+            .map(|start| start..part.end.min(start + 2 * step));
+        let candidates = windows.map(|window| (window.clone(), &self.input.source.text[window]));
+        let is_long = part.len() > 4 * step;
+        is_long
+            .then(|| Likeness::new(&self.mismatch.expected).nearest(candidates))
+            .flatten()
+            .unwrap_or(part)
     }
 
     fn following_lines(&mut self) {

@@ -32,6 +32,8 @@ pub(super) struct Expectations {
     pub(super) near_misses: Vec<Failure>,
     /// Whether there is any directive, counting malformed ones and `expected-no-diagnostics`.
     pub(super) any: bool,
+    /// The sides that read `expected-no-diagnostics`.
+    pub(super) silent: Vec<Side>,
 }
 
 pub(super) fn read(options: &Options, comments: &[Comment], resolve: ResolveFile) -> Expectations {
@@ -60,6 +62,7 @@ pub(super) fn read(options: &Options, comments: &[Comment], resolve: ResolveFile
         reader.check_markers();
         let state = reader.state;
         expectations.any |= state.expects || state.expects_none.is_some();
+        expectations.silent.extend(state.expects_none.map(|_| side));
         expectations.mistakes.extend(state.mistakes);
         directives.extend(
             state

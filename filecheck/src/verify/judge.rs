@@ -61,6 +61,7 @@ pub(super) fn judge(
         mut directives,
         mistakes,
         any,
+        silent,
         ..
     } = expectations;
     let mut judge = Judge::new(diagnostics, &mistakes, options.strict);
@@ -73,6 +74,12 @@ pub(super) fn judge(
         .iter_mut()
         .map(|(read_by, directive)| judge.take_matches(directive, *read_by))
         .collect();
+
+    for seen in &mut judge.seen {
+        seen.settled &= !silent
+            .iter()
+            .any(|&side| seen.unmatched.intersects(Sides::of(side)));
+    }
 
     let mut failures = Vec::new();
     if !any {

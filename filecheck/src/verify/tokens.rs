@@ -93,7 +93,9 @@ pub(crate) fn near_misses<'a>(
             is_space(byte) || byte.is_ascii_digit() || b"+-:".contains(&byte)
         });
         // Without these it is prose, as in "the expected-errors below".
-        if !after.starts_with(b"@") && !arguments.starts_with(b"{{") {
+        let is_meant =
+            after.starts_with(b"@") || arguments.starts_with(b"{{") || word.contains("-no-diag");
+        if !is_meant {
             return None;
         }
         let message = match Name::parse(word, prefixes) {
@@ -112,25 +114,28 @@ pub(crate) fn near_misses<'a>(
 
 /// The directive that `word` is a slip for.
 fn respelled(word: &str, prefixes: &[&str]) -> Option<String> {
-    let lowered = word.to_ascii_lowercase().replace('_', "-");
-    for prefix in prefixes {
-        for side in ["", "-host", "-device"] {
-            for severity in Severity::ALL.map(Severity::name) {
-                for regex in ["", "-re"] {
-                    let ending = format!("{side}-{severity}{regex}");
-                    let meant = format!("{prefix}{ending}");
-                    // `cxx11-error` is no slip for `cxx17-error`, but another RUN line's directive.
-                    let other_prefix = word.ends_with(&ending) && *prefix != "expected";
-                    let shortened = lowered.len() > prefix.len() + side.len() + 3
-                        && meant.starts_with(&lowered);
-                    if !other_prefix
-                        && (shortened || is_slip(&lowered, &meant.to_ascii_lowercase()))
-                    {
-                        return Some(meant);
-                    }
-                }
-            }
-        }
-    }
-    None
+    let lowered = word
+        .to_ascii_lowercase()
+        .replace('_', "-")
+        .replacen("expect-", "expected-", 1);
+    let fits = |prefix: &str, ending: &str| {
+        let meant = format!("{}{ending}", prefix.to_ascii_lowercase());
+        // `cxx11-error` is no slip for `cxx17-error`, but another RUN line's directive.
+        let other_prefix = word.ends_with(ending) && prefix != "expected";
+        let shortened = lowered.len() > prefix.len() + 3 && meant.starts_with(&lowered);
+        !other_prefix && (shortened || is_slip(&lowered, &meant))
+    };
+    endings().find_map(|ending| {
+        let prefix = prefixes.iter().find(|prefix| fits(prefix, &ending))?;
+        Some(format!("{prefix}{ending}"))
+    })
+}
+
+/// All that may follow a prefix in a directive's name.
+fn endings() -> impl Iterator<Item = String> {
+    let of_side = |side| Severity::ALL.map(|severity| format!("{side}-{}", severity.name()));
+    let plain = ["", "-host", "-device"].into_iter().flat_map(of_side);
+    plain
+        .flat_map(|ending| [ending.clone(), ending + "-re"])
+        .chain(["-no-diagnostics".into()])
 }

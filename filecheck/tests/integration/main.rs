@@ -1,4 +1,12 @@
 //! All integration tests, in one executable.
 
 mod cases;
+mod command;
+mod differential;
+mod fuzz;
+mod generate;
+mod lint;
+mod reports;
 mod support;
+mod verify;
+mod verify_differential;

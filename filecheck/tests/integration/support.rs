@@ -16,3 +16,24 @@ pub(crate) fn run(
     assert_eq!(outcome.failures.is_empty(), outcome.exit_code == 0);
     (outcome, String::from_utf8(report).unwrap())
 }
+
+/// The seeds of a property test: `0..count`, or the range `FIRST..END` in `WARPLIT_SEEDS`.
+pub(crate) fn seeds(count: u64) -> std::ops::Range<u64> {
+    let Ok(range) = std::env::var("WARPLIT_SEEDS") else {
+        return 0..count;
+    };
+    let (first, end) = range.split_once("..").expect("WARPLIT_SEEDS is FIRST..END");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+/// A program of LLVM 22, which these tests hold our verdicts against.
+pub(crate) fn llvm_tool(name: &str) -> std::path::PathBuf {
+    let prefix = std::env::var_os("LLVM_SYS_221_PREFIX").unwrap_or("/usr/lib/llvm-22".into());
+    let tool = std::path::Path::new(&prefix).join("bin").join(name);
+    assert!(
+        tool.exists(),
+        "{} is missing: install LLVM 22, or set LLVM_SYS_221_PREFIX",
+        tool.display()
+    );
+    tool
+}
