@@ -112,3 +112,22 @@ pub(crate) enum ExecutorEvent {
     },
     Exited(std::process::ExitStatus),
 }
+
+pub(crate) struct Installation;
+impl Installation {
+    pub(crate) fn find() -> Result<Self, &'static str> {
+        Err(ABSENT)
+    }
+    pub(crate) fn clang_version(&self) -> String {
+        String::new()
+    }
+    pub(crate) fn resource_dir(&self) -> &Path {
+        Path::new("")
+    }
+    pub(crate) fn cache_dir(&self) -> &Path {
+        Path::new("")
+    }
+    pub(crate) fn cache_bytes(&self) -> u64 {
+        0
+    }
+}

@@ -3,8 +3,6 @@
 //! A run goes through [`cli`], [`discovery`] (with [`config`]), [`selection`], [`run`] (with
 //! [`script`], [`machine`] and [`shell`]) and [`report`], in that order.
 
-#![allow(dead_code, reason = "`doctor` and `--update` will read these")]
-
 mod cli;
 mod commands;
 mod config;
@@ -19,6 +17,7 @@ mod run;
 mod script;
 mod selection;
 mod shell;
+mod update;
 
 use std::ffi::OsString;
 use std::path::Path;

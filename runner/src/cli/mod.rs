@@ -8,7 +8,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-pub(crate) use run_args::{Level, Order, OutputArgs, ReportArgs, RunArgs, SelectionArgs};
+pub(crate) use run_args::{
+    DeviceArgs, Level, Order, OutputArgs, ReportArgs, RunArgs, SelectionArgs,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,6 +43,16 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Write a test that passes, to start from
+    New {
+        /// The file to create; `.C` is added if it has no extension
+        path: PathBuf,
+        /// Write a test that launches a kernel
+        #[arg(long)]
+        cuda: bool,
+    },
+    /// Check Clang, the toolkit, the driver and the GPUs, and say how to mend what is missing
+    Doctor(DeviceArgs),
     /// The interpreter, with cling's flags; %cling in a RUN line
     Repl,
     /// FileCheck, with LLVM's flags

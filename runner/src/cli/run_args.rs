@@ -137,6 +137,12 @@ pub(crate) enum Order {
 #[derive(Args)]
 #[command(next_help_heading = "Execution")]
 pub(crate) struct ExecutionArgs {
+    /// Rewrite CHECK and expected-* comments from what the tests really print
+    #[arg(long, alias = "update-tests")]
+    pub(crate) update: bool,
+    /// Keep running, and rerun the tests that a saved file affects
+    #[arg(long, conflicts_with = "time_trace")]
+    pub(crate) watch: bool,
     /// Seconds that one test may take, or 0 for no limit [default: the config's, or 600]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub(crate) timeout: Option<Duration>,

@@ -1,8 +1,11 @@
 //! What each subcommand does.
 
+mod doctor;
 mod list;
 mod merge;
+mod new;
 mod test;
+mod watch;
 
 use std::io::{self, Write};
 
@@ -20,6 +23,8 @@ pub(crate) fn execute(cli: Cli) -> Result<u8> {
             output,
             reports,
         }) => return merge::run(&inputs, &output, &reports),
+        Some(Command::Doctor(device)) => return doctor::run(&device),
+        Some(Command::New { path, cuda }) => new::run(&path, cuda)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "warplit", &mut script);

@@ -16,6 +16,9 @@ use crate::run::{Outcome, Session};
 use crate::selection::{Selection, select};
 
 pub(super) fn run(args: &RunArgs) -> Result<u8> {
+    if args.execution.watch {
+        return super::watch::run(&Session::new(args, None)?);
+    }
     let mut trace = Trace::new(args.execution.time_trace.as_deref())?;
     let started = Instant::now();
     let discovered = find_tests(args)?;

@@ -314,7 +314,7 @@ impl Session<'_> {
             interpreter: &self.interpreter,
             reuse_context,
             sanitizer: self.sanitizer.as_deref().filter(|_| prepared.on_gpu),
-            observe: false,
+            observe: execution.update,
         };
         shell::run(&job, prepared.environment.clone(), &prepared.lines)
     }

@@ -6,6 +6,7 @@ mod gate;
 mod lint;
 mod outcome;
 mod queue;
+mod updating;
 mod workspace;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -86,7 +87,11 @@ impl<'a> Session<'a> {
         let execution = &self.args.execution;
         let workers = self.args.workers().min(tests.len());
         if self.threads.get().is_none() {
-            let size = workers.max(1);
+            let size = if execution.watch {
+                self.args.workers()
+            } else {
+                workers.max(1)
+            };
             let _ = self
                 .threads
                 .set(rayon::ThreadPoolBuilder::new().num_threads(size).build()?);
@@ -144,6 +149,11 @@ impl<'a> Session<'a> {
         failures: &AtomicUsize,
         results: &mpsc::SyncSender<(&'t Test, Outcome)>,
     ) {
+        let execute = if self.args.execution.update {
+            Self::execute_and_update
+        } else {
+            Self::execute
+        };
         while let Some(work) = queue.next() {
             let started = Instant::now();
             let (test, outcome) = match work {
@@ -158,7 +168,8 @@ impl<'a> Session<'a> {
                 }
                 Work::Ready(plan, lease) => (
                     plan.test,
-                    contain(|| self.execute(&plan, &lease.gpus)).unwrap_or_else(|outcome| *outcome),
+                    contain(|| execute(self, &plan, &lease.gpus))
+                        .unwrap_or_else(|outcome| *outcome),
                 ),
             };
             if outcome.code.is_failure()

@@ -136,6 +136,7 @@ impl Shell<'_> {
             status,
             stdout: Clip::of(&onward),
             stderr: Clip::of(&errors),
+            check_prefixes: call.check_prefixes,
             blame: call.blame,
             ..CommandRecord::default()
         };

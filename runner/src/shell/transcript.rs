@@ -40,6 +40,8 @@ pub(crate) struct CommandRecord {
     /// The files that a failed command's output went to.
     pub(crate) redirected: Vec<(PathBuf, Clip)>,
     pub(crate) interpreter: Option<InterpreterLog>,
+    /// The prefixes of a FileCheck whose check file is the test.
+    pub(crate) check_prefixes: Vec<String>,
     /// The line of the test that a failed FileCheck stopped at, and why.
     pub(crate) blame: Option<crate::script::Problem>,
 }

@@ -44,6 +44,9 @@ pub(in crate::shell) fn run(call: &mut Call) -> Result<u8> {
             .and_then(|line| line.try_into().ok()),
         message: format!("FileCheck: {}", failure.message),
     });
+    if outcome.check_file.as_deref() == test {
+        call.check_prefixes = outcome.prefixes;
+    }
     Ok(outcome.exit_code)
 }
 

@@ -35,6 +35,7 @@ pub(super) struct Call<'a> {
     pub(super) printed_by: &'a [InputMark],
     pub(super) stdout: Vec<u8>,
     pub(super) stderr: Vec<u8>,
+    pub(super) check_prefixes: Vec<String>,
     pub(super) blame: Option<Problem>,
 }
 
@@ -49,6 +50,7 @@ impl<'a> Call<'a> {
             printed_by: &[],
             stdout: Vec::new(),
             stderr: Vec::new(),
+            check_prefixes: Vec::new(),
             blame: None,
         }
     }

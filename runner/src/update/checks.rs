@@ -1,0 +1,345 @@
+//! Brings CHECK lines up to date. Each directive is first paired with the output that it matches;
+//! what is left unpaired on both sides, under one input, is then exchanged.
+
+use std::ops::Range;
+
+use regex::Regex;
+
+use super::pattern::{Generaliser, approximate, is_hand_tuned};
+use super::{Edits, outputs};
+use crate::shell::InterpreterLog;
+
+/// An input that prints more lines than this gets a CHECK for its first ones only.
+const MAX_CHECKS_PER_INPUT: usize = 100;
+
+struct Directive<'a> {
+    line: u32,
+    /// What precedes the prefix, such as `foo(); // `.
+    lead: &'a str,
+    suffix: &'a str,
+    pattern: &'a str,
+    /// The index of the line of output that it matches.
+    paired: Option<usize>,
+}
+
+/// One input of the script.
+struct Block<'a> {
+    last_line: u32,
+    /// Its lines of output, as indices.
+    printed: Range<usize>,
+    /// Those from its first line to the next input's.
+    directives: Vec<Directive<'a>>,
+}
+
+struct Updater<'a> {
+    prefix: &'a str,
+    generaliser: &'a Generaliser,
+    output: Vec<String>,
+    edits: Edits,
+}
+
+/// If the test `passed`, its directives are right, and only missing ones are added.
+pub(super) fn edits(
+    lines: &[&str],
+    log: &InterpreterLog,
+    prefix: &str,
+    generaliser: &Generaliser,
+    passed: bool,
+) -> Edits {
+    let mut updater = Updater {
+        prefix,
+        generaliser,
+        output: Vec::new(),
+        edits: Edits::default(),
+    };
+    let mut blocks = updater.blocks(lines, log);
+    updater.pair(&mut blocks);
+    let mut is_paired = vec![false; updater.output.len()];
+    blocks
+        .iter()
+        .flat_map(|block| &block.directives)
+        .flat_map(|directive| directive.paired)
+        .for_each(|index| is_paired[index] = true);
+    for block in blocks.iter().filter(|block| !block.is_structured()) {
+        if block.directives.is_empty() && !is_paired[block.printed.clone()].contains(&true) {
+            let checks = updater.checks(block.printed.clone(), "// ", "");
+            updater
+                .edits
+                .added
+                .entry(block.last_line)
+                .or_default()
+                .extend(checks);
+        } else if !passed {
+            updater.refresh(block, &is_paired);
+        }
+    }
+    updater.edits
+}
+
+impl Block<'_> {
+    /// Whether it has directives, such as CHECK-DAG, that only a person writes.
+    fn is_structured(&self) -> bool {
+        self.directives
+            .iter()
+            .any(|directive| !["", "-NEXT"].contains(&directive.suffix))
+    }
+}
+
+impl<'a> Updater<'a> {
+    /// The first block is what comes before any input.
+    fn blocks(&mut self, lines: &[&'a str], log: &InterpreterLog) -> Vec<Block<'a>> {
+        let mut blocks = vec![Block {
+            last_line: 0,
+            printed: 0..0,
+            directives: Vec::new(),
+        }];
+        for (input, printed) in log.inputs.iter().zip(outputs(log)) {
+            let start = self.output.len();
+            self.output
+                .extend(String::from_utf8_lossy(printed).lines().map(String::from));
+            blocks.push(Block {
+                last_line: input.last_line,
+                printed: start..self.output.len(),
+                directives: Vec::new(),
+            });
+        }
+        let syntax = format!(
+            r"^((?:.*?[^\w-])??){}(-(?:NEXT|SAME|EMPTY|NOT|DAG|LABEL|COUNT-[0-9]+)|)(\{{LITERAL\}})?:(.*)",
+            regex::escape(self.prefix)
+        );
+        let syntax = Regex::new(&syntax).expect("an escaped prefix makes a valid regex");
+        for (line, text) in (1..).zip(lines) {
+            let Some(found) = syntax.captures(text) else {
+                continue;
+            };
+            let part = |index| found.get(index).map_or("", |part| part.as_str());
+            if !part(1).contains("RUN:") && !part(1).contains("COM:") {
+                let suffix = if part(3).is_empty() { part(2) } else { part(3) };
+                let directive = Directive {
+                    line,
+                    lead: part(1),
+                    suffix,
+                    pattern: part(4),
+                    paired: None,
+                };
+                blocks[log.inputs.partition_point(|input| input.first_line <= line)]
+                    .directives
+                    .push(directive);
+            }
+        }
+        blocks
+    }
+
+    /// Matches the directives in order as FileCheck would, but not past their own input's output,
+    /// so that a stale one cannot take a later input's.
+    fn pair(&self, blocks: &mut [Block]) {
+        // The line of the last match, and the column where that match ended.
+        let mut cursor: Option<(usize, usize)> = None;
+        for index in 0..blocks.len() {
+            let (done, later) = blocks.split_at_mut(index + 1);
+            let block = &mut done[index];
+            let has_own_output = !block.printed.is_empty()
+                && cursor.is_none_or(|(line, _)| line < block.printed.start);
+            let is_structured = block.is_structured();
+            for directive in block
+                .directives
+                .iter_mut()
+                .filter(|directive| directive.suffix != "-NOT")
+            {
+                let regex = approximate(directive.pattern);
+                let (first, column) = cursor.unwrap_or((0, 0));
+                let matches = |line: usize| {
+                    let skipped = if line == first { column } else { 0 };
+                    Some((
+                        line,
+                        skipped
+                            + regex
+                                .as_ref()?
+                                .find(self.output.get(line)?.get(skipped..)?)?
+                                .end(),
+                    ))
+                };
+                // Some tests put a CHECK above its input.
+                let ahead = later
+                    .iter()
+                    .filter(|_| !has_own_output)
+                    .flat_map(|next| next.printed.clone().map(move |line| (next, line)));
+                let mut ahead = ahead
+                    .filter(|(_, line)| *line >= first)
+                    .filter_map(|(next, line)| Some((next, matches(line)?)));
+                let is_claimed = |next: &Block, line: usize| {
+                    next.directives
+                        .first()
+                        .and_then(|own| approximate(own.pattern))
+                        .is_some_and(|own| own.is_match(&self.output[line]))
+                };
+                let own = first.max(block.printed.start)..block.printed.end;
+                let found = match directive.suffix {
+                    "-NEXT" => matches(first + 1),
+                    _ => own
+                        .chain(first..block.printed.start)
+                        .find_map(matches)
+                        .or_else(|| {
+                            ahead
+                                .next()
+                                .filter(|(next, found)| !is_claimed(next, found.0))
+                                .map(|(_, found)| found)
+                        }),
+                };
+                directive.paired = found.map(|(line, _)| line);
+                cursor = found.filter(|_| directive.suffix != "-DAG").or(cursor);
+            }
+            if is_structured && has_own_output {
+                cursor = cursor.max(Some((block.printed.end - 1, 0)));
+            }
+        }
+    }
+
+    /// Replaces each run of unpaired directives by the output that lies between its neighbours'.
+    fn refresh(&mut self, block: &Block, is_paired: &[bool]) {
+        let mut start = block.printed.start;
+        for run in block
+            .directives
+            .split_inclusive(|directive| directive.paired.is_some())
+        {
+            let anchor = run.last().and_then(|directive| directive.paired);
+            let stale = &run[..run.len() - usize::from(anchor.is_some())];
+            let end = anchor
+                .unwrap_or(block.printed.end)
+                .clamp(start, block.printed.end);
+            let free = start
+                + is_paired[start..end]
+                    .iter()
+                    .take_while(|&&paired| paired)
+                    .count()..end;
+            start = anchor.map_or(start, |line| (line + 1).clamp(start, block.printed.end));
+            if !stale
+                .iter()
+                .any(|directive| is_hand_tuned(directive.pattern))
+            {
+                self.exchange(stale, free);
+            }
+        }
+    }
+
+    fn exchange(&mut self, stale: &[Directive], printed: Range<usize>) {
+        let Some(first) = stale.first() else { return };
+        for directive in stale {
+            let code = directive.lead.trim_end().trim_end_matches('/').trim_end();
+            self.edits.replaced.insert(
+                directive.line,
+                Some(code.to_owned()).filter(|code| !code.is_empty()),
+            );
+        }
+        let mut checks = self.checks(printed, first.lead, first.suffix).into_iter();
+        if let Some(check) = checks.next() {
+            self.edits.replaced.insert(first.line, Some(check));
+        }
+        self.edits
+            .added
+            .entry(first.line)
+            .or_default()
+            .extend(checks);
+    }
+
+    /// A directive for each line that is not blank. The first has this `lead` and `suffix`.
+    fn checks(&self, printed: Range<usize>, lead: &str, suffix: &str) -> Vec<String> {
+        let (mut lead, mut suffix, mut checks) = (lead, suffix, Vec::new());
+        for line in &self.output[printed] {
+            if line.trim().is_empty() {
+                suffix = "";
+            } else if checks.len() < MAX_CHECKS_PER_INPUT {
+                checks.push(format!(
+                    "{lead}{}{suffix}: {}",
+                    self.prefix,
+                    self.generaliser.pattern(line)
+                ));
+                (lead, suffix) = (if lead.trim() == "//" { lead } else { "// " }, "-NEXT");
+            }
+        }
+        checks
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::shell::InputMark;
+
+    /// Updates a script in which `print A|B` is an input that prints the lines A and B.
+    fn update(source: &str) -> String {
+        let lines: Vec<_> = source.lines().collect();
+        let mut log = InterpreterLog::default();
+        for (line, text) in (1..)
+            .zip(&lines)
+            .filter(|(_, text)| !text.starts_with("//"))
+        {
+            log.inputs.push(InputMark {
+                offset: log.output.len(),
+                first_line: line,
+                last_line: line,
+            });
+            if let Some(printed) = text.split(" //").next().unwrap().strip_prefix("print ") {
+                log.output
+                    .extend(format!("{}\n", printed.replace('|', "\n")).bytes());
+            }
+        }
+        edits(
+            &lines,
+            &log,
+            "CHECK",
+            &Generaliser::new("t.C".as_ref(), &[]),
+            false,
+        )
+        .apply(source)
+    }
+
+    #[test]
+    fn writes_refreshes_and_removes() {
+        for (before, after) in [
+            (
+                "print a|b||c\nquiet\n",
+                "print a|b||c\n// CHECK: a\n// CHECK-NEXT: b\n// CHECK: c\nquiet\n",
+            ),
+            (
+                "print 2\n// CHECK: 1\nprint 1\n// CHECK: 1\n",
+                "print 2\n// CHECK: 2\nprint 1\n// CHECK: 1\n",
+            ),
+            ("print new // CHECK: old\n", "print new // CHECK: new\n"),
+            (
+                "quiet // CHECK: a\n// CHECK: b\nprint a\n// CHECK: a\n",
+                "quiet\nprint a\n// CHECK: a\n",
+            ),
+            (
+                "print a1|x|c\n// CHECK: a{{.}}\n// CHECK-NEXT: b\n// CHECK: c\n",
+                "print a1|x|c\n// CHECK: a{{.}}\n// CHECK-NEXT: x\n// CHECK: c\n",
+            ),
+            (
+                "print a|x|b\n// CHECK: a\n// CHECK-NEXT: b\n",
+                "print a|x|b\n// CHECK: a\n// CHECK-NEXT: x\n// CHECK-NEXT: b\n",
+            ),
+            (
+                "print p 0x7f0000001000\n// CHECK: q 0x{{[0-9a-f]+}}\n",
+                "print p 0x7f0000001000\n// CHECK: p 0x{{[0-9a-f]+}}\n",
+            ),
+        ] {
+            assert_eq!(update(before), after);
+            assert_eq!(update(after), after);
+        }
+    }
+
+    #[test]
+    fn leaves_passing_and_hand_tuned_directives_alone() {
+        for source in [
+            "print one  two|three\n// CHECK: one two\n",
+            "print a\n// CHECK: {{b|c}}\n",
+            "print a\n// CHECK: [[X:b]] z\n",
+            "print b|a\n// CHECK-DAG: a\n// CHECK-DAG: z\n",
+            "print a\nprint b\n// CHECK: a\n// CHECK: b\n",
+            "// CHECK: a\nprint a\n// CHECK: b\nprint b\n",
+            "print a\n// CHECK: a\n// COM: CHECK: z\n// OTHER-CHECK: z\n",
+        ] {
+            assert_eq!(update(source), source);
+        }
+    }
+}

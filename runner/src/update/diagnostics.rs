@@ -1,0 +1,208 @@
+//! Brings `expected-*` comments up to date.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::Edits;
+use crate::shell::Diagnostic;
+
+const NO_DIAGNOSTICS: &str = "expected-no-diagnostics";
+
+static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+    let syntax = r"[ \t]*\bexpected-(?<side>[a-z]+-)?(?<severity>error|warning|note|remark)(?<regex>-re)?(?:@(?<place>[^\s{]+))?\s*(?<count>[0-9+][0-9+-]*)?\s*\{\{(?<text>.*?)\}\}+";
+    Regex::new(syntax).expect("a valid regex")
+});
+
+pub(super) fn edits(lines: &[&str], diagnostics: &[Diagnostic]) -> Edits {
+    let mut unexpected: Vec<&Diagnostic> = diagnostics.iter().collect();
+    let mut revised: Vec<String> = Vec::new();
+    for (number, line) in (1..).zip(lines) {
+        let keep = |found: &Captures| {
+            if accounts_for(found, number, &mut unexpected) {
+                found[0].to_owned()
+            } else {
+                String::new()
+            }
+        };
+        let line = DIRECTIVE.replace_all(line, keep);
+        revised.push(if diagnostics.is_empty() {
+            line.into()
+        } else {
+            line.replace(NO_DIAGNOSTICS, "")
+        });
+    }
+    let mut edits = Edits::default();
+    // Nothing after `.q` is read.
+    let end = lines
+        .iter()
+        .position(|line| line.trim() == ".q")
+        .unwrap_or(lines.len()) as u32;
+    for (number, wanted) in by_line(&unexpected, end.max(1)) {
+        let Some(line) = revised.get_mut(number as usize - 1) else {
+            continue;
+        };
+        let code = without_empty_comment(line);
+        let has_room = !code.trim_start().starts_with('.')
+            && !code.ends_with('\\')
+            && code
+                .split_once("//")
+                .is_none_or(|(_, comment)| comment.trim_start().starts_with("expected-"));
+        let directives: Vec<_> = wanted
+            .iter()
+            .map(|diagnostic| directive(diagnostic, if has_room { "" } else { "@+1" }))
+            .collect();
+        match has_room {
+            true => {
+                *line = format!(
+                    "{code}{} {}",
+                    if code.contains("//") { "" } else { " //" },
+                    directives.join(" ")
+                )
+            }
+            false => edits
+                .added
+                .entry(number - 1)
+                .or_default()
+                .push(format!("// {}", directives.join(" "))),
+        }
+    }
+    if diagnostics.is_empty() && !revised.iter().any(|line| line.contains("expected-")) {
+        edits
+            .added
+            .entry(end)
+            .or_default()
+            .push(format!("// {NO_DIAGNOSTICS}"));
+    }
+    for (number, (new, _)) in (1..)
+        .zip(revised.iter().zip(lines))
+        .filter(|(_, (new, old))| new != old)
+    {
+        edits.replaced.insert(
+            number,
+            Some(without_empty_comment(new).to_owned()).filter(|line| !line.is_empty()),
+        );
+    }
+    edits
+}
+
+/// Takes the diagnostics that a directive on `line` stands for, and says whether it is to stay.
+fn accounts_for(directive: &Captures, line: u32, unexpected: &mut Vec<&Diagnostic>) -> bool {
+    let place = directive.name("place").map_or("+0", |place| place.as_str());
+    let target = place.parse::<i32>().ok().and_then(|number| {
+        if place.starts_with(['+', '-']) {
+            line.checked_add_signed(number)
+        } else {
+            number.try_into().ok()
+        }
+    });
+    let is_regex = directive.name("regex").is_some();
+    let fits = |diagnostic: &&Diagnostic| {
+        diagnostic.severity == directive["severity"]
+            && (target.is_none() || target == diagnostic.line)
+            && (is_regex || diagnostic.message.contains(directive["text"].trim()))
+    };
+    let is_hand_tuned = is_regex
+        || directive.name("count").is_some()
+        || directive.name("side").is_some()
+        || (target.is_none() && place != "*:*");
+    if is_hand_tuned {
+        unexpected.retain(|diagnostic| !fits(diagnostic));
+        return true;
+    }
+    unexpected
+        .iter()
+        .position(fits)
+        .map(|index| unexpected.remove(index))
+        .is_some()
+}
+
+/// A diagnostic in another file goes with the one before it, which is usually its cause.
+fn by_line<'a>(
+    diagnostics: &[&'a Diagnostic],
+    fallback: u32,
+) -> BTreeMap<u32, Vec<&'a Diagnostic>> {
+    let mut lines: BTreeMap<u32, Vec<_>> = BTreeMap::new();
+    let mut line = fallback;
+    for &diagnostic in diagnostics {
+        line = diagnostic.line.unwrap_or(line).max(1);
+        lines.entry(line).or_default().push(diagnostic);
+    }
+    lines
+}
+
+fn directive(diagnostic: &Diagnostic, place: &str) -> String {
+    // A part of the message is enough, and these would end the directive or name this machine.
+    let cut = ["{{", "}}", "\n", "\\", " at /", "'/"]
+        .iter()
+        .filter_map(|special| diagnostic.message.find(special))
+        .min();
+    let text = diagnostic.message[..cut.unwrap_or(diagnostic.message.len())]
+        .trim_end_matches('}')
+        .trim();
+    format!(
+        "expected-{}{} {{{{{text}}}}}",
+        diagnostic.severity,
+        if diagnostic.line.is_some() {
+            place
+        } else {
+            "@*:*"
+        }
+    )
+}
+
+fn without_empty_comment(line: &str) -> &str {
+    let line = line.trim_end();
+    line.strip_suffix("//").unwrap_or(line).trim_end()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn update(source: &str, seen: &[(&str, Option<u32>, &str)]) -> String {
+        let seen: Vec<_> = seen
+            .iter()
+            .map(|&(severity, line, message)| Diagnostic {
+                severity: severity.into(),
+                line,
+                message: message.into(),
+            })
+            .collect();
+        edits(&source.lines().collect::<Vec<_>>(), &seen).apply(source)
+    }
+
+    #[test]
+    fn adds_replaces_and_removes() {
+        let seen = [("error", Some(1), "no x"), ("note", None, "here")];
+        assert_eq!(
+            update("x;\n// expected-no-diagnostics\n.q\n", &seen),
+            "x; // expected-error {{no x}} expected-note@*:* {{here}}\n.q\n"
+        );
+        assert_eq!(
+            update("x; // expected-error {{old}}\n", &seen[..1]),
+            "x; // expected-error {{no x}}\n"
+        );
+        assert_eq!(
+            update(".L x\n", &seen[..1]),
+            "// expected-error@+1 {{no x}}\n.L x\n"
+        );
+        assert_eq!(
+            update("x; // expected-error {{old}}\n.q\n", &[]),
+            "x;\n// expected-no-diagnostics\n.q\n"
+        );
+    }
+
+    #[test]
+    fn leaves_passing_and_hand_tuned_directives_alone() {
+        let source = "// expected-error@+1 {{no}}\nx; // expected-warning-re {{a{{.*}}}}\n// expected-note@h.h:1 {{gone}}\n";
+        assert_eq!(
+            update(
+                source,
+                &[("error", Some(2), "no x"), ("warning", Some(2), "abc")]
+            ),
+            source
+        );
+    }
+}

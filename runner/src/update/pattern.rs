@@ -1,0 +1,185 @@
+//! Between lines of output and FileCheck patterns.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+const ADDRESS: &str = "0x{{[0-9a-f]+}}";
+const ANYTHING: &str = "{{.*}}";
+const NUMBER: &str = "{{[0-9]+}}";
+/// Text that would mean something to FileCheck, to lit, to `-verify` or to C, were it left plain.
+const ESCAPES: [(&str, &str); 6] = [
+    ("{", "{{[{]}}"),
+    ("[", r"{{\[}}"),
+    ("\\", r"{{\\}}"),
+    (":", "{{:}}"),
+    (".", "{{[.]}}"),
+    ("-", "{{-}}"),
+];
+
+/// Turns output into patterns that match it on any machine and in any run.
+pub(super) struct Generaliser {
+    special: Regex,
+}
+
+impl Generaliser {
+    pub(super) fn new(test: &Path, volatile: &[&Path]) -> Self {
+        let escape = |path: &Path| regex::escape(&path.to_string_lossy());
+        let folders: Vec<_> = volatile
+            .iter()
+            .filter(|folder| folder.parent().is_some())
+            .map(|folder| escape(folder))
+            .chain([r"[\p{Cc}\u{fffd}--\t]+".into()])
+            .collect();
+        let alternatives = [
+            // Shorter numbers are values, such as 0xdeadbeef, and so are those of all 64 bits.
+            r"(?<address>\b0x[0-9a-f]{9,14}\b)".into(),
+            format!("(?<anything>{})", folders.join("|")),
+            format!(
+                "(?<file>{}:)[0-9]+",
+                escape(test.file_name().unwrap_or_default().as_ref())
+            ),
+            r"(?<doubled>\{\{+|\[\[+)".into(),
+            r"(?:RUN|DEFINE|REQUIRES|UNSUPPORTED|XFAIL|ALLOW_RETRIES):|END\.$|expected-|\\$".into(),
+        ];
+        Self {
+            special: Regex::new(&alternatives.join("|")).expect("escaped paths make a valid regex"),
+        }
+    }
+
+    pub(super) fn pattern(&self, line: &str) -> String {
+        let escape = |last: &str| {
+            ESCAPES
+                .iter()
+                .find(|escape| escape.0 == last)
+                .map_or("", |escape| escape.1)
+        };
+        let replace = |found: &Captures| match &found[0] {
+            _ if found.name("address").is_some() => ADDRESS.into(),
+            _ if found.name("anything").is_some() => ANYTHING.into(),
+            _ if found.name("file").is_some() => format!("{}{NUMBER}", &found["file"]),
+            text if found.name("doubled").is_some() => escape(&text[..1]).repeat(text.len()),
+            text => format!(
+                "{}{}",
+                &text[..text.len() - 1],
+                escape(&text[text.len() - 1..])
+            ),
+        };
+        // A plain `{` just before one of our blocks would start the block early.
+        self.special
+            .replace_all(line.trim(), replace)
+            .replace("{{{", &format!("{}{{{{", escape("{")))
+    }
+}
+
+/// Whether a person wrote a regex or a variable into `pattern`.
+pub(super) fn is_hand_tuned(pattern: &str) -> bool {
+    let ours = [ADDRESS, NUMBER]
+        .into_iter()
+        .chain(ESCAPES.map(|escape| escape.1));
+    // Ours stands for a folder, so a `/` follows it.
+    let rest = ours.fold(
+        pattern.replace(&format!("{ANYTHING}/"), ""),
+        |rest, block| rest.replace(block, " "),
+    );
+    rest.contains("{{") || rest.contains("[[")
+}
+
+/// A regex that matches about what `pattern` does: near enough to tell which output it is for.
+pub(super) fn approximate(pattern: &str) -> Option<Regex> {
+    static PARTS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\{\{(?<regex>.+?)\}\}|(?<variable>\[\[.*?\]\]+)|(?<space>[ \t]+)|.")
+            .expect("a valid regex")
+    });
+    let translate = |part: &Captures| match part.name("regex") {
+        Some(regex) => format!("(?:{})", regex.as_str()),
+        None if part.name("variable").is_some() => ".*?".into(),
+        None if part.name("space").is_some() => "[ \t]+".into(),
+        None => regex::escape(&part[0]),
+    };
+    Regex::new(&format!(
+        "(?m){}",
+        PARTS.replace_all(pattern.trim(), translate)
+    ))
+    .ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pattern(line: &str) -> String {
+        Generaliser::new(Path::new("/suite/t.C"), &[Path::new("/suite")]).pattern(line)
+    }
+
+    #[test]
+    fn what_varies_is_generalised_and_values_are_not() {
+        assert_eq!(
+            pattern("(int *) 0x7f12ab340000 0xdeadbeef"),
+            "(int *) 0x{{[0-9a-f]+}} 0xdeadbeef"
+        );
+        assert_eq!(
+            pattern("/suite/t.C:12:3: error"),
+            "{{.*}}/t.C:{{[0-9]+}}:3: error"
+        );
+    }
+
+    #[test]
+    fn filecheck_accepts_the_pattern_of_any_line() {
+        let pieces = [
+            "{",
+            "}",
+            "[",
+            "]",
+            "\\",
+            " ",
+            "a",
+            "é",
+            "\x1b",
+            "RUN:",
+            "END.",
+            "expected-",
+            "0x7f0000001000",
+            "/suite/",
+            "CHECK:",
+            "*",
+            "#",
+        ];
+        let (mut random, folder) = (fastrand::Rng::with_seed(7), tempfile::tempdir().unwrap());
+        for _ in 0..500 {
+            let line: String = (0..random.usize(1..7))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect::<String>()
+                + if random.bool() { "" } else { "x" };
+            let pattern = pattern(&line);
+            if pattern.is_empty() {
+                continue;
+            }
+            std::fs::write(
+                folder.path().join("check"),
+                format!("// CHECK: {pattern}\n"),
+            )
+            .unwrap();
+            let check = warplit_filecheck::FileCheck::new(["check", "--match-full-lines"])
+                .current_dir(folder.path());
+            assert_eq!(
+                check
+                    .run(&mut line.as_bytes(), &mut Vec::new(), &mut Vec::new())
+                    .exit_code,
+                0,
+                "{line:?} by {pattern:?}"
+            );
+            assert!(
+                approximate(&pattern).unwrap().is_match(&line),
+                "{line:?} by {pattern:?}"
+            );
+            assert!(
+                !pattern.contains("RUN:")
+                    && !pattern.contains("expected-")
+                    && !pattern.ends_with('\\'),
+                "{pattern:?}"
+            );
+        }
+    }
+}
