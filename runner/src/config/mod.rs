@@ -26,6 +26,8 @@ pub(crate) struct Config {
     pub(crate) suffixes: Vec<String>,
     pub(crate) excludes: Vec<String>,
     pub(crate) substitutions: Vec<Substitution>,
+    /// The substitutions that `--param` gave, which no file may replace.
+    pub(crate) parameters: BTreeSet<String>,
     pub(crate) recursion_limit: Option<u32>,
     pub(crate) features: BTreeSet<String>,
     pub(crate) limit_to_features: BTreeSet<String>,

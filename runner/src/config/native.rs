@@ -44,11 +44,15 @@ pub(crate) fn defaults(options: &crate::discovery::Options) -> Result<Config> {
     let parameters = options
         .params
         .iter()
-        .map(|(name, value)| Substitution::named(&format!("%{{param:{name}}}"), value));
+        .map(|(name, value)| (format!("%{{param:{name}}}"), value));
     let mut config = Config {
         suffixes: vec![".C".into()],
         excludes: vec!["Inputs".into(), "Output".into()],
-        substitutions: parameters.collect(),
+        substitutions: parameters
+            .clone()
+            .map(|(name, value)| Substitution::named(&name, value))
+            .collect(),
+        parameters: parameters.map(|(name, _)| name).collect(),
         recursion_limit: Some(RECURSION_LIMIT),
         features: ["shell", "system-linux", env::consts::ARCH]
             .map(String::from)
@@ -109,11 +113,10 @@ impl ConfigFile {
                 name.len() > 1 && name.starts_with('%'),
                 "substitutions: `{name}` must be a name that starts with `%`"
             );
-            // A value in the file is the default for `--param`, so it must not replace one.
-            if !name.starts_with("%{param:") {
+            if !config.parameters.contains(name) {
                 config.substitutions.retain(|old| *old.pattern != **name);
+                config.substitutions.push(Substitution::named(name, value));
             }
-            config.substitutions.push(Substitution::named(name, value));
         }
         config.environment.extend(
             self.environment

@@ -26,15 +26,13 @@ impl Cancel {
         })
     }
 
-    /// The first signal stops the run in good order. A second Ctrl-C exits at once.
+    /// A repeated signal changes nothing: `timeout` and some CI systems send each one twice.
     pub(super) fn on_signals() -> io::Result<Self> {
         let cancel = Self::new()?;
-        signal_hook::flag::register_conditional_shutdown(
-            SIGINT,
-            crate::exit::INTERRUPTED.into(),
-            cancel.interrupted.clone(),
-        )?;
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
+        for signal in [SIGINT, SIGTERM]
+            .into_iter()
+            .chain((!is_ignored(SIGHUP)).then_some(SIGHUP))
+        {
             signal_hook::flag::register(signal, cancel.interrupted.clone())?;
             signal_hook::low_level::pipe::register(signal, cancel.writer.try_clone()?)?;
         }
@@ -61,6 +59,15 @@ impl Cancel {
     pub(crate) fn was_interrupted(&self) -> bool {
         self.interrupted.load(Ordering::SeqCst)
     }
+}
+
+/// Whether the signal was ignored when we started, as `nohup` arranges.
+fn is_ignored(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
 }
 
 impl AsFd for Cancel {

@@ -182,7 +182,13 @@ impl Session<'_> {
         let (code, transcript) = loop {
             attempts += 1;
             let transcript = self.attempt(&prepared, &mut warnings)?;
-            let code = code_of(&transcript);
+            // A scheduler signals the tests too, and their deaths are not failures.
+            let was_hit = transcript.failure.is_some() && self.cancel.was_interrupted();
+            let code = if was_hit {
+                Code::Skipped
+            } else {
+                code_of(&transcript)
+            };
             if code != Code::Fail || attempts == allowed {
                 break (code, transcript);
             }

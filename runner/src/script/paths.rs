@@ -88,6 +88,14 @@ impl Builtins<'_> {
     fn lookup(&self, text: &str) -> Result<Option<(usize, Value)>, String> {
         if let Some(inner) = text.strip_prefix('{') {
             let name = inner.split_once('}').map(|(name, _)| name);
+            if let Some(parameter) = name
+                .and_then(|name| name.strip_prefix("param:"))
+                .filter(|_| self.conveniences)
+            {
+                return Err(format!(
+                    "the parameter `{parameter}` has no value: give --param {parameter}=VALUE"
+                ));
+            }
             return Ok(name.and_then(|name| Some((name.len() + 2, self.braced(name)?))));
         }
         let word = text.split(|c| !is_name_char(c)).next().unwrap_or_default();

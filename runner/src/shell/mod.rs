@@ -169,3 +169,70 @@ impl Shell<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+    use crate::interpreter::PoolOptions;
+    use crate::machine::DeviceChoice;
+
+    /// Takes compute-sanitizer's options, and finds an error in a program that is given `leak`.
+    const MOCK_SANITIZER: &str = r#"#!/bin/sh
+while [ "${1#--}" != "$1" ]; do
+    case $1 in --log-file) log=$2 ;; --error-exitcode) status=$2 ;; esac
+    shift 2
+done
+if [ "$2" = leak ]; then echo "Invalid __global__ write" > "$log"; exit "$status"; fi
+exec "$@"
+"#;
+
+    fn sanitized(line: &str) -> Option<Failure> {
+        let folder = tempfile::tempdir().unwrap();
+        let sanitizer = folder.path().join("sanitizer");
+        std::fs::write(&sanitizer, MOCK_SANITIZER).unwrap();
+        std::fs::set_permissions(&sanitizer, PermissionsExt::from_mode(0o755)).unwrap();
+        let options = PoolOptions {
+            device: DeviceChoice::None,
+            cuda_path: None,
+            cache: false,
+            trace_dir: None,
+        };
+        let job = Job {
+            source: Path::new("t.C"),
+            cwd: folder.path(),
+            scratch: folder.path(),
+            shell: ShellKind::Internal,
+            pipefail: true,
+            timeout: None,
+            cancel: &Cancel::new().unwrap(),
+            interpreter: &Interpreter::new(options).unwrap(),
+            reuse_context: false,
+            sanitizer: Some(&sanitizer),
+            observe: false,
+        };
+        run(
+            &job,
+            Environment::new(),
+            &[RunLine {
+                line: None,
+                text: line.into(),
+            }],
+        )
+        .unwrap()
+        .failure
+    }
+
+    #[test]
+    fn a_sanitizer_error_fails_the_test_even_under_not() {
+        assert_eq!(sanitized("/bin/echo clean | count 1"), None);
+        assert_eq!(sanitized("/bin/false"), Some(Failure::Command));
+        assert_eq!(
+            sanitized("not /bin/echo leak"),
+            Some(Failure::Sanitizer {
+                report: "Invalid __global__ write\n".into()
+            })
+        );
+    }
+}

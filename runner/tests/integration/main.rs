@@ -1,0 +1,11 @@
+//! Tests of the real binary, each in a fresh folder.
+
+mod authoring;
+mod config;
+mod faults;
+mod language;
+mod lit_config;
+mod reports;
+mod selection;
+mod shell;
+mod support;
