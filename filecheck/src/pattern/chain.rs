@@ -202,7 +202,7 @@ impl<'s> Chain<'s> {
     }
 
     fn allow_work_up_to(&mut self, position: usize) {
-        // Without text to look for, the `regex` crate soon wins back the cost of building it.
+        // Capped, because in a long search the `regex` crate wins back the cost of building it.
         self.allowed_work = BASE_WORK + position.min(BASE_WORK) * WORK_PER_BYTE;
     }
 

@@ -3,12 +3,13 @@
 use super::message::Message;
 use super::parse::{Parser, Place, Target};
 use super::records::{Sides, merge_sides};
-use super::tokens::{self, Name};
+use super::tokens::{self, Name, Wanted};
 use super::{
     Comment, Diagnostic, Failure, FailureKind, Location, Options, ResolveFile, Severity, Side,
 };
 use crate::text::{count_newlines, line_start, offset_in};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 pub(super) struct Directive {
     /// As written, such as `expected-error-re`.
@@ -127,6 +128,14 @@ impl Reader<'_> {
     }
 
     fn read(&mut self, comment: &Comment) {
+        let may_matter = |text: &str| {
+            text.contains('#')
+                || text.contains('\\')
+                || self.prefixes.iter().any(|prefix| text.contains(prefix))
+        };
+        if !may_matter(&comment.text) {
+            return;
+        }
         let joined = comment
             .text
             .replace("\\\r\n", "")
@@ -145,51 +154,54 @@ impl Reader<'_> {
             match (self.admit(word, name), name) {
                 (Err(message), _) => self.report(Severity::Error, &comment.location, message),
                 (Ok(()), Name::NoDiagnostics) => {}
-                (
-                    Ok(()),
-                    Name::Expects {
-                        severity,
-                        side,
-                        regex,
-                    },
-                ) => {
-                    let mut parser = Parser {
-                        rest: &text[from..],
-                        comment: &comment.location,
-                        regex,
-                        resolve: self.resolve,
-                    };
-                    let parsed = parser.arguments();
-                    from = text.len() - parser.rest.len();
-                    // Clang counts from the comment's start in the file, though lines were joined.
-                    let place_of = |at| locate(&comment.location, comment.text.as_bytes(), at);
-                    let arguments = match parsed {
-                        Ok(arguments) => arguments,
-                        Err(message) => {
-                            self.report(Severity::Error, &place_of(from), message);
-                            continue;
-                        }
-                    };
-                    let content = place_of(offset_in(text, arguments.text).unwrap_or(from));
-                    let Some(message) = self.message(arguments.text, regex, &content) else {
-                        return;
-                    };
-                    let (name, location, target) =
-                        (word.into(), place_of(start), Target::default());
-                    let directive = Directive {
-                        name,
-                        location,
-                        severity,
-                        side,
-                        target,
-                        min: arguments.min,
-                        max: arguments.max,
-                        message,
-                    };
-                    self.attach(directive, arguments.place, &comment.location);
+                (Ok(()), Name::Expects(wanted)) => {
+                    from = self.directive(comment, text, start..from, wanted)
                 }
             }
         }
+    }
+
+    /// Reads the directive whose name is at `name` in `text`, and returns where to go on.
+    fn directive(
+        &mut self,
+        comment: &Comment,
+        text: &[u8],
+        name: Range<usize>,
+        wanted: Wanted,
+    ) -> usize {
+        // Clang counts from the comment's start in the file, though lines were joined.
+        let place_of = |at| locate(&comment.location, comment.text.as_bytes(), at);
+        let mut parser = Parser {
+            rest: &text[name.end..],
+            comment: &comment.location,
+            regex: wanted.regex,
+            resolve: self.resolve,
+        };
+        let parsed = parser.arguments();
+        let end = text.len() - parser.rest.len();
+        let arguments = match parsed {
+            Ok(arguments) => arguments,
+            Err(message) => {
+                self.report(Severity::Error, &place_of(end), message);
+                return end;
+            }
+        };
+        let content = place_of(offset_in(text, arguments.text).unwrap_or(end));
+        let Some(message) = self.message(arguments.text, wanted.regex, &content) else {
+            return text.len();
+        };
+        let directive = Directive {
+            location: place_of(name.start),
+            name: String::from_utf8_lossy(&text[name]).into(),
+            severity: wanted.severity,
+            side: wanted.side,
+            target: Target::default(),
+            min: arguments.min,
+            max: arguments.max,
+            message,
+        };
+        self.attach(directive, arguments.place, &comment.location);
+        end
     }
 
     /// `-no-diagnostics` and the other directives exclude each other.
@@ -201,8 +213,8 @@ impl Reader<'_> {
             }
             (Name::NoDiagnostics, Some(_)) => {}
             (Name::NoDiagnostics, None) => self.state.expects_none = Some(word.into()),
-            (Name::Expects { .. }, Some(first)) => return refuse(&format!("'{first}' directive")),
-            (Name::Expects { .. }, None) => self.state.expects = true,
+            (Name::Expects(_), Some(first)) => return refuse(&format!("'{first}' directive")),
+            (Name::Expects(_), None) => self.state.expects = true,
         }
         Ok(())
     }

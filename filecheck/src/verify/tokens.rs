@@ -8,11 +8,14 @@ use crate::text::{eat_while, is_space, is_word};
 #[derive(Clone, Copy)]
 pub(super) enum Name {
     NoDiagnostics,
-    Expects {
-        severity: Severity,
-        side: Option<Side>,
-        regex: bool,
-    },
+    Expects(Wanted),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Wanted {
+    pub(super) severity: Severity,
+    pub(super) side: Option<Side>,
+    pub(super) regex: bool,
 }
 
 impl Name {
@@ -36,11 +39,11 @@ impl Name {
                 .filter(|(prefix, _)| prefixes.contains(prefix))?;
             Some(Side::BOTH.into_iter().find(|known| known.name() == side)?)
         };
-        Some(Self::Expects {
+        Some(Self::Expects(Wanted {
             severity,
             side,
             regex: plain.is_some(),
-        })
+        }))
     }
 }
 
@@ -83,7 +86,14 @@ pub(crate) fn near_misses<'a>(
     text: &'a [u8],
     prefixes: &'a [&str],
 ) -> impl Iterator<Item = (usize, String)> {
-    let starts = (0..text.len())
+    // Headers bring megabytes of comments, nearly all of them prose.
+    let has = |part: &str| memchr::memmem::find(text, part.as_bytes()).is_some();
+    let length = if has("{{") || has("-no-diag") {
+        text.len()
+    } else {
+        0
+    };
+    let starts = (0..length)
         .filter(|&at| text[at].is_ascii_alphabetic() && (at == 0 || !is_word(text[at - 1])));
     starts.filter_map(|at| {
         let word = word_at(text, at);
