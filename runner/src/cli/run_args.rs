@@ -85,6 +85,9 @@ pub(crate) struct SelectionArgs {
     pub(crate) order: Order,
     #[arg(long, hide = true)]
     shuffle: bool,
+    /// Options that older scripts give lit, and that ask for what warplit does anyway.
+    #[arg(short = 'i', long = "incremental", aliases = ["no-indirectly-run-check", "no-gtest-sharding"], hide = true)]
+    _obsolete: bool,
     /// Run at most N tests
     #[arg(long, value_name = "N")]
     pub(crate) max_tests: Option<NonZeroUsize>,

@@ -4,9 +4,16 @@ use std::sync::LazyLock;
 
 use super::{Device, Machine};
 
-const LIBRARIES: [&str; 11] = [
-    "cub", "cublas", "cublaslt", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl",
-    "nvrtc", "thrust",
+/// The names that `Toolkit::libraries` can give.
+const LIBRARIES: [&str; 8] = [
+    "cub",
+    "cublas",
+    "cufft",
+    "curand",
+    "cusolver",
+    "cusparse",
+    "libcudacxx",
+    "thrust",
 ];
 const NAMED: [(&str, Feature); 6] = [
     ("cuda-toolkit", Feature::Toolkit),

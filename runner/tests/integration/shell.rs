@@ -81,6 +81,7 @@ fn built_in_commands() {
             "echo -e 'x y\\r' | diff --strip-trailing-cr - two/a",
         ),
         ("FAIL", "echo -n 'x y' | diff - two/a"),
+        ("PASS", "not diff -U 1.5 one/a one/a"),
         ("FAIL", "rm one"),
         ("FAIL", "rm missing"),
         ("FAIL", "rm -rf one/.."),

@@ -37,7 +37,9 @@ struct Options {
 }
 
 pub(super) fn run(call: &mut Call) -> Result<u8> {
-    let options = Options::try_parse_from(call.args)?;
+    // lit's `diff` is a program, so `not` accepts its refusal of an option.
+    let options = Options::try_parse_from(call.args)
+        .map_err(|error| anyhow::anyhow!(super::usage_message(&error)))?;
     options
         .compare(call, &options.old, &options.new)
         .map(u8::from)

@@ -57,13 +57,7 @@ impl<'a> Call<'a> {
 
     pub(super) fn invoke(&mut self, builtin: Builtin) -> Result<u8, String> {
         builtin(self).or_else(|error| match error.downcast_ref::<clap::Error>() {
-            Some(usage) => Err(usage
-                .to_string()
-                .trim_start_matches("error: ")
-                .split("\n\n")
-                .next()
-                .unwrap_or_default()
-                .replace("\n ", "")),
+            Some(usage) => Err(usage_message(usage)),
             None => {
                 self.stderr
                     .extend(format!("{}: {error:#}\n", self.args[0]).bytes());
@@ -80,6 +74,16 @@ impl<'a> Call<'a> {
         read_file(&self.cwd.join(name))
             .map_err(|error| anyhow::anyhow!("{}: {error}", name.display()))
     }
+}
+
+/// clap's message, without its advice on `--help`.
+fn usage_message(error: &clap::Error) -> String {
+    let text = error.to_string();
+    text.trim_start_matches("error: ")
+        .split("\n\n")
+        .next()
+        .unwrap_or_default()
+        .replace("\n ", "")
 }
 
 /// The built-in command for `args`. A bash suite gets the system's file and text tools.
