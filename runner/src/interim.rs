@@ -124,8 +124,8 @@ impl Installation {
     pub(crate) fn resource_dir(&self) -> &Path {
         Path::new("")
     }
-    pub(crate) fn cache_dir(&self) -> &Path {
-        Path::new("")
+    pub(crate) fn cache_dir(&self) -> Option<&Path> {
+        None
     }
     pub(crate) fn cache_bytes(&self) -> u64 {
         0

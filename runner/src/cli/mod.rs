@@ -1,5 +1,6 @@
 //! The command line.
 
+mod output_args;
 mod run_args;
 
 use std::ffi::{OsStr, OsString};
@@ -8,9 +9,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-pub(crate) use run_args::{
-    DeviceArgs, Level, Order, OutputArgs, ReportArgs, RunArgs, SelectionArgs,
-};
+pub(crate) use output_args::{Level, OutputArgs, ReportArgs};
+pub(crate) use run_args::{DeviceArgs, Order, RunArgs, SelectionArgs};
 
 const EXAMPLES: &str = "\
 Examples:

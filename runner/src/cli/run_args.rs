@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use clap::{ArgAction, Args, ValueEnum};
+use clap::{Args, ValueEnum};
 use fancy_regex::Regex;
 
+use super::{OutputArgs, ReportArgs};
 use crate::machine::Device;
-use crate::report::Code;
 use crate::script::quote;
 use crate::selection::Shard;
 
@@ -86,7 +86,8 @@ pub(crate) struct SelectionArgs {
     #[arg(long, hide = true)]
     shuffle: bool,
     /// Options that older scripts give lit, and that ask for what warplit does anyway.
-    #[arg(short = 'i', long = "incremental", aliases = ["no-indirectly-run-check", "no-gtest-sharding"], hide = true)]
+    #[arg(short = 'i', long = "incremental", hide = true)]
+    #[arg(aliases = ["no-indirectly-run-check", "no-gtest-sharding"])]
     _obsolete: bool,
     /// Run at most N tests
     #[arg(long, value_name = "N")]
@@ -196,77 +197,6 @@ pub(crate) struct DeviceArgs {
     /// The CUDA toolkit [default: CUDA_PATH, then the usual places]
     #[arg(long, value_name = "DIR")]
     pub(crate) cuda_path: Option<PathBuf>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Output")]
-pub(crate) struct OutputArgs {
-    /// Show only the names of failed tests, and their count
-    #[arg(short, long)]
-    pub(crate) quiet: bool,
-    /// Show no line for a test that does not fail
-    #[arg(short, long)]
-    succinct: bool,
-    /// Show the commands and output of failed tests (the default, except under the name `lit`)
-    #[arg(short, long, alias = "echo-all-commands", action = ArgAction::Count)]
-    verbose: u8,
-    /// Show the commands and output of every test
-    #[arg(short = 'a', long)]
-    show_all: bool,
-    /// Which tests have their commands and output shown
-    #[arg(long, value_name = "WHICH", value_enum)]
-    test_output: Option<Level>,
-    /// Which tests get a result line
-    #[arg(long, value_name = "WHICH", value_enum)]
-    print_result_after: Option<Level>,
-    /// Draw no progress bar on a terminal
-    #[arg(long, overrides_with = "progress_bar")]
-    pub(crate) no_progress_bar: bool,
-    #[arg(long, hide = true)]
-    progress_bar: bool,
-    /// List the slowest tests [default: 20; or `all`]
-    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "20", value_parser = count_or_all)]
-    pub(crate) time_tests: Option<usize>,
-    /// List tests by path in the summary
-    #[arg(short, long)]
-    pub(crate) relative_paths: bool,
-    /// List the UNSUPPORTED tests at the end; likewise --show-xfail, --show-pass, --show-flakypass, --show-skipped and --show-excluded
-    #[arg(long)]
-    show_unsupported: bool,
-    #[arg(long, hide = true)]
-    show_xfail: bool,
-    #[arg(long, hide = true)]
-    show_pass: bool,
-    #[arg(long, hide = true)]
-    show_flakypass: bool,
-    #[arg(long, hide = true)]
-    show_skipped: bool,
-    #[arg(long, hide = true)]
-    show_excluded: bool,
-    #[arg(skip)]
-    as_lit: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
-pub(crate) enum Level {
-    Off,
-    Failed,
-    FailedOrFlaky,
-    All,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Reports")]
-pub(crate) struct ReportArgs {
-    /// Write the results as lit's JSON
-    #[arg(short = 'o', long = "output", value_name = "FILE")]
-    pub(crate) json: Option<PathBuf>,
-    /// Write the results as JUnit XML
-    #[arg(long = "xunit-xml-output", value_name = "FILE")]
-    pub(crate) junit: Option<PathBuf>,
-    /// Put only failed tests in the reports
-    #[arg(long)]
-    pub(crate) report_failures_only: bool,
 }
 
 #[derive(Args)]
@@ -380,56 +310,10 @@ impl RunArgs {
     }
 }
 
-impl OutputArgs {
-    /// Which tests have their commands and output shown.
-    pub(crate) fn details(&self) -> Level {
-        let implied = match self.verbose {
-            _ if self.show_all => Level::All,
-            0 if self.quiet || self.as_lit => Level::Off,
-            _ => Level::Failed,
-        };
-        self.test_output
-            .unwrap_or(implied.min(self.print_result_after.unwrap_or(Level::All)))
-    }
-
-    /// Which tests get a result line.
-    pub(crate) fn result_lines(&self) -> Level {
-        let implied = if self.quiet || self.succinct {
-            Level::Failed
-        } else {
-            Level::All
-        };
-        self.print_result_after
-            .unwrap_or(implied)
-            .max(self.details())
-    }
-
-    /// Whether the summary names the tests that have this code.
-    pub(crate) fn lists(&self, code: Code) -> bool {
-        match code {
-            Code::Unsupported => self.show_unsupported,
-            Code::Xfail => self.show_xfail,
-            Code::Pass => self.show_pass,
-            Code::FlakyPass => self.show_flakypass,
-            Code::Skipped => self.show_skipped,
-            Code::Excluded => self.show_excluded,
-            Code::Fixed | Code::Unresolved | Code::Timeout | Code::Fail | Code::Xpass => true,
-        }
-    }
-}
-
 fn name_regex(text: &str) -> Result<Regex, fancy_regex::Error> {
     Regex::new(&format!("(?i){text}"))
 }
 
 fn seconds(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
-}
-
-fn count_or_all(text: &str) -> Result<usize, std::num::ParseIntError> {
-    if text == "all" {
-        Ok(usize::MAX)
-    } else {
-        text.parse()
-    }
 }

@@ -17,72 +17,13 @@ use warplit_interp::Installation;
 /// A machine with no toolkit or no GPU is healthy unless `--device` asks for one.
 pub(super) fn run(args: &DeviceArgs) -> Result<u8> {
     let machine = Machine::new(args.device, args.cuda_path.as_deref());
-    let installation = Installation::find().map_err(|error| error.to_string());
-    show(
-        "Clang",
-        installation.as_ref().map(|found| {
-            format!(
-                "{}, headers in {}",
-                found.clang_version(),
-                found.resource_dir().display()
-            )
-        }),
-    )?;
-    if let Ok(found) = &installation {
-        show(
-            "Cache",
-            Ok::<_, String>(format!(
-                "{} in {}",
-                HumanBytes(found.cache_bytes()),
-                found.cache_dir().display()
-            )),
-        )?;
-    }
-    show(
-        "Toolkit",
-        machine.toolkit().map(|toolkit| {
-            format!(
-                "CUDA {}.{} in {}",
-                toolkit.version().0,
-                toolkit.version().1,
-                toolkit.root().display()
-            )
-        }),
-    )?;
-    show(
-        "Driver",
-        machine.hardware().map(|hardware| {
-            format!(
-                "supports CUDA {}.{}",
-                hardware.driver_version.0, hardware.driver_version.1
-            )
-        }),
-    )?;
-    for gpu in machine.gpus() {
-        show(
-            "GPU",
-            Ok::<_, String>(format!(
-                "{}, sm_{}, {}",
-                gpu.name,
-                gpu.sm,
-                HumanBytes(gpu.memory)
-            )),
-        )?;
-    }
-    let features = machine.features();
-    show(
-        "Features",
-        Ok::<_, String>(if features.is_empty() {
-            "none for CUDA".into()
-        } else {
-            features.join(" ")
-        }),
-    )?;
-    let mut healthy = installation.is_ok() && machine.check_demands().is_ok();
+    let mut healthy = show_installation()?;
+    show_machine(&machine)?;
+    healthy &= machine.check_demands().is_ok();
     healthy &= show("Host test", try_test(HOST_TEST, args))?;
     if machine.offers(Feature::Runtime, 0).is_ok() {
         let place = if args.device == Device::Cpu {
-            ", emulated on the processor"
+            ", emulated"
         } else {
             " on the GPU"
         };
@@ -93,9 +34,7 @@ pub(super) fn run(args: &DeviceArgs) -> Result<u8> {
     } else {
         show(
             "Kernel test",
-            Err(
-                "not run. With a toolkit and no GPU, --device cpu runs GPU tests on the processor.",
-            ),
+            Err("not run: with a toolkit, --device cpu runs it without a GPU".into()),
         )?;
     }
     Ok(if healthy {
@@ -105,10 +44,57 @@ pub(super) fn run(args: &DeviceArgs) -> Result<u8> {
     })
 }
 
+fn show_installation() -> io::Result<bool> {
+    let found = match Installation::find() {
+        Ok(found) => found,
+        Err(error) => return show("Clang", Err(error.to_string())),
+    };
+    let (version, headers) = (found.clang_version(), found.resource_dir().display());
+    show("Clang", Ok(format!("{version}, headers in {headers}")))?;
+    let size = HumanBytes(found.cache_bytes());
+    let cache = found
+        .cache_dir()
+        .map(|folder| format!("{size} in {}", folder.display()));
+    show(
+        "Cache",
+        cache.ok_or("none: set XDG_CACHE_HOME to a folder you can write to".into()),
+    )?;
+    Ok(true)
+}
+
+fn show_machine(machine: &Machine) -> io::Result<()> {
+    let cuda = |(major, minor)| format!("CUDA {major}.{minor}");
+    let toolkit = machine.toolkit();
+    let described =
+        toolkit.map(|found| format!("{} in {}", cuda(found.version()), found.root().display()));
+    // With no toolkit the driver is not probed, and its line would only repeat this one.
+    if show("Toolkit", described)? {
+        show(
+            "Driver",
+            machine
+                .hardware()
+                .map(|found| format!("supports {}", cuda(found.driver_version))),
+        )?;
+    }
+    for gpu in machine.gpus() {
+        show(
+            "GPU",
+            Ok(format!(
+                "{}, sm_{}, {}",
+                gpu.name,
+                gpu.sm,
+                HumanBytes(gpu.memory)
+            )),
+        )?;
+    }
+    let features = Some(machine.features().join(" ")).filter(|names| !names.is_empty());
+    show("Features", features.ok_or("none for CUDA".into())).map(drop)
+}
+
 /// Returns whether the finding is a good one.
-fn show(topic: &str, finding: Result<String, impl ToString>) -> io::Result<bool> {
+fn show(topic: &str, finding: Result<String, String>) -> io::Result<bool> {
     let is_good = finding.is_ok();
-    let text = finding.unwrap_or_else(|why| why.to_string());
+    let text = finding.unwrap_or_else(|why| why);
     let indented = text.trim_end().replace('\n', &format!("\n{:16}", ""));
     writeln!(
         io::stdout(),

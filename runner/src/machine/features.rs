@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::{Device, Machine};
 
 /// The names that `Toolkit::libraries` can give.
-const LIBRARIES: [&str; 8] = [
+const LIBRARIES: [&str; 9] = [
     "cub",
     "cublas",
     "cufft",
@@ -13,6 +13,7 @@ const LIBRARIES: [&str; 8] = [
     "cusolver",
     "cusparse",
     "libcudacxx",
+    "nvrtc",
     "thrust",
 ];
 const NAMED: [(&str, Feature); 6] = [

@@ -8,10 +8,11 @@ use super::{Failure, Shell, StepRecord, Transcript};
 use crate::script::{RunLine, quote};
 
 /// bash's keywords, and those of its built-in commands that no program on PATH stands in for.
-const BASH_WORDS: &str = ". alias bg bind break builtin caller case cd command compgen complete compopt continue coproc declare dirs \
-    disown do done echo elif else enable esac eval exec exit export fc fg fi for function getopts hash help history if in jobs kill \
-    let local logout mapfile popd printf pushd pwd read readarray readonly return select set shift shopt source suspend test then \
-    time times trap type typeset ulimit umask unalias unset until wait while";
+const BASH_WORDS: &str = ". alias bg bind break builtin caller case cd command compgen complete \
+    compopt continue coproc declare dirs disown do done echo elif else enable esac eval exec exit \
+    export fc fg fi for function getopts hash help history if in jobs kill let local logout mapfile \
+    popd printf pushd pwd read readarray readonly return select set shift shopt source suspend test \
+    then time times trap type typeset ulimit umask unalias unset until wait while";
 
 /// Whether the line is only programs, pipes and `&&`. Such a line skips bash's start-up, and gets
 /// FileCheck in process and a warm interpreter.
@@ -110,6 +111,42 @@ mod tests {
 
     fn is_plain(line: &str) -> bool {
         parse(line).is_ok_and(|list| super::means_the_same_without_bash(&list))
+    }
+
+    #[test]
+    fn bash_splits_a_plain_line_into_the_same_words() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let alphabet: Vec<char> = "ab  \t''\"\"\\$#*=-%,é".chars().collect();
+        let mut line = || {
+            (0..random.usize(1..12)).fold("x ".to_owned(), |line, _| {
+                format!("{line}{}", alphabet[random.usize(..alphabet.len())])
+            })
+        };
+        let lines: Vec<_> = (0..10_000)
+            .map(|_| line())
+            .filter(|line| is_plain(line))
+            .collect();
+        let script: String = lines
+            .iter()
+            .map(|line| format!("printf '<%s>' {line}; echo\n"))
+            .collect();
+        let output = std::process::Command::new("bash")
+            .args(["-c", &script])
+            .output()
+            .unwrap();
+        let printed = String::from_utf8(output.stdout).unwrap();
+        assert!(lines.len() > 500 && printed.lines().count() == lines.len());
+        for (line, by_bash) in lines.iter().zip(printed.lines()) {
+            let list = parse(line).unwrap();
+            let words = list.pipelines[0].1[0].words.iter();
+            assert_eq!(
+                words
+                    .map(|word| format!("<{}>", word.text))
+                    .collect::<String>(),
+                by_bash,
+                "{line}"
+            );
+        }
     }
 
     #[test]

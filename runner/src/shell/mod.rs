@@ -2,6 +2,7 @@
 
 mod bash;
 mod builtins;
+mod launch;
 mod parse;
 mod pipeline;
 mod process;

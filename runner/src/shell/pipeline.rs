@@ -1,11 +1,9 @@
 //! Runs one pipeline. Neighbouring processes run side by side; a built-in command runs on this
 //! thread once the processes before it have finished.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, PipeReader, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::process::CommandExt;
-use std::path::Path;
 
 use super::builtins::{self, Builtin, Call};
 use super::parse::Command;
@@ -14,11 +12,6 @@ use super::redirect::{Sink, Streams};
 use super::stage::{Program, Stage};
 use super::supervise::{Member, Segment};
 use super::{Clip, CommandRecord, Failure, InterpreterLog, Shell, Status};
-use crate::config::ShellKind;
-use crate::interpreter::Launch;
-
-/// compute-sanitizer's status when it finds an error: one that tests are unlikely to use.
-const SANITIZER_STATUS: i32 = 86;
 
 /// What flows from one part of a pipeline to the next.
 #[derive(Default)]
@@ -178,18 +171,7 @@ impl Shell<'_> {
         {
             log.output.clone_from(&bytes);
         }
-        if self.job.sanitizer.is_some() {
-            let report = builtins::read_file(&self.job.side_file("sanitizer")).unwrap_or_default();
-            let _ = fs::remove_file(self.job.side_file("sanitizer"));
-            if records[start..]
-                .iter()
-                .any(|record| record.status == Some(Status::Exited(SANITIZER_STATUS)))
-            {
-                return Err(Failure::Sanitizer {
-                    report: Clip::of(&report).text(),
-                });
-            }
-        }
+        self.check_sanitizer(&records[start..])?;
         Ok(Carried {
             bytes,
             is_the_test: false,
@@ -244,111 +226,6 @@ impl Shell<'_> {
             last.stdout = Some(upstream);
         }
         Ok(())
-    }
-
-    fn start(&mut self, stage: &Stage, stdio: [OwnedFd; 3]) -> io::Result<Process> {
-        let (path, sanitizer) = match &stage.program {
-            Program::Interpreter(_, args)
-                if self.job.sanitizer.is_none() && self.state.process_setup.is_empty() =>
-            {
-                let executor = self.job.interpreter.spawn(Launch {
-                    args: args.iter().map(Into::into).collect(),
-                    cwd: self.state.cwd.clone(),
-                    env: stage.environment(&self.state).clone().into_iter().collect(),
-                    stdio,
-                    reuse_context: self.job.reuse_context,
-                })?;
-                return Ok(Process::Interpreter {
-                    executor,
-                    outlives_the_test: self.job.reuse_context,
-                });
-            }
-            Program::Interpreter(path, _) => (path, self.job.sanitizer),
-            // The system's own tools launch no kernels, though a shell may start what does.
-            Program::External(path) => (
-                path,
-                self.job.sanitizer.filter(|_| {
-                    stage.args[0].contains('/') || ["bash", "sh"].contains(&&*stage.args[0])
-                }),
-            ),
-            Program::Builtin(_) | Program::StateChange => {
-                unreachable!("only processes are started")
-            }
-        };
-        let mut command = self.command(stage, path, sanitizer, &stdio, false)?;
-        match self.group.spawn(&mut command) {
-            // bash runs a file that has no `#!` line as a script.
-            Err(error)
-                if self.job.shell == ShellKind::Bash
-                    && error.raw_os_error() == Some(rustix::io::Errno::NOEXEC.raw_os_error()) =>
-            {
-                let mut command = self.command(stage, path, sanitizer, &stdio, true)?;
-                self.group.spawn(&mut command)
-            }
-            result => result,
-        }
-    }
-
-    fn command(
-        &self,
-        stage: &Stage,
-        path: &Path,
-        sanitizer: Option<&Path>,
-        stdio: &[OwnedFd; 3],
-        as_script: bool,
-    ) -> io::Result<std::process::Command> {
-        let mut launcher: Vec<std::ffi::OsString> = Vec::new();
-        if !self.state.process_setup.is_empty() {
-            launcher.extend(
-                [
-                    "/bin/sh",
-                    "-c",
-                    &format!("{}exec \"$@\"", self.state.process_setup),
-                    "sh",
-                ]
-                .map(Into::into),
-            );
-        }
-        if let Some(sanitizer) = sanitizer {
-            launcher.push(sanitizer.into());
-            let status = SANITIZER_STATUS.to_string();
-            let options = [
-                "--error-exitcode",
-                &status,
-                "--require-cuda-init",
-                "no",
-                "--target-processes",
-                "all",
-                "--report-api-errors",
-                "no",
-                "--log-file",
-            ];
-            launcher.extend(options.map(Into::into));
-            launcher.push(
-                self.job
-                    .side_file("sanitizer")
-                    .to_string_lossy()
-                    .replace('%', "%%")
-                    .into(),
-            );
-        }
-        launcher.extend(as_script.then(|| "bash".into()));
-        launcher.push(path.into());
-        let mut command = std::process::Command::new(&launcher[0]);
-        if launcher.len() == 1 {
-            command.arg0(&stage.args[0]);
-        }
-        command
-            .args(&launcher[1..])
-            .args(&stage.args[1..])
-            .current_dir(&self.state.cwd)
-            .env_clear()
-            .envs(stage.environment(&self.state));
-        command
-            .stdin(stdio[0].try_clone()?)
-            .stdout(stdio[1].try_clone()?)
-            .stderr(stdio[2].try_clone()?);
-        Ok(command)
     }
 }
 

@@ -141,51 +141,10 @@ impl<'a> Updater<'a> {
             let has_own_output = !block.printed.is_empty()
                 && cursor.is_none_or(|(line, _)| line < block.printed.start);
             let is_structured = block.is_structured();
-            for directive in block
-                .directives
-                .iter_mut()
-                .filter(|directive| directive.suffix != "-NOT")
-            {
-                let regex = approximate(directive.pattern);
-                let (first, column) = cursor.unwrap_or((0, 0));
-                let matches = |line: usize| {
-                    let skipped = if line == first { column } else { 0 };
-                    Some((
-                        line,
-                        skipped
-                            + regex
-                                .as_ref()?
-                                .find(self.output.get(line)?.get(skipped..)?)?
-                                .end(),
-                    ))
-                };
-                // Some tests put a CHECK above its input.
-                let ahead = later
-                    .iter()
-                    .filter(|_| !has_own_output)
-                    .flat_map(|next| next.printed.clone().map(move |line| (next, line)));
-                let mut ahead = ahead
-                    .filter(|(_, line)| *line >= first)
-                    .filter_map(|(next, line)| Some((next, matches(line)?)));
-                let is_claimed = |next: &Block, line: usize| {
-                    next.directives
-                        .first()
-                        .and_then(|own| approximate(own.pattern))
-                        .is_some_and(|own| own.is_match(&self.output[line]))
-                };
-                let own = first.max(block.printed.start)..block.printed.end;
-                let found = match directive.suffix {
-                    "-NEXT" => matches(first + 1),
-                    _ => own
-                        .chain(first..block.printed.start)
-                        .find_map(matches)
-                        .or_else(|| {
-                            ahead
-                                .next()
-                                .filter(|(next, found)| !is_claimed(next, found.0))
-                                .map(|(_, found)| found)
-                        }),
-                };
+            // Some tests put a CHECK above its input.
+            let ahead = if has_own_output { &[][..] } else { later };
+            for directive in &mut block.directives {
+                let found = self.find(directive, cursor.unwrap_or((0, 0)), &block.printed, ahead);
                 directive.paired = found.map(|(line, _)| line);
                 cursor = found.filter(|_| directive.suffix != "-DAG").or(cursor);
             }
@@ -193,6 +152,40 @@ impl<'a> Updater<'a> {
                 cursor = cursor.max(Some((block.printed.end - 1, 0)));
             }
         }
+    }
+
+    /// The end of the directive's match past the cursor: in its own input's output if it can be,
+    /// or else in earlier output, or in that of an input `ahead` with no such directive of its own.
+    fn find(
+        &self,
+        directive: &Directive,
+        (first, column): (usize, usize),
+        own: &Range<usize>,
+        ahead: &[Block],
+    ) -> Option<(usize, usize)> {
+        let regex = approximate(directive.pattern).filter(|_| directive.suffix != "-NOT")?;
+        let matches = |line: usize| {
+            let skipped = if line == first { column } else { 0 };
+            let found = regex.find(self.output.get(line)?.get(skipped..)?)?;
+            Some((line, skipped + found.end()))
+        };
+        if directive.suffix == "-NEXT" {
+            return matches(first + 1);
+        }
+        let mut behind = (first.max(own.start)..own.end).chain(first..own.start);
+        behind.find_map(matches).or_else(|| {
+            let in_block = |block: &Block| {
+                (first.max(block.printed.start)..block.printed.end).find_map(matches)
+            };
+            let (block, found) = ahead
+                .iter()
+                .find_map(|block| Some((block, in_block(block)?)))?;
+            let rival = block
+                .directives
+                .first()
+                .and_then(|rival| approximate(rival.pattern));
+            (!rival.is_some_and(|rival| rival.is_match(&self.output[found.0]))).then_some(found)
+        })
     }
 
     /// Replaces each run of unpaired directives by the output that lies between its neighbours'.

@@ -11,7 +11,10 @@ use crate::shell::Diagnostic;
 const NO_DIAGNOSTICS: &str = "expected-no-diagnostics";
 
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    let syntax = r"[ \t]*\bexpected-(?<side>[a-z]+-)?(?<severity>error|warning|note|remark)(?<regex>-re)?(?:@(?<place>[^\s{]+))?\s*(?<count>[0-9+][0-9+-]*)?\s*\{\{(?<text>.*?)\}\}+";
+    let syntax = concat!(
+        r"[ \t]*\bexpected-(?<side>[a-z]+-)?(?<severity>error|warning|note|remark)(?<regex>-re)?",
+        r"(?:@(?<place>[^\s{]+))?\s*(?<count>[0-9+][0-9+-]*)?\s*\{\{(?<text>.*?)\}\}+",
+    );
     Regex::new(syntax).expect("a valid regex")
 });
 
@@ -43,29 +46,8 @@ pub(super) fn edits(lines: &[&str], diagnostics: &[Diagnostic]) -> Edits {
         let Some(line) = revised.get_mut(number as usize - 1) else {
             continue;
         };
-        let code = without_empty_comment(line);
-        let has_room = !code.trim_start().starts_with('.')
-            && !code.ends_with('\\')
-            && code
-                .split_once("//")
-                .is_none_or(|(_, comment)| comment.trim_start().starts_with("expected-"));
-        let directives: Vec<_> = wanted
-            .iter()
-            .map(|diagnostic| directive(diagnostic, if has_room { "" } else { "@+1" }))
-            .collect();
-        match has_room {
-            true => {
-                *line = format!(
-                    "{code}{} {}",
-                    if code.contains("//") { "" } else { " //" },
-                    directives.join(" ")
-                )
-            }
-            false => edits
-                .added
-                .entry(number - 1)
-                .or_default()
-                .push(format!("// {}", directives.join(" "))),
+        if let Some(above) = attach(line, &wanted) {
+            edits.added.entry(number - 1).or_default().push(above);
         }
     }
     if diagnostics.is_empty() && !revised.iter().any(|line| line.contains("expected-")) {
@@ -85,6 +67,29 @@ pub(super) fn edits(lines: &[&str], diagnostics: &[Diagnostic]) -> Edits {
         );
     }
     edits
+}
+
+/// Adds directives to the end of `line`, or if they cannot stand there, returns a line to go above.
+fn attach(line: &mut String, wanted: &[&Diagnostic]) -> Option<String> {
+    let directives = |place| {
+        Vec::from_iter(wanted.iter().map(|diagnostic| directive(diagnostic, place))).join(" ")
+    };
+    let code = without_empty_comment(line);
+    let comment = code
+        .split_once("//")
+        .map(|(_, comment)| comment.trim_start());
+    if code.trim_start().starts_with('.')
+        || code.ends_with('\\')
+        || comment.is_some_and(|comment| !comment.starts_with("expected-"))
+    {
+        return Some(format!("// {}", directives("@+1")));
+    }
+    *line = format!(
+        "{code}{} {}",
+        if comment.is_some() { "" } else { " //" },
+        directives("")
+    );
+    None
 }
 
 /// Takes the diagnostics that a directive on `line` stands for, and says whether it is to stay.

@@ -1,0 +1,132 @@
+//! Starts one command as a process: from the warm pool, or under whatever must wrap it.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use rustix::io::Errno;
+
+use super::process::Process;
+use super::stage::{Program, Stage};
+use super::{Clip, CommandRecord, Failure, Shell, Status, builtins};
+use crate::config::ShellKind;
+use crate::interpreter::Launch;
+
+/// compute-sanitizer's status when it finds an error: one that tests are unlikely to use.
+const SANITIZER_STATUS: i32 = 86;
+
+impl Shell<'_> {
+    pub(super) fn start(&mut self, stage: &Stage, stdio: [OwnedFd; 3]) -> io::Result<Process> {
+        let is_unwrapped = self.job.sanitizer.is_none() && self.state.process_setup.is_empty();
+        let (path, may_launch_kernels) = match &stage.program {
+            Program::Interpreter(_, args) if is_unwrapped => {
+                return self.start_from_pool(stage, args, stdio);
+            }
+            Program::Interpreter(path, _) => (path, true),
+            // The system's own tools launch no kernels, though a shell may start what does.
+            Program::External(path) => (
+                path,
+                stage.args[0].contains('/') || ["bash", "sh"].contains(&&*stage.args[0]),
+            ),
+            Program::Builtin(_) | Program::StateChange => {
+                unreachable!("only processes are started")
+            }
+        };
+        let mut wrappers = self.wrappers(may_launch_kernels);
+        match self.spawn(&wrappers, path, stage, &stdio) {
+            // bash runs a file that has no `#!` line as a script.
+            Err(error)
+                if self.job.shell == ShellKind::Bash
+                    && Errno::from_io_error(&error) == Some(Errno::NOEXEC) =>
+            {
+                wrappers.push("bash".into());
+                self.spawn(&wrappers, path, stage, &stdio)
+            }
+            result => result,
+        }
+    }
+
+    fn start_from_pool(
+        &self,
+        stage: &Stage,
+        args: &[String],
+        stdio: [OwnedFd; 3],
+    ) -> io::Result<Process> {
+        let executor = self.job.interpreter.spawn(Launch {
+            args: args.iter().map(Into::into).collect(),
+            cwd: self.state.cwd.clone(),
+            env: stage.environment(&self.state).clone().into_iter().collect(),
+            stdio,
+            reuse_context: self.job.reuse_context,
+        })?;
+        Ok(Process::Interpreter {
+            executor,
+            outlives_the_test: self.job.reuse_context,
+        })
+    }
+
+    /// The words that go before the program's path.
+    fn wrappers(&self, may_launch_kernels: bool) -> Vec<OsString> {
+        let mut words = Vec::new();
+        if !self.state.process_setup.is_empty() {
+            let script = format!("{}exec \"$@\"", self.state.process_setup);
+            words.extend(["/bin/sh", "-c", &script, "sh"].map(Into::into));
+        }
+        if let Some(sanitizer) = self.job.sanitizer.filter(|_| may_launch_kernels) {
+            // A log keeps its messages from FileCheck. Tests provoke API errors on purpose.
+            let log = self
+                .job
+                .side_file("sanitizer")
+                .to_string_lossy()
+                .replace('%', "%%");
+            let status = SANITIZER_STATUS.to_string();
+            let options = [
+                ["--log-file", &log],
+                ["--error-exitcode", &status],
+                ["--report-api-errors", "no"],
+                ["--require-cuda-init", "no"],
+                ["--target-processes", "all"],
+            ];
+            words.push(sanitizer.into());
+            words.extend(options.into_iter().flatten().map(Into::into));
+        }
+        words
+    }
+
+    fn spawn(
+        &mut self,
+        wrappers: &[OsString],
+        path: &Path,
+        stage: &Stage,
+        [stdin, stdout, stderr]: &[OwnedFd; 3],
+    ) -> io::Result<Process> {
+        let mut command = Command::new(wrappers.first().map_or(path.as_os_str(), |first| first));
+        match wrappers {
+            [] => command.arg0(&stage.args[0]),
+            [_, rest @ ..] => command.args(rest).arg(path),
+        };
+        command.args(&stage.args[1..]).current_dir(&self.state.cwd);
+        command.env_clear().envs(stage.environment(&self.state));
+        command
+            .stdin(stdin.try_clone()?)
+            .stdout(stdout.try_clone()?)
+            .stderr(stderr.try_clone()?);
+        self.group.spawn(&mut command)
+    }
+
+    /// Fails if compute-sanitizer found an error in one of these finished commands.
+    pub(super) fn check_sanitizer(&self, records: &[CommandRecord]) -> Result<(), Failure> {
+        let found_error =
+            |record: &CommandRecord| record.status == Some(Status::Exited(SANITIZER_STATUS));
+        if self.job.sanitizer.is_none() || !records.iter().any(found_error) {
+            return Ok(());
+        }
+        let log = builtins::read_file(&self.job.side_file("sanitizer")).unwrap_or_default();
+        Err(Failure::Sanitizer {
+            report: Clip::of(&log).text(),
+        })
+    }
+}
