@@ -3,6 +3,7 @@
 //! A backreference is taken to match whatever its group could match.
 
 use super::ByteSet;
+use super::passes::{Left, Passes};
 use super::program::{Op, Program};
 use super::syntax::Anchor;
 use std::ops::Range;
@@ -43,6 +44,7 @@ pub(super) enum Scan {
 #[derive(Debug)]
 pub(super) struct Automaton {
     pub(super) program: Program,
+    passes: Passes,
     prefix: Vec<u8>,
     /// The bytes that no match starts with.
     never_first: ByteSet,
@@ -54,27 +56,28 @@ pub(super) struct Automaton {
     waiting: Vec<Thread>,
     /// Threads that have consumed the previous byte.
     advanced: Vec<Thread>,
-    /// The last round that reached each instruction, before and after a word edge.
-    reached: Vec<[u64; 2]>,
+    /// The last round that reached each instruction, and the most passes left there.
+    reached: Vec<(u64, Left)>,
     round: u64,
-    stack: Vec<(usize, bool)>,
+    stack: Vec<(usize, Left)>,
     /// The origin of the best thread that reached the goal at the current position.
     accepted: Option<usize>,
 }
 
 impl Automaton {
-    pub(super) fn new(program: Program) -> Self {
+    pub(super) fn new(program: Program, passes: Passes) -> Self {
         let mut automaton = Self {
             prefix: program.prefix(),
             never_first: ByteSet::default(),
             forgetful: Vec::new(),
             waiting: Vec::new(),
             advanced: Vec::new(),
-            reached: vec![[0; 2]; program.ops.len() + 1],
+            reached: vec![(0, Left::default()); program.ops.len() + 1],
             round: 0,
             stack: Vec::new(),
             accepted: None,
             program,
+            passes,
         };
         automaton.start(Anchors::Hold);
         if automaton.accepted.is_none() {
@@ -86,7 +89,7 @@ impl Automaton {
         }
         automaton.start(Anchors::Fail);
         let is_forgetful = |&pc: &usize| {
-            automaton.reached[pc][0] == automaton.round
+            automaton.reached[pc].0 == automaton.round
                 && automaton.program.consumed_by(pc - 1).is_some()
         };
         automaton.forgetful = (1..automaton.reached.len()).filter(is_forgetful).collect();
@@ -242,12 +245,15 @@ impl Automaton {
 
     /// Follows a thread through all that consumes nothing.
     fn follow(&mut self, thread: Thread, goal: usize, anchors: Anchors) {
-        let mut next = Some((thread.pc, false));
-        while let Some((pc, mut past_word_edge)) = next.take().or_else(|| self.stack.pop()) {
-            let reached = &mut self.reached[pc][usize::from(past_word_edge)];
-            if std::mem::replace(reached, self.round) == self.round {
+        let mut next = Some((
+            thread.pc,
+            self.passes.available(|anchor| anchors.allow(anchor)),
+        ));
+        while let Some((pc, mut left)) = next.take().or_else(|| self.stack.pop()) {
+            if self.reached[pc] >= (self.round, left) {
                 continue;
             }
+            self.reached[pc] = (self.round, left);
             if pc == goal {
                 self.accepted.get_or_insert(thread.origin);
                 continue;
@@ -258,20 +264,16 @@ impl Automaton {
                     self.waiting.push(Thread { pc, ..thread });
                     continue;
                 }
-                Op::Anchor(anchor) => {
-                    // LLVM settles `^` and `$` before word edges, so `[[:>:]]$` never matches.
-                    let too_late = past_word_edge && !anchor.is_word_edge();
-                    if too_late || !anchors.allow(anchor) {
-                        continue;
-                    }
-                    past_word_edge |= anchor.is_word_edge();
-                }
-                Op::Fork(distance) => self.stack.push((pc + distance as usize, past_word_edge)),
-                Op::Again(distance) => self.stack.push((pc - distance as usize, past_word_edge)),
+                Op::Anchor(anchor) => match self.passes.cross(left, anchor) {
+                    Some(after) if anchors.allow(anchor) => left = after,
+                    _ => continue,
+                },
+                Op::Fork(distance) => self.stack.push((pc + distance as usize, left)),
+                Op::Again(distance) => self.stack.push((pc - distance as usize, left)),
                 Op::Skip(distance) => target = pc + distance as usize,
                 Op::Save(_) | Op::Piece(_) | Op::Backreference { .. } => {}
             }
-            next = Some((target, past_word_edge));
+            next = Some((target, left));
         }
     }
 }

@@ -6,6 +6,7 @@
 mod automaton;
 mod backtrack;
 mod bracket;
+mod passes;
 mod program;
 mod set;
 pub(crate) mod syntax;
@@ -15,6 +16,7 @@ pub(crate) use set::ByteSet;
 
 use automaton::{Automaton, Scan};
 use backtrack::Backtracker;
+use passes::Passes;
 use program::{Op, Program};
 use std::fmt;
 use std::ops::Range;
@@ -70,7 +72,7 @@ pub(crate) struct Regex {
 
 impl Regex {
     pub(crate) fn new(syntax: Syntax) -> Result<Self, Limit> {
-        let automaton = Automaton::new(Program::compile(&syntax)?);
+        let automaton = Automaton::new(Program::compile(&syntax)?, Passes::new(&syntax));
         let steps_before_translation = if automaton.is_forgetful() {
             usize::MAX
         } else {
@@ -168,15 +170,17 @@ impl Regex {
     }
 
     /// LLVM takes a match only if its automaton does too. That can differ from backtracking alone
-    /// over word edges, and over anchors inside a group that is used again.
+    /// over word edges, and over anchors that a count or a backreference has copied.
     fn automaton_can_refuse(&self) -> bool {
-        let ops = &self.automaton.program.ops;
-        ops.iter().enumerate().any(|(pc, op)| match *op {
-            Op::Anchor(anchor) => anchor.is_word_edge(),
-            Op::Backreference { copy, .. } => ops[pc..=pc + copy as usize]
-                .iter()
-                .any(|op| matches!(op, Op::Anchor(_))),
-            _ => false,
-        })
+        let ops = self.automaton.program.ops.iter();
+        let mut anchors = ops.filter_map(|op| {
+            if let Op::Anchor(anchor) = op {
+                Some(anchor)
+            } else {
+                None
+            }
+        });
+        anchors.clone().count() != self.syntax.carets + self.syntax.dollars
+            || anchors.any(|anchor| anchor.is_word_edge())
     }
 }

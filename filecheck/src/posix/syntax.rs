@@ -63,28 +63,29 @@ pub(crate) enum Node {
 }
 
 /// A parsed regex.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Syntax {
     pub(crate) nodes: Vec<Node>,
     /// The number of groups, which count from 1.
     pub(crate) groups: usize,
     /// The groups that backreferences name.
     pub(crate) referenced: Vec<usize>,
+    /// How many `^` and `$` anchors are written.
+    pub(super) carets: usize,
+    pub(super) dollars: usize,
 }
 
 pub(crate) fn parse(source: &[u8], flags: Flags) -> Result<Syntax, SyntaxError> {
     let mut parser = Parser {
         rest: source,
         flags,
-        groups: 0,
         open: Vec::new(),
-        referenced: Vec::new(),
+        syntax: Syntax::default(),
     };
     let nodes = parser.alternatives()?;
     Ok(Syntax {
         nodes,
-        groups: parser.groups,
-        referenced: parser.referenced,
+        ..parser.syntax
     })
 }
 
@@ -105,9 +106,8 @@ pub(crate) fn escape_into(source: &mut Vec<u8>, text: &[u8]) {
 struct Parser<'a> {
     rest: &'a [u8],
     flags: Flags,
-    groups: usize,
     open: Vec<usize>,
-    referenced: Vec<usize>,
+    syntax: Syntax,
 }
 
 impl Parser<'_> {
@@ -175,6 +175,8 @@ impl Parser<'_> {
 
     fn atom(&mut self, byte: u8) -> Result<Node, SyntaxError> {
         let by_line = self.flags.by_line;
+        self.syntax.carets += usize::from(byte == b'^');
+        self.syntax.dollars += usize::from(byte == b'$');
         Ok(match byte {
             b'(' => self.group()?,
             b')' => return Err(UNBALANCED),
@@ -209,8 +211,8 @@ impl Parser<'_> {
         if self.open.len() == MAX_NESTING {
             return Err("parentheses nest more than 100 deep");
         }
-        self.groups += 1;
-        let number = self.groups;
+        self.syntax.groups += 1;
+        let number = self.syntax.groups;
         self.open.push(number);
         let nodes = if self.rest.starts_with(b")") {
             Vec::new()
@@ -226,11 +228,11 @@ impl Parser<'_> {
     }
 
     fn backreference(&mut self, group: usize) -> Result<Node, SyntaxError> {
-        if group > self.groups || self.open.contains(&group) {
+        if group > self.syntax.groups || self.open.contains(&group) {
             return Err("invalid backreference number");
         }
-        if !self.referenced.contains(&group) {
-            self.referenced.push(group);
+        if !self.syntax.referenced.contains(&group) {
+            self.syntax.referenced.push(group);
         }
         Ok(Node::Backreference(group))
     }

@@ -193,7 +193,6 @@ pub(crate) fn case(seed: u64) -> Case {
         strings: Vec::new(),
         numbers: Vec::new(),
         line: 1,
-        has_word_edge: false,
     };
     match seed % 16 {
         0 => generator.large_dag_group(),
@@ -202,23 +201,12 @@ pub(crate) fn case(seed: u64) -> Case {
     }
 }
 
-// LLVM can fail to pass one anchor twice at one position (see docs/compatibility.md), so no case
-// has two word edges, or an anchor under a count, and no probe reuses a group with an anchor.
-fn is_word_edge(pattern: &str) -> bool {
-    pattern.contains("[:<:]") || pattern.contains("[:>:]")
-}
-
-fn has_anchor(pattern: &str) -> bool {
-    is_word_edge(pattern) || pattern.replace("[^", "").contains(['^', '$'])
-}
-
 struct Generator {
     rng: Rng,
     strings: Vec<(&'static str, String)>,
     /// Name, format and value.
     numbers: Vec<(&'static str, &'static str, i128)>,
     line: usize,
-    has_word_edge: bool,
 }
 
 impl Generator {
@@ -236,12 +224,10 @@ impl Generator {
             let mut atom = self.atom(depth);
             if self.one_in(2) && atom.pattern != "^" {
                 let (suffix, min, max) = self.pick(REPEATS);
-                if !(suffix.starts_with('{') && has_anchor(&atom.pattern)) {
-                    atom = Sample::new(
-                        atom.pattern + suffix,
-                        atom.text.repeat(self.rng.usize(min..=max)),
-                    );
-                }
+                atom = Sample::new(
+                    atom.pattern + suffix,
+                    atom.text.repeat(self.rng.usize(min..=max)),
+                );
             }
             regex.append(&atom);
         }
@@ -266,9 +252,7 @@ impl Generator {
         }
         let atoms = if self.one_in(2) { &ATOMS[..9] } else { ATOMS };
         let (pattern, choices) = self.pick(atoms);
-        if is_word_edge(pattern) && std::mem::replace(&mut self.has_word_edge, true) {
-            return self.atom(depth);
-        }
+
         Sample::new(
             pattern,
             self.rng
@@ -513,7 +497,7 @@ impl Generator {
         } else {
             Sample::default()
         };
-        let reuse = if self.one_in(3) && !has_anchor(&first.pattern) {
+        let reuse = if self.one_in(3) {
             Sample::new("[[A]]", &first.text)
         } else {
             Sample::default()
