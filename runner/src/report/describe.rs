@@ -1,6 +1,7 @@
 //! Puts an outcome into words: one line that says why, then what the commands did.
 
 use std::fmt::Write;
+use std::path::Path;
 
 use super::Record;
 use crate::run::{Cause, Detail};
@@ -9,7 +10,7 @@ use crate::shell::{
     Clip, CommandRecord, Failure, HELD_PIPE_GRACE, MAX_STREAM_BYTES, Status, StepRecord, Transcript,
 };
 
-pub(super) fn reason(detail: &Detail) -> Option<Problem> {
+pub(super) fn reason(detail: &Detail, test: &Path) -> Option<Problem> {
     match detail {
         Detail::NotRun => None,
         Detail::Skipped(skip) => Some(Problem {
@@ -17,7 +18,7 @@ pub(super) fn reason(detail: &Detail) -> Option<Problem> {
             message: skip.rule.clone(),
         }),
         Detail::Invalid(problem) => Some(problem.clone()),
-        Detail::Ran { transcript, reason } => reason.clone().or_else(|| failure(transcript)),
+        Detail::Ran { transcript, reason } => reason.clone().or_else(|| failure(transcript, test)),
     }
 }
 
@@ -34,7 +35,7 @@ pub(super) fn cause(cause: &Cause) -> String {
     format!("`{}` {verdict}{why}", cause.feature)
 }
 
-fn failure(transcript: &Transcript) -> Option<Problem> {
+fn failure(transcript: &Transcript, test: &Path) -> Option<Problem> {
     let (failure, step) = (transcript.failure.as_ref()?, transcript.steps.last()?);
     let unfinished = step
         .commands
@@ -42,7 +43,7 @@ fn failure(transcript: &Transcript) -> Option<Problem> {
         .find(|command| command.status.is_none());
     let running = unfinished.map_or(String::new(), |command| format!(" in `{}`", command.label));
     let message = match failure {
-        Failure::Command => return command_failure(step),
+        Failure::Command => return command_failure(step, test),
         Failure::Shell(message) => message.clone(),
         Failure::Timeout(limit) => format!("timed out after {} s{running}", limit.as_secs_f64()),
         Failure::Cancelled => format!("the run stopped{running}"),
@@ -65,7 +66,7 @@ fn failure(transcript: &Transcript) -> Option<Problem> {
 }
 
 /// Blames the first command of the last pipeline to fail: the later ones only suffered from it.
-fn command_failure(step: &StepRecord) -> Option<Problem> {
+fn command_failure(step: &StepRecord, test: &Path) -> Option<Problem> {
     let mut failed = step
         .commands
         .iter()
@@ -84,6 +85,9 @@ fn command_failure(step: &StepRecord) -> Option<Problem> {
         });
     }
     let status = command.status?;
+    if let (Status::Exited(1..), Some(error)) = (status, first_error(command, test)) {
+        return Some(error);
+    }
     let message = match command.label.rsplit_once(' ') {
         Some((negation, program)) => {
             format!("`{program}` {status}, which `{negation}` does not accept")
@@ -94,6 +98,16 @@ fn command_failure(step: &StepRecord) -> Option<Problem> {
     Some(Problem {
         line: crashed_at.or(step.line.line),
         message,
+    })
+}
+
+/// The first `TEST:LINE: error: ...` that the command printed, as compilers and FileCheck do.
+fn first_error(command: &CommandRecord, test: &Path) -> Option<Problem> {
+    let text = command.stderr.text() + "\n" + &command.stdout.text();
+    text.lines().find_map(|line| {
+        let (place, message) = line.strip_prefix(test.to_str()?)?.split_once(" error: ")?;
+        let line = place.strip_prefix(':')?.split(':').next()?.parse().ok()?;
+        Some(Problem::at(line, format!("{}: {message}", command.label)))
     })
 }
 

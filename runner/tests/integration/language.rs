@@ -134,4 +134,9 @@ fn a_test_that_checks_nothing_draws_a_warning_and_fails_under_strict() {
 fn a_wrong_check_fails_at_its_own_line() {
     let project = Project::new(&[("s/a.C", "// RUN: echo 42 | FileCheck %s\n\n// CHECK: 43")]);
     project.run(&["s"]).exits(1).says("s/a.C:3: FileCheck: ");
+    project.write("s/warplit.toml", "shell = 'bash'");
+    project
+        .run(&["s"])
+        .exits(1)
+        .says("\ns/a.C:3: bash: CHECK: ");
 }
