@@ -6,7 +6,6 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::interim as warplit_interp;
 use warplit_interp::Pool;
 pub(crate) use warplit_interp::{Executor, ExecutorEvent, Launch, PoolOptions};
 

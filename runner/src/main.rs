@@ -9,9 +9,9 @@ mod config;
 mod discovery;
 mod exit;
 mod history;
-mod interim;
 mod interpreter;
 mod machine;
+mod repl;
 mod report;
 mod run;
 mod script;
@@ -22,8 +22,6 @@ mod update;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
-
-use interim::{self as warplit_interp, repl};
 
 /// What `cling` adds to the arguments of `warplit repl`.
 const CLING_FLAG: &str = "--compat=cling1";

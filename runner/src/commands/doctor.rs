@@ -10,7 +10,6 @@ use indicatif::HumanBytes;
 use super::new::{CUDA_TEST, HOST_TEST};
 use crate::cli::DeviceArgs;
 use crate::exit;
-use crate::interim as warplit_interp;
 use crate::machine::{Device, Feature, Machine};
 use warplit_interp::Installation;
 

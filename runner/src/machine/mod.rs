@@ -5,7 +5,6 @@ mod features;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::interim as warplit_interp;
 pub(crate) use features::{Feature, known_features};
 use warplit_interp::Toolkit;
 pub(crate) use warplit_interp::{DeviceChoice, Gpu};

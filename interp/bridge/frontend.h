@@ -1,0 +1,63 @@
+// A Clang parser and code generator that take one input after another.
+//
+// clang::Interpreter is not used: it parses a top-level statement outside any function, which
+// the device side takes for device code. Here each statement becomes the body of a host function.
+#pragma once
+
+#include "report.h"
+
+struct WlFrontend {
+  explicit WlFrontend(const llvm::json::Object &Options);
+  bool configure(const llvm::json::Object &Options, llvm::StringRef MainText);
+  void start();
+  void beginModule();
+  std::unique_ptr<llvm::Module> finishModule();
+
+  clang::Sema &sema() { return Compiler->getSema(); }
+  clang::ASTContext &context() { return Compiler->getASTContext(); }
+  clang::Preprocessor &preprocessor() { return Compiler->getPreprocessor(); }
+  bool isDevice() const { return Compiler->getLangOpts().CUDAIsDevice; }
+
+  warplit::Report Report;
+  llvm::LLVMContext Context;
+  std::unique_ptr<clang::CompilerInstance> Compiler;
+  std::unique_ptr<clang::FrontendAction> Action;
+  std::unique_ptr<clang::Parser> Parser;
+  clang::CodeGenerator *Generator = nullptr;
+  bool CheckPointers = false;
+
+private:
+  struct Awaited {
+    clang::FunctionDecl *Declaration;
+    llvm::FunctionType *Type;
+  };
+  void finishDeclarations();
+  void annotate(llvm::Module &);
+  // Functions in use with no definition yet, by symbol.
+  std::map<std::string, Awaited> Undefined;
+  llvm::StringSet<> Defined;
+};
+
+namespace warplit {
+
+// Whether the parser stands at a statement, not a declaration.
+bool atStatement(WlFrontend &);
+
+// Makes a function print the value of its last statement, and returns the facts about its type.
+std::optional<json::Value> printLastValue(WlFrontend &, clang::FunctionDecl &);
+
+// Checks on function bodies: --ptrcheck, and host code that touches a device variable.
+std::unique_ptr<clang::ASTConsumer> createBodyChecks(WlFrontend &);
+
+// Lets a new definition take the names of those at `Places`.
+void hideDefinitions(WlFrontend &, const json::Array &Places);
+
+void collectCompletions(WlFrontend &);
+void findFunction(WlFrontend &, llvm::StringRef Name);
+
+// The building blocks of calls into the prelude.
+clang::NamedDecl *findGlobal(clang::Sema &, llvm::StringRef Name);
+clang::Expr *callPrelude(clang::Sema &, llvm::StringRef Function, clang::MultiExprArg Arguments,
+                         clang::SourceLocation);
+
+} // namespace warplit

@@ -1,0 +1,103 @@
+// Work on the names in scope: finding, hiding and completing them.
+#include "frontend.h"
+
+using namespace clang;
+
+namespace warplit {
+
+NamedDecl *findGlobal(Sema &S, StringRef Name) {
+  return S.LookupSingleName(S.TUScope, &S.Context.Idents.get(Name), {}, Sema::LookupOrdinaryName);
+}
+
+Expr *callPrelude(Sema &S, StringRef Name, MultiExprArg Arguments, SourceLocation Loc) {
+  auto *Function = cast<FunctionDecl>(findGlobal(S, Name));
+  ASTContext &C = S.Context;
+  Expr *Callee = DeclRefExpr::Create(C, {}, {}, Function, false, Loc, Function->getType(),
+                                     C.getLangOpts().CPlusPlus ? VK_LValue : VK_PRValue);
+  Callee = S.CallExprUnaryConversions(Callee).get();
+  for (auto [Argument, Parameter] : llvm::zip(Arguments, Function->parameters()))
+    Argument = S.ImpCastExprToType(S.DefaultFunctionArrayConversion(Argument).get(),
+                                   Parameter->getType(), CK_BitCast)
+                   .get();
+  return CallExpr::Create(C, Callee, Arguments, Function->getReturnType(), VK_PRValue, Loc, {});
+}
+
+namespace {
+
+void hide(Sema &S, NamedDecl *Old) {
+  if (S.TUScope->isDeclScope(Old))
+    S.TUScope->RemoveDecl(Old);
+  DeclarationName Name = Old->getDeclName();
+  if (llvm::is_contained(S.IdResolver.decls(Name), Old))
+    S.IdResolver.RemoveDecl(Old);
+  Old->getLexicalDeclContext()->removeDecl(Old);
+  // An unscoped enum's constants are names in the same scope.
+  if (auto *Enum = dyn_cast<EnumDecl>(Old))
+    for (EnumConstantDecl *Constant : llvm::to_vector(Enum->enumerators()))
+      hide(S, Constant);
+}
+
+void findAt(DeclContext *Scope, SourceLocation Loc, std::vector<NamedDecl *> &Found) {
+  for (Decl *Member : Scope->noload_decls()) {
+    auto *Named = dyn_cast<NamedDecl>(Member);
+    if (Named && Named->getLocation() == Loc && !Named->isOutOfLine())
+      for (Decl *Version : Named->redecls())
+        Found.push_back(cast<NamedDecl>(Version));
+    else if (Member->getKind() == Decl::Namespace && cast<NamespaceDecl>(Member)->isInline())
+      findAt(cast<NamespaceDecl>(Member), Loc, Found);
+  }
+}
+
+class CompletionLog final : public CodeCompleteConsumer {
+public:
+  explicit CompletionLog(Report &Out)
+      : CodeCompleteConsumer(options()), Out(Out),
+        Strings(std::make_shared<GlobalCodeCompletionAllocator>()) {}
+
+  void ProcessCodeCompleteResults(Sema &, CodeCompletionContext, CodeCompletionResult *Results,
+                                  unsigned Count) override {
+    for (const CodeCompletionResult &Result : ArrayRef(Results, Count)) {
+      std::string Storage;
+      if (Result.Availability == CXAvailability_Available)
+        Out.add("completions", utf8(Result.getOrderedName(Storage)));
+    }
+  }
+  CodeCompletionAllocator &getAllocator() override { return Strings.getAllocator(); }
+  CodeCompletionTUInfo &getCodeCompletionTUInfo() override { return Strings; }
+
+private:
+  static CodeCompleteOptions options() {
+    CodeCompleteOptions Options;
+    Options.IncludeMacros = true;
+    return Options;
+  }
+  Report &Out;
+  CodeCompletionTUInfo Strings;
+};
+
+} // namespace
+
+void hideDefinitions(WlFrontend &Frontend, const json::Array &Places) {
+  std::vector<NamedDecl *> Found;
+  for (const json::Value &Place : Places)
+    findAt(Frontend.context().getTranslationUnitDecl(),
+           SourceLocation::getFromRawEncoding(*Place.getAsInteger()), Found);
+  for (NamedDecl *Old : Found)
+    if (Old->getLexicalDeclContext()->containsDecl(Old))
+      hide(Frontend.sema(), Old);
+}
+
+void findFunction(WlFrontend &Frontend, StringRef Name) {
+  ASTContext &C = Frontend.context();
+  for (NamedDecl *Found : C.getTranslationUnitDecl()->lookup(&C.Idents.get(Name)))
+    // A script called time.C does not mean the C library's function.
+    if (Found->getAsFunction() && !Found->isImplicit() &&
+        !C.getSourceManager().isInSystemHeader(Found->getLocation()))
+      Frontend.Report.add("completions", Name.str());
+}
+
+void collectCompletions(WlFrontend &Frontend) {
+  Frontend.sema().CodeCompletion().CodeCompleter = new CompletionLog(Frontend.Report);
+}
+
+} // namespace warplit

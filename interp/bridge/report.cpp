@@ -1,0 +1,196 @@
+#include "report.h"
+
+using namespace clang;
+
+namespace warplit {
+
+Files::Files(const json::Object &Headers)
+    : ProxyFileSystem(llvm::vfs::getRealFileSystem()), Own(new llvm::vfs::InMemoryFileSystem) {
+  for (const auto &[Path, Text] : Headers)
+    Own->addFile(StringRef(Path), 0, llvm::MemoryBuffer::getMemBufferCopy(*Text.getAsString()));
+}
+
+void Files::pin(StringRef Path, StringRef Content) {
+  if (!std::exchange(Pinning, true))
+    Pinned.emplace_back(new llvm::vfs::InMemoryFileSystem);
+  Pinned.back()->addFile(Path, 0, llvm::MemoryBuffer::getMemBufferCopy(Content));
+}
+
+llvm::vfs::FileSystem *Files::memoryHolding(const Twine &Path) {
+  if (Own->exists(Path))
+    return Own.get();
+  if (!Pinning)
+    return nullptr;
+  auto Pin = Pinned.back()->status(Path);
+  bool Wins = Pin && (Pin->isRegularFile() || !getUnderlyingFS().exists(Path));
+  return Wins ? Pinned.back().get() : nullptr;
+}
+
+llvm::ErrorOr<llvm::vfs::Status> Files::status(const Twine &Path) {
+  if (auto *Memory = memoryHolding(Path))
+    return Memory->status(Path);
+  auto Status = ProxyFileSystem::status(Path);
+  if (!Status)
+    Missing.push_back(utf8(Path.str()));
+  return Status;
+}
+
+llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> Files::openFileForRead(const Twine &Path) {
+  if (auto *Memory = memoryHolding(Path))
+    return Memory->openFileForRead(Path);
+  auto File = ProxyFileSystem::openFileForRead(Path);
+  if (Path.str() != "/dev/null")
+    (File ? Read : Missing).push_back(utf8(Path.str()));
+  return File;
+}
+
+namespace {
+
+class PreprocessorLog final : public PPCallbacks {
+public:
+  PreprocessorLog(Report &Out, const SourceManager &Sources) : Out(Out), Sources(Sources) {}
+
+  void InclusionDirective(SourceLocation, const Token &, StringRef Name, bool, CharSourceRange,
+                          OptionalFileEntryRef, StringRef, StringRef, const Module *, bool,
+                          SrcMgr::CharacteristicKind) override {
+    Out.add("include_names", utf8(Name));
+  }
+  void HasInclude(SourceLocation, StringRef Name, bool, OptionalFileEntryRef,
+                  SrcMgr::CharacteristicKind) override {
+    Out.add("include_names", utf8(Name));
+  }
+  void LexedFileChanged(FileID File, LexedFileChangeReason Reason, SrcMgr::CharacteristicKind Kind,
+                        FileID, SourceLocation) override {
+    if (Reason == LexedFileChangeReason::EnterFile && Kind == SrcMgr::C_User &&
+        Sources.getFileEntryRefForID(File))
+      Out.UserFiles.push_back(File);
+  }
+  void MacroExpands(const Token &Name, const MacroDefinition &Macro, SourceRange,
+                    const MacroArgs *) override {
+    if (!Macro.getMacroInfo()->isBuiltinMacro())
+      return;
+    StringRef Spelling = Name.getIdentifierInfo()->getName();
+    if (Spelling == "__DATE__" || Spelling.starts_with("__TIME"))
+      Out.add("clock_reads", Spelling);
+  }
+
+private:
+  Report &Out;
+  const SourceManager &Sources;
+};
+
+StringRef severityName(DiagnosticsEngine::Level Level) {
+  switch (Level) {
+  case DiagnosticsEngine::Note:
+    return "note";
+  case DiagnosticsEngine::Remark:
+    return "remark";
+  case DiagnosticsEngine::Warning:
+    return "warning";
+  default:
+    return "error";
+  }
+}
+
+bool isUnusedValue(unsigned Id) {
+  return llvm::is_contained<unsigned>({diag::warn_unused_expr, diag::warn_unused_call,
+                                       diag::warn_unused_comparison, diag::warn_unused_result,
+                                       diag::warn_unused_constructor, diag::warn_unused_return_type,
+                                       diag::warn_unused_volatile},
+                                      Id);
+}
+
+} // namespace
+
+void Report::watch(Preprocessor &PP) {
+  Sources = &PP.getSourceManager();
+  PP.addCommentHandler(this);
+  PP.addPPCallbacks(std::make_unique<PreprocessorLog>(*this, *Sources));
+}
+
+bool Report::inInput(SourceLocation Loc) const {
+  return Input.isValid() && Loc.isValid() &&
+         Sources->getFileID(Sources->getExpansionLoc(Loc)) == Input;
+}
+
+json::Value Report::place(SourceLocation Loc) const {
+  PresumedLoc Place = Sources ? Sources->getPresumedLoc(Loc) : PresumedLoc();
+  if (Place.isInvalid())
+    return nullptr;
+  return json::Object{{"file", utf8(Place.getFilename())},
+                      {"line", Place.getLine()},
+                      {"column", Place.getColumn()}};
+}
+
+bool Report::HandleComment(Preprocessor &, SourceRange Range) {
+  // -verify looks for directives in the system headers of Clang's own tests too.
+  const char *Begin = Sources->getCharacterData(Range.getBegin());
+  StringRef Text(Begin, Sources->getCharacterData(Range.getEnd()) - Begin);
+  if (Input.isInvalid() || !Sources->isInSystemHeader(Range.getBegin()))
+    add("comments", json::Object{{"place", place(Range.getBegin())}, {"text", utf8(Text)}});
+  return false;
+}
+
+void Report::HandleDiagnostic(DiagnosticsEngine::Level Level, const Diagnostic &Info) {
+  DiagnosticConsumer::HandleDiagnostic(Level, Info);
+  SmallString<256> Message;
+  Info.FormatDiagnostic(Message);
+  unsigned Id = Info.getID();
+  if (Level == DiagnosticsEngine::Note) {
+    if (Id == diag::note_previous_definition || Id == diag::note_previous_declaration)
+      Clashes.push_back(Info.getLocation());
+    if (!DroppingNotes || (KeepComparisonNotes && Id == diag::note_equality_comparison_to_assign))
+      record(Level, Message, Info);
+    return;
+  }
+  bool AtPrompt = inInput(Info.getLocation());
+  DroppingNotes = AtPrompt && InStatement && isUnusedValue(Id);
+  if (Id == diag::err_capture_default_non_local) {
+    // The prompt's variables are globals, which a lambda reaches with no capture.
+    DroppingNotes = AtPrompt && *Sources->getCharacterData(Info.getLocation()) == '&';
+    Level = AtPrompt ? DiagnosticsEngine::Warning : DiagnosticsEngine::Error;
+    if (AtPrompt)
+      Message = "captures will be by reference, not copy";
+  }
+  if (!DroppingNotes)
+    record(Level, Message, Info);
+}
+
+void Report::record(DiagnosticsEngine::Level Level, StringRef Message, const Diagnostic &Info) {
+  Failed |= Level >= DiagnosticsEngine::Error;
+  std::string Rendered, Headline = Message.str();
+  const DiagnosticsEngine &Engine = *Info.getDiags();
+  StringRef Option = Engine.getDiagnosticIDs()->getWarningOptionForDiag(Info.getID());
+  if (!Option.empty())
+    Headline += (" [-W" + Option + "]").str();
+  {
+    llvm::raw_string_ostream Out(Rendered);
+    Out.enable_colors(Color);
+    DiagnosticOptions Style = Engine.getDiagnosticOptions();
+    Style.ShowColors = Color;
+    if (Info.getLocation().isValid() && Language) {
+      TextDiagnostic(Out, *Language, Style)
+          .emitDiagnostic(FullSourceLoc(Info.getLocation(), Info.getSourceManager()), Level,
+                          Headline, Info.getRanges(), Info.getFixItHints());
+    } else {
+      Out << severityName(Level) << ": " << Headline << '\n';
+    }
+  }
+  add("diagnostics", json::Object{{"severity", severityName(Level)},
+                                  {"place", place(Info.getLocation())},
+                                  {"message", utf8(Message)},
+                                  {"rendered", utf8(Rendered)}});
+}
+
+json::Object Report::take() {
+  json::Object All{{"failed", Failed},
+                   {"files_read", std::exchange(Disk->Read, {})},
+                   {"files_missing", std::exchange(Disk->Missing, {})}};
+  for (SourceLocation Loc : std::exchange(Clashes, {}))
+    add("clashes", Loc.getRawEncoding());
+  for (auto &List : std::exchange(Lists, {}))
+    All[List.getKey().str()] = std::move(List.getValue());
+  return All;
+}
+
+} // namespace warplit

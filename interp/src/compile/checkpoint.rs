@@ -1,0 +1,253 @@
+//! The life of a process that has read the start of some scripts, and forks a compiler for each.
+
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::Signal;
+use serde::{Deserialize, Serialize};
+
+use super::manifest::Manifest;
+use super::protocol::{Additions, Greeting, Input, Recipe, Report, Setup, SourceFile, Unit, Wake};
+use super::worker;
+use crate::bridge::frontend::Frontend;
+use crate::cache::{Cache, Key};
+use crate::channel::Channel;
+use crate::{process, trace};
+
+/// How long the system's headers are taken to stay as they were.
+const SYSTEM_HEADERS_REST: Duration = Duration::from_secs(2);
+
+/// What a child of the origin is to become.
+pub(crate) struct Birth {
+    pub(super) recipe: Recipe,
+    pub(super) socket: Channel,
+    pub(super) role: Role,
+}
+
+pub(super) enum Role {
+    PrivateCompiler,
+    ParsedCheckpoint,
+    CachedCheckpoint(Cache),
+}
+
+/// A checkpoint on disk.
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    header: Key,
+    manifest: Manifest,
+    /// What a precompiled header does not tell again.
+    report: Report,
+    files: Vec<SourceFile>,
+}
+
+struct Checkpoint {
+    frontend: Frontend,
+    units: Vec<Unit>,
+    manifest: Manifest,
+    reads_user_folders: bool,
+    checked: Instant,
+}
+
+impl Birth {
+    pub(crate) fn live(self) -> ! {
+        // Children are reaped as they end, and a crash of Clang's leaves no core file.
+        process::ignore_signal(Signal::SIGCHLD, true);
+        let _ = nix::sys::resource::setrlimit(nix::sys::resource::Resource::RLIMIT_CORE, 0, 0);
+        // The executor has turned those that matter into flags, which are part of the recipe.
+        process::replace_environment(&[]);
+        let Self {
+            recipe,
+            socket,
+            role,
+        } = self;
+        match role {
+            Role::PrivateCompiler => match Checkpoint::parse(&recipe) {
+                Ok(checkpoint) => checkpoint.serve(socket),
+                Err(units) => drop(socket.send(&Greeting::Ready(units))),
+            },
+            Role::ParsedCheckpoint => Checkpoint::parse_and_park(&recipe, socket),
+            Role::CachedCheckpoint(cache) => match Checkpoint::load(&recipe, &cache) {
+                Some(checkpoint) => checkpoint.park(socket),
+                None => {
+                    cache.remove(recipe.key());
+                    refuse_as_stale(&socket);
+                }
+            },
+        }
+        process::exit(0)
+    }
+}
+
+/// Sends each waiting executor back to the origin.
+fn refuse_as_stale(control: &Channel) {
+    while let Ok((_, fds)) = control.receive_with::<Wake>() {
+        for socket in fds {
+            let _ = Channel::from(socket).send(&Greeting::<()>::Stale);
+        }
+    }
+}
+
+impl Checkpoint {
+    fn start(setup: &Setup, reads_user_folders: bool) -> Result<Self, Vec<Unit>> {
+        let (frontend, report) = Frontend::create(setup);
+        let mut unit = Unit {
+            report,
+            ..Unit::default()
+        };
+        let mut manifest = Manifest::default();
+        manifest.absorb(&mut unit);
+        let units = vec![unit];
+        match frontend {
+            Some(frontend) => Ok(Self {
+                frontend,
+                units,
+                manifest,
+                reads_user_folders,
+                checked: Instant::now(),
+            }),
+            None => Err(units),
+        }
+    }
+
+    fn parse(recipe: &Recipe) -> Result<Self, Vec<Unit>> {
+        let start = Self::start(&recipe.setup, recipe.reads_user_folders)?;
+        recipe.steps.iter().try_fold(start, Self::extend)
+    }
+
+    fn parse_and_park(recipe: &Recipe, control: Channel) {
+        if let Ok(checkpoint) = Self::parse(recipe) {
+            checkpoint.park(control);
+        }
+    }
+
+    fn extend(mut self, step: &Input) -> Result<Self, Vec<Unit>> {
+        let _span = trace::span(if step.id == 0 {
+            "parse prelude"
+        } else {
+            "parse shared header"
+        });
+        let mut unit = worker::compile(&mut self.frontend, step, true);
+        self.manifest.absorb(&mut unit);
+        let failed = unit.report.failed;
+        self.units.push(unit);
+        if failed { Err(self.units) } else { Ok(self) }
+    }
+
+    fn load(recipe: &Recipe, cache: &Cache) -> Option<Self> {
+        let _span = trace::span("load precompiled header");
+        let entry: Entry = cache
+            .get(recipe.key())
+            .filter(|entry: &Entry| entry.manifest.is_current())?;
+        let header = cache
+            .get_file(entry.header)?
+            .into_os_string()
+            .into_string()
+            .ok()?;
+        let mut setup = recipe.setup.clone();
+        setup.arguments.extend([
+            "-Xclang".into(),
+            "-include-pch".into(),
+            "-Xclang".into(),
+            header,
+        ]);
+        let mut checkpoint = Self::start(&setup, recipe.reads_user_folders).ok()?;
+        // An empty input collects the definitions that the header emits as it is loaded.
+        let empty = Input {
+            name: recipe.steps[0].name.clone(),
+            ..Input::default()
+        };
+        let loaded = worker::compile(&mut checkpoint.frontend, &empty, true);
+        checkpoint.units = vec![Unit {
+            report: entry.report,
+            files: entry.files,
+            package: loaded.package,
+        }];
+        checkpoint.manifest = entry.manifest;
+        (!loaded.report.failed).then_some(checkpoint)
+    }
+
+    fn store(mut self, cache: &Cache, key: Key) -> Option<()> {
+        let _span = trace::span("write precompiled header");
+        let mut entry = Entry {
+            header: cache.put_file(&self.frontend.precompile()?)?,
+            manifest: self.manifest,
+            report: Report::default(),
+            files: Vec::new(),
+        };
+        for unit in self.units {
+            entry.report.comments.extend(unit.report.comments);
+            entry.report.diagnostics.extend(unit.report.diagnostics);
+            entry.files.extend(unit.files);
+        }
+        cache.put(key, &entry);
+        Some(())
+    }
+
+    /// Whether another script that starts the same way would get the same state.
+    fn is_shareable(&self) -> bool {
+        self.units
+            .iter()
+            .all(|unit| unit.report.pragmas.is_empty() && unit.report.clock_reads.is_empty())
+    }
+
+    fn is_current(&mut self) -> bool {
+        if !self.reads_user_folders && self.checked.elapsed() < SYSTEM_HEADERS_REST {
+            return true;
+        }
+        let current = self.manifest.is_current();
+        if current {
+            self.checked = Instant::now();
+        }
+        current
+    }
+
+    fn park(mut self, mut control: Channel) -> ! {
+        let mut indexed = self.manifest.has_identifiers();
+        while self.is_shareable() {
+            let Ok((wake, mut fds)) = control.receive_with::<Wake>() else {
+                break;
+            };
+            let Some(socket) = fds.pop().map(Channel::from) else {
+                break;
+            };
+            let extending = matches!(wake, Wake::Extend(_));
+            if !extending && !std::mem::replace(&mut indexed, true) {
+                self.manifest.set_identifiers(&self.frontend.identifiers());
+            }
+            let current = self.is_current();
+            if !matches!(process::fork(), Ok(None)) {
+                continue;
+            }
+            drop(control);
+            match wake {
+                Wake::Extend(_) if !current => refuse_as_stale(&socket),
+                Wake::Extend(step) => {
+                    let Ok(further) = self.extend(&step) else {
+                        break;
+                    };
+                    (self, control, indexed) = (further, socket, false);
+                    continue;
+                }
+                Wake::Resume(_) if !current => drop(socket.send(&Greeting::<()>::Stale)),
+                Wake::Resume(additions) => self.resume(&additions, socket),
+                Wake::Precompile(cache, key) => drop(self.store(&cache, key)),
+            }
+            break;
+        }
+        process::exit(0)
+    }
+
+    fn resume(self, additions: &Additions, socket: Channel) {
+        if self.manifest.is_affected_by(additions) {
+            let _ = socket.send(&Greeting::<()>::Conflict);
+            process::exit(0);
+        }
+        self.serve(socket)
+    }
+
+    fn serve(self, socket: Channel) -> ! {
+        if socket.send(&Greeting::Ready(&self.units)).is_err() {
+            process::exit(0);
+        }
+        worker::serve(self.frontend, socket)
+    }
+}

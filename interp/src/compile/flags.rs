@@ -1,0 +1,275 @@
+//! From the interpreter's options to Clang's command lines and the prelude.
+
+use std::path::{Path, PathBuf};
+
+use super::protocol::{Additions, IncludePath, Input, Recipe, Setup};
+use crate::bridge::frontend::HEADER_FOLDER;
+use crate::device::Target;
+use crate::options::{Language, Macro, Options};
+use crate::records::Side;
+
+/// Flags with these beginnings name no file, so they mean the same in every folder.
+const PLACELESS: [&str; 9] = [
+    "-std=",
+    "-W",
+    "-w",
+    "-O",
+    "-m",
+    "-g",
+    "-pedantic",
+    "-pthread",
+    "-f",
+];
+
+const CLING_MACROS: &str = "#define __CLING__ 1
+#define __CLING__clang__ __clang_major__
+#if __cplusplus >= 201103L
+#define __CLING__CXX11 1
+#endif
+#if __cplusplus >= 201402L
+#define __CLING__CXX14 1
+#endif
+#if __cplusplus >= 201703L
+#define __CLING__CXX17 1
+#endif
+";
+
+pub(crate) struct Flags {
+    setups: Vec<Setup>,
+    macros: Vec<Macro>,
+    include_paths: Vec<IncludePath>,
+    forced_includes: Vec<String>,
+    cuda: bool,
+    /// The working folder, if some flag that we pass on unread may depend on it.
+    folder: Option<PathBuf>,
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+impl Flags {
+    /// `quoted` are the folders in which `#include "..."` looks first.
+    pub(crate) fn new(
+        options: &Options,
+        resource_dir: &Path,
+        target: Option<&Target>,
+        quoted: &[PathBuf],
+    ) -> Self {
+        let sides: &[Side] = if target.is_some() {
+            &[Side::Host, Side::Device]
+        } else {
+            &[Side::Host]
+        };
+        let setup = |&side| Setup {
+            side,
+            arguments: arguments(options, resource_dir, target, side),
+            check_pointers: options.check_pointers,
+            comparison_notes: options.dialect.notes_printed_comparisons(),
+        };
+        let path = |angled| {
+            move |folder: &PathBuf| IncludePath {
+                folder: text(folder),
+                angled,
+            }
+        };
+        let placeless = |flag: &String| {
+            PLACELESS.iter().any(|start| flag.starts_with(start)) && !flag.contains(['/', '.', ','])
+        };
+        Self {
+            setups: sides
+                .iter()
+                .filter(|&&side| options.compiles(side))
+                .map(setup)
+                .collect(),
+            macros: options.macros.clone(),
+            include_paths: quoted
+                .iter()
+                .map(path(false))
+                .chain(options.include_dirs.iter().map(path(true)))
+                .collect(),
+            forced_includes: options.forced_includes.clone(),
+            cuda: target.is_some(),
+            folder: (!options.clang_flags.iter().all(placeless))
+                .then(|| std::env::current_dir().unwrap_or_default()),
+        }
+    }
+
+    /// Whether a start without the macros and include folders may do, if they prove not to matter.
+    pub(super) fn is_neutral(&self) -> bool {
+        self.folder.is_none() && self.forced_includes.is_empty()
+    }
+
+    /// A neutral recipe leaves the macros and include folders to [`Self::additions_input`].
+    pub(super) fn recipes(&self, includes: &[Input], neutral: bool) -> (Vec<Recipe>, Additions) {
+        let mut prelude = String::new();
+        if !neutral {
+            prelude += &self.macro_lines();
+        }
+        prelude += &self.own_lines(true);
+        if !neutral {
+            prelude.extend(
+                self.forced_includes
+                    .iter()
+                    .map(|file| format!("#include \"{file}\"\n")),
+            );
+        }
+        let surroundings = self.folder.clone().map(|folder| super::Surroundings {
+            folder: folder.into(),
+            variables: Vec::new(),
+        });
+        let prelude = Input {
+            surroundings,
+            ..command_line_input(prelude)
+        };
+        let steps: Vec<_> = [prelude]
+            .into_iter()
+            .chain(includes.iter().cloned())
+            .collect();
+        let recipe = |setup: &Setup| Recipe {
+            setup: if neutral {
+                setup.clone()
+            } else {
+                self.with_include_paths(setup)
+            },
+            steps: steps.clone(),
+            reads_user_folders: !neutral,
+        };
+        let additions = Additions {
+            macros: self
+                .macros
+                .iter()
+                .map(|definition| definition.name().to_owned())
+                .collect(),
+            folders: self
+                .include_paths
+                .iter()
+                .map(|path| path.folder.clone().into())
+                .collect(),
+        };
+        (
+            self.setups.iter().map(recipe).collect(),
+            if neutral {
+                additions
+            } else {
+                Additions::default()
+            },
+        )
+    }
+
+    pub(super) fn additions_input(&self) -> Input {
+        Input {
+            include_paths: self.include_paths.clone(),
+            ..command_line_input(self.macro_lines())
+        }
+    }
+
+    /// For each side: a setup for a whole file, and the text to put before that file.
+    pub(crate) fn whole_file(&self) -> (Vec<Setup>, String) {
+        let mut lead = self.macro_lines() + &self.own_lines(false);
+        lead.extend(
+            self.forced_includes
+                .iter()
+                .map(|file| format!("#include \"{file}\"\n")),
+        );
+        (
+            self.setups
+                .iter()
+                .map(|setup| self.with_include_paths(setup))
+                .collect(),
+            lead,
+        )
+    }
+
+    fn macro_lines(&self) -> String {
+        self.macros.iter().map(Macro::directive).collect()
+    }
+
+    fn own_lines(&self, with_prelude: bool) -> String {
+        let cuda = if self.cuda {
+            "#include <__clang_cuda_runtime_wrapper.h>\n"
+        } else {
+            ""
+        };
+        let prelude = if with_prelude {
+            "#include <warplit/prelude.h>\n"
+        } else {
+            ""
+        };
+        [CLING_MACROS, cuda, prelude].concat()
+    }
+
+    fn with_include_paths(&self, setup: &Setup) -> Setup {
+        let mut setup = setup.clone();
+        for path in &self.include_paths {
+            setup.arguments.extend([
+                if path.angled { "-I" } else { "-iquote" }.into(),
+                path.folder.clone(),
+            ]);
+        }
+        setup
+    }
+}
+
+fn command_line_input(text: String) -> Input {
+    Input {
+        name: "<command line>".into(),
+        first_line: 1,
+        text: text.into_bytes(),
+        ..Input::default()
+    }
+}
+
+fn arguments(
+    options: &Options,
+    resource_dir: &Path,
+    target: Option<&Target>,
+    side: Side,
+) -> Vec<String> {
+    let driver = if options.language == Language::C {
+        "/usr/bin/clang"
+    } else {
+        "/usr/bin/clang++"
+    };
+    let mut all: Vec<String> = Vec::new();
+    let mut add =
+        |arguments: &[&str]| all.extend(arguments.iter().map(|&argument| argument.into()));
+    add(&[
+        driver,
+        "--no-default-config",
+        "-resource-dir",
+        &text(resource_dir),
+        "-idirafter",
+        HEADER_FOLDER,
+    ]);
+    add(&["-fno-stack-protector", "-ferror-limit=50"]);
+    add(options.dialect.clang_flags());
+    if let Some(target) = target {
+        // The driver's own search knows neither the wheels nor conda, so it is told everything.
+        let (major, minor) = target.sdk_version();
+        add(&["-nocudainc", "-nocudalib", "--cuda-path=/nonexistent"]);
+        add(&[
+            &format!("--cuda-gpu-arch={}", target.arch),
+            &format!("--cuda-feature=+ptx{}", target.ptx),
+        ]);
+        add(&[
+            "-Xclang",
+            &format!("-target-sdk-version={major}.{minor}"),
+            "-fuse-cuid=none",
+        ]);
+        for folder in &target.toolkit.include_dirs {
+            add(&["-isystem", &text(folder)]);
+        }
+        add(if side == Side::Host {
+            &["--cuda-host-only"]
+        } else {
+            &["--cuda-device-only", "-O3"]
+        });
+    }
+    if side == Side::Host {
+        add(&["-fPIC"]);
+    }
+    all.extend(options.clang_flags.iter().cloned());
+    all.extend(["-x", options.language.name(), "script"].map(String::from));
+    all
+}

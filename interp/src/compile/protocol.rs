@@ -1,0 +1,186 @@
+//! What an executor, a checkpoint and a compiler say to each other.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cache::{self, Cache, Key};
+use crate::ir::Package;
+use crate::records::{Comment, Diagnostic, Place, Side};
+
+/// How a front end is configured.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Setup {
+    pub(crate) side: Side,
+    /// A command line of Clang's driver, the program's name included.
+    pub(crate) arguments: Vec<String>,
+    pub(crate) check_pointers: bool,
+    pub(crate) comparison_notes: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Mode {
+    /// As in a source file.
+    #[default]
+    Declarations,
+    /// Statements too; a last one with no semicolon is printed.
+    Prompt,
+    /// As `Prompt`, with nothing printed.
+    Quiet,
+    /// Asks what could follow the text.
+    Completion,
+    /// Asks whether the text names a function, which is then its own completion.
+    FindFunction,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SourceFile {
+    pub(crate) path: String,
+    #[serde(with = "serde_bytes")]
+    pub(crate) content: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct IncludePath {
+    pub(crate) folder: String,
+    /// Whether `#include <...>` looks here too.
+    pub(crate) angled: bool,
+}
+
+/// What a script can change about its process, and directives can see.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Surroundings {
+    pub(crate) folder: OsString,
+    pub(crate) variables: Vec<(OsString, OsString)>,
+}
+
+/// One change to a compiler's state.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Input {
+    /// Rises from each input to the next.
+    pub(crate) id: u64,
+    pub(crate) name: String,
+    pub(crate) first_line: u32,
+    #[serde(with = "serde_bytes")]
+    pub(crate) text: Vec<u8>,
+    pub(crate) mode: Mode,
+    pub(crate) optimization: u8,
+    pub(crate) color: bool,
+    /// The definitions to replace, from [`Report::clashes`].
+    pub(crate) hide: Vec<(Side, u32)>,
+    pub(crate) include_paths: Vec<IncludePath>,
+    pub(crate) surroundings: Option<Surroundings>,
+    /// The files as they were when this input first read them, for a replay.
+    pub(crate) pinned: Vec<SourceFile>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Pragma {
+    pub(crate) verb: String,
+    pub(crate) argument: String,
+    pub(crate) place: Place,
+}
+
+/// What the bridge recorded during one input.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Report {
+    pub(crate) failed: bool,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    pub(crate) comments: Vec<Comment>,
+    pub(crate) pragmas: Vec<Pragma>,
+    /// The functions that hold its statements, to call after its initialisers.
+    pub(crate) statements: Vec<String>,
+    /// Facts about the type of the value to print, as JSON.
+    pub(crate) values: Vec<String>,
+    pub(crate) managed: Vec<String>,
+    pub(crate) clashes: Vec<u32>,
+    pub(crate) completions: Vec<String>,
+    pub(crate) files_read: Vec<String>,
+    pub(crate) files_missing: Vec<String>,
+    pub(crate) include_names: Vec<String>,
+    /// Each use of `__TIME__` and its kin.
+    pub(crate) clock_reads: Vec<String>,
+}
+
+/// One side's answer to one input.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Unit {
+    pub(crate) report: Report,
+    pub(crate) files: Vec<SourceFile>,
+    pub(crate) package: Package,
+}
+
+/// The flags and the first inputs of a script, which decide the checkpoint that it starts from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    pub(crate) setup: Setup,
+    /// The first is the prelude.
+    pub(crate) steps: Vec<Input>,
+    /// Whether it names folders of the user's, whose files may change at any moment.
+    pub(crate) reads_user_folders: bool,
+}
+
+impl Recipe {
+    pub(super) fn key(&self) -> Key {
+        cache::key("checkpoint", self)
+    }
+}
+
+/// The macros and include folders that a script means to add after a shared start.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Additions {
+    pub(crate) macros: Vec<String>,
+    pub(crate) folders: Vec<PathBuf>,
+}
+
+/// Asks the origin for a compiler, on the socket sent along.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Acquire {
+    pub(super) recipe: Recipe,
+    pub(super) additions: Additions,
+    pub(super) cache: Option<Cache>,
+    pub(super) sharing: Sharing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Sharing {
+    Shared,
+    /// The checkpoint said that it is stale: make it anew.
+    Renewed,
+    Private,
+}
+
+/// A compiler's first words.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Greeting<U> {
+    /// The units of the recipe. If the last failed, the compiler is gone.
+    Ready(U),
+    /// A file that the checkpoint read has changed.
+    Stale,
+    /// The additions would have changed what the checkpoint read.
+    Conflict,
+}
+
+/// To a parked process, each with a socket.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Wake {
+    /// Fork a compiler.
+    Resume(Additions),
+    /// Fork a checkpoint that is one input further.
+    Extend(Input),
+    /// Write a precompiled header, and close the socket when it is done.
+    Precompile(Cache, Key),
+}
+
+/// To a compiler.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Request<I> {
+    Compile(I),
+    /// As `Compile`, with no answer. The compiler dies if the input fails.
+    Replay(I),
+    /// Fork a copy that parks on the socket sent along.
+    Snapshot,
+}

@@ -1,0 +1,180 @@
+//! The origin's list of checkpoints. It never waits for one: requests queue in their sockets.
+
+use std::io;
+use std::os::fd::AsFd;
+
+use super::checkpoint::{Birth, Role};
+use super::protocol::{Acquire, Recipe, Sharing, Wake};
+use crate::cache::{Cache, Key};
+use crate::channel::Channel;
+use crate::process;
+
+/// A checkpoint shares most of its memory with the one that it extends, and adds 5 to 300 MB.
+const DEFAULT_MOST: usize = 24;
+
+struct Node {
+    key: Key,
+    /// Only a checkpoint that parsed its headers itself can be extended or precompiled.
+    parsed: bool,
+    stored: bool,
+    control: Channel,
+}
+
+/// Why a request went no further in this process.
+enum Stop {
+    Born(Box<Birth>),
+    Failed,
+}
+
+impl From<io::Error> for Stop {
+    fn from(_: io::Error) -> Self {
+        Self::Failed
+    }
+}
+
+pub(crate) struct Registry {
+    /// The one used last comes last.
+    nodes: Vec<Node>,
+    most: usize,
+    /// Each closes when a precompiled header has been written.
+    writers: Vec<Channel>,
+}
+
+impl Registry {
+    pub(crate) fn new() -> Self {
+        let most = std::env::var("WARPLIT_CHECKPOINTS")
+            .ok()
+            .and_then(|text| text.parse().ok());
+        Self {
+            nodes: Vec::new(),
+            most: most.unwrap_or(DEFAULT_MOST),
+            writers: Vec::new(),
+        }
+    }
+
+    /// Has a compiler answer on `socket`. In a child that this forks, says what it is to become.
+    pub(crate) fn acquire(&mut self, request: Acquire, socket: Channel) -> Option<Birth> {
+        if request.sharing == Sharing::Private {
+            let child = process::fork().is_ok_and(|pid| pid.is_none());
+            return child.then_some(Birth {
+                recipe: request.recipe,
+                socket,
+                role: Role::PrivateCompiler,
+            });
+        }
+        self.nodes.retain(|node| !node.control.has_hung_up());
+        self.writers.retain(|writer| !writer.has_hung_up());
+        if request.sharing == Sharing::Renewed {
+            self.discard(&request);
+        }
+        let outcome = self.resume(request, &socket);
+        self.nodes
+            .drain(..self.nodes.len().saturating_sub(self.most));
+        match outcome {
+            Err(Stop::Born(birth)) => Some(*birth),
+            _ => None,
+        }
+    }
+
+    /// Waits until the precompiled headers that are being written are whole.
+    pub(crate) fn finish(&self) {
+        for writer in &self.writers {
+            writer.wait();
+        }
+    }
+
+    fn discard(&mut self, request: &Acquire) {
+        let mut recipe = request.recipe.clone();
+        while !recipe.steps.is_empty() {
+            let key = recipe.key();
+            self.nodes.retain(|node| node.key != key);
+            recipe.steps.pop();
+        }
+        if let Some(cache) = &request.cache {
+            cache.remove(request.recipe.key());
+        }
+    }
+
+    fn resume(&mut self, request: Acquire, socket: &Channel) -> Result<(), Stop> {
+        let Acquire {
+            recipe,
+            additions,
+            cache,
+            ..
+        } = request;
+        let key = recipe.key();
+        let on_disk = |cache: &&Cache| cache.path(key).exists();
+        if !self.promote(key, true) && !self.promote(key, false) {
+            match cache.as_ref().filter(on_disk) {
+                Some(cache) => self.give_birth(&recipe, Role::CachedCheckpoint(cache.clone()))?,
+                None => self.parse(&recipe)?,
+            }
+        }
+        let node = self.nodes.last_mut().ok_or(Stop::Failed)?;
+        node.control
+            .send_with(&Wake::Resume(additions), &[socket.as_fd()])?;
+        if let Some(cache) = cache.filter(|cache| node.parsed && !node.stored && !on_disk(&cache)) {
+            let (near, far) = Channel::pair()?;
+            node.control
+                .send_with(&Wake::Precompile(cache, key), &[far.as_fd()])?;
+            node.stored = true;
+            self.writers.push(near);
+        }
+        Ok(())
+    }
+
+    /// Moves a checkpoint to the end of the list, if there is one.
+    fn promote(&mut self, key: Key, parsed: bool) -> bool {
+        let found = self
+            .nodes
+            .iter()
+            .position(|node| node.key == key && node.parsed == parsed);
+        found
+            .inspect(|&position| self.nodes[position..].rotate_left(1))
+            .is_some()
+    }
+
+    /// Leaves the parsed checkpoint of `recipe` at the end of the list.
+    fn parse(&mut self, recipe: &Recipe) -> Result<(), Stop> {
+        let key = recipe.key();
+        if self.promote(key, true) {
+            return Ok(());
+        }
+        let mut shorter = recipe.clone();
+        let Some(step) = shorter.steps.pop().filter(|_| !shorter.steps.is_empty()) else {
+            return self.give_birth(recipe, Role::ParsedCheckpoint);
+        };
+        self.parse(&shorter)?;
+        let (control, far) = Channel::pair()?;
+        let parent = self.nodes.last().ok_or(Stop::Failed)?;
+        parent
+            .control
+            .send_with(&Wake::Extend(step), &[far.as_fd()])?;
+        self.nodes.push(Node {
+            key,
+            parsed: true,
+            stored: false,
+            control,
+        });
+        Ok(())
+    }
+
+    fn give_birth(&mut self, recipe: &Recipe, role: Role) -> Result<(), Stop> {
+        let (control, socket) = Channel::pair()?;
+        if process::fork()?.is_none() {
+            return Err(Stop::Born(Box::new(Birth {
+                recipe: recipe.clone(),
+                socket,
+                role,
+            })));
+        }
+        let parsed = matches!(role, Role::ParsedCheckpoint);
+        self.nodes.push(Node {
+            key: recipe.key(),
+            parsed,
+            stored: false,
+            control,
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! The life of a compiler that serves one script.
+
+use std::os::fd::AsFd;
+
+use super::protocol::{Input, Mode, Request, Unit, Wake};
+use crate::bridge::frontend::Frontend;
+use crate::channel::Channel;
+use crate::ir::Package;
+use crate::{process, trace};
+
+pub(super) fn compile(frontend: &mut Frontend, input: &Input, with_code: bool) -> Unit {
+    let _span = trace::span("compile");
+    if let Some(surroundings) = &input.surroundings {
+        let _ = std::env::set_current_dir(&surroundings.folder);
+        process::replace_environment(&surroundings.variables);
+    }
+    let (module, report) = frontend.parse(input);
+    let module = module.filter(|_| with_code && input.mode != Mode::Completion);
+    let package = module
+        .map(|module| Package::new(&module, input.id, &report.managed))
+        .unwrap_or_default();
+    Unit {
+        report,
+        files: frontend.user_files(),
+        package,
+    }
+}
+
+/// Answers requests until the executor hangs up or an input fails.
+pub(super) fn serve(mut frontend: Frontend, mut channel: Channel) -> ! {
+    while let Ok((request, mut fds)) = channel.receive_with::<Request<Input>>() {
+        match request {
+            Request::Compile(input) => {
+                // The executor now waits, so a signal on the socket can only mean that it is gone.
+                process::die_with_peer(channel.as_fd(), true);
+                let unit = compile(&mut frontend, &input, true);
+                process::die_with_peer(channel.as_fd(), false);
+                if channel.send(&unit).is_err() || unit.report.failed {
+                    break;
+                }
+            }
+            Request::Replay(input) if compile(&mut frontend, &input, false).report.failed => break,
+            Request::Replay(_) => {}
+            Request::Snapshot => {
+                if let (Some(socket), Ok(None)) = (fds.pop(), process::fork()) {
+                    drop(channel);
+                    channel = park(socket.into());
+                }
+            }
+        }
+    }
+    process::exit(0)
+}
+
+/// Sleeps as a snapshot. Returns in each compiler that is forked from it, with that one's socket.
+fn park(control: Channel) -> Channel {
+    while let Ok((Wake::Resume(_), mut fds)) = control.receive_with() {
+        if let (Some(socket), Ok(None)) = (fds.pop(), process::fork()) {
+            return socket.into();
+        }
+    }
+    process::exit(0)
+}

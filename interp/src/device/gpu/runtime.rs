@@ -1,0 +1,223 @@
+//! The calls that we make into libcudart ourselves.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString, c_char};
+use std::sync::atomic::AtomicU32;
+
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+
+use crate::toolkit::Toolkit;
+
+pub(super) struct Runtime(std::mem::ManuallyDrop<Library>);
+
+/// Calls a function of the runtime whose arguments are all integers or pointers.
+macro_rules! call {
+    ($runtime:expr, $name:literal($($argument:expr),*) $(-> $result:ty)?) => {{
+        let function = $runtime.0.get::<unsafe extern "C" fn($(call!(@word $argument)),*) $(-> $result)?>($name.as_bytes());
+        function.expect("libcudart 12 and later has it")($($argument as usize),*)
+    }};
+    (@word $argument:expr) => { usize };
+}
+
+/// While it lives, this thread's calls do not disturb a stream capture.
+pub(super) struct OutsideCapture<'r>(&'r Runtime, i32);
+
+impl Drop for OutsideCapture<'_> {
+    fn drop(&mut self) {
+        self.0.exchange_capture_mode(self.1);
+    }
+}
+
+/// The runtime keeps what is registered, so all of it is leaked.
+fn leak_name(name: &str) -> *const c_char {
+    CString::new(name).unwrap_or_default().into_raw()
+}
+
+impl Runtime {
+    pub(super) fn load(toolkit: &Toolkit) -> Result<Self, String> {
+        let path = toolkit.shared_object("cudart");
+        let path = path.unwrap_or_else(|| format!("libcudart.so.{}", toolkit.version().0).into());
+        // SAFETY: its initialisers have no precondition. It is never unloaded.
+        let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) };
+        library
+            .map(|library| Self(std::mem::ManuallyDrop::new(library)))
+            .map_err(|error| error.to_string())
+    }
+
+    pub(super) fn function(&self, name: &str) -> Option<usize> {
+        // SAFETY: the symbol is read as an address alone.
+        unsafe {
+            self.0
+                .get::<usize>(name.as_bytes())
+                .ok()
+                .map(|address| *address)
+        }
+    }
+
+    /// The error's text, and then its name.
+    pub(super) fn describe(&self, status: i32) -> String {
+        // SAFETY: both return a static string for any number.
+        let [text, name] = unsafe {
+            [
+                call!(self, "cudaGetErrorString"(status) -> *const c_char),
+                call!(self, "cudaGetErrorName"(status) -> *const c_char),
+            ]
+            .map(|text| CStr::from_ptr(text).to_string_lossy())
+        };
+        format!("{text} ({name})")
+    }
+
+    pub(super) fn try_context(&self) -> i32 {
+        // SAFETY: freeing null does nothing but start the runtime.
+        unsafe { call!(self, "cudaFree"(0) -> i32) }
+    }
+
+    pub(super) fn create_context(&self) -> Option<()> {
+        (self.try_context() == 0).then_some(())
+    }
+
+    pub(super) fn current_device(&self) -> i32 {
+        let mut device = 0;
+        // SAFETY: it writes one int.
+        unsafe { call!(self, "cudaGetDevice"(&raw mut device) -> i32) };
+        device
+    }
+
+    pub(super) fn set_device(&self, device: i32) {
+        // SAFETY: the runtime checks the number.
+        unsafe { call!(self, "cudaSetDevice"(device) -> i32) };
+    }
+
+    pub(super) fn current_sm(&self) -> Option<u32> {
+        let [major, minor] = [75, 76].map(|attribute| {
+            let mut value = 0u32;
+            // SAFETY: it writes one int.
+            let status = unsafe { call!(self, "cudaDeviceGetAttribute"(&raw mut value, attribute, self.current_device()) -> i32) };
+            (status == 0).then_some(value)
+        });
+        Some(major? * 10 + minor?)
+    }
+
+    pub(super) fn outside_capture(&self) -> OutsideCapture<'_> {
+        const RELAXED: i32 = 2;
+        OutsideCapture(self, self.exchange_capture_mode(RELAXED))
+    }
+
+    fn exchange_capture_mode(&self, mut mode: i32) -> i32 {
+        // SAFETY: it reads and writes one int.
+        unsafe { call!(self, "cudaThreadExchangeStreamCaptureMode"(&raw mut mode) -> i32) };
+        mode
+    }
+
+    pub(super) fn is_capturing(&self, stream: usize) -> bool {
+        let mut state = 0;
+        // SAFETY: it writes one int, and the stream has just taken a launch.
+        unsafe {
+            call!(self, "cudaStreamIsCapturing"(stream, &raw mut state) -> i32) != 0 || state != 0
+        }
+    }
+
+    /// Zeroed host memory that the device can write to; empty if there is none.
+    pub(super) fn mapped_words(&self, count: usize) -> &'static [AtomicU32] {
+        const MAPPED: usize = 2;
+        let mut start: *mut AtomicU32 = std::ptr::null_mut();
+        // SAFETY: on success `start` has room for `count` words, until the device is reset.
+        unsafe {
+            if call!(self, "cudaHostAlloc"(&raw mut start, count * 4, MAPPED) -> i32) != 0 {
+                return &[];
+            }
+            start.write_bytes(0, count);
+            std::slice::from_raw_parts(start, count)
+        }
+    }
+
+    /// Copies on a stream of its own, so it waits for none of the script's work.
+    pub(super) fn upload(&self, address: u64, bytes: &[u8]) -> Option<()> {
+        const NON_BLOCKING: usize = 1;
+        const ANY_DIRECTION: usize = 4;
+        let mut stream = 0usize;
+        // SAFETY: `bytes` outlives the copy, which is waited for, and the home has their size.
+        let statuses = unsafe {
+            [
+                call!(self, "cudaStreamCreateWithFlags"(&raw mut stream, NON_BLOCKING) -> i32),
+                call!(self, "cudaMemcpyAsync"(address, bytes.as_ptr(), bytes.len(), ANY_DIRECTION, stream) -> i32),
+                call!(self, "cudaStreamSynchronize"(stream) -> i32),
+                call!(self, "cudaStreamDestroy"(stream) -> i32),
+            ]
+        };
+        (statuses == [0; 4]).then_some(())
+    }
+
+    pub(super) fn set_attribute(&self, kernel: usize, attribute: i32, value: i32) {
+        // SAFETY: the runtime checks all three.
+        unsafe { call!(self, "cudaFuncSetAttribute"(kernel, attribute, value) -> i32) };
+    }
+
+    fn register(&self, fatbin: Vec<u64>, contents: impl FnOnce(usize)) -> usize {
+        let wrapper = Box::leak(Box::new([
+            0x4662_43b1 | 1 << 32,
+            fatbin.leak().as_ptr() as u64,
+            0,
+        ]));
+        // SAFETY: the wrapper and the fatbin are well formed, and live for ever.
+        unsafe {
+            let module = call!(self, "__cudaRegisterFatBinary"(wrapper.as_ptr()) -> usize);
+            contents(module);
+            call!(self, "__cudaRegisterFatBinaryEnd"(module));
+            module
+        }
+    }
+
+    pub(super) fn register_kernel(&self, fatbin: Vec<u64>, handle: usize, name: &str) {
+        let name = leak_name(name);
+        // SAFETY: the handle is only compared, and the name lives for ever.
+        self.register(fatbin, |module| unsafe {
+            call!(
+                self,
+                "__cudaRegisterFunction"(module, handle, name, name, -1isize, 0, 0, 0, 0, 0)
+            );
+        });
+    }
+
+    /// Returns the variable's address on the current device.
+    pub(super) fn register_variable(
+        &self,
+        fatbin: Vec<u64>,
+        handle: usize,
+        name: &str,
+        size: usize,
+    ) -> Option<u64> {
+        let (name, mut address) = (leak_name(name), 0u64);
+        // SAFETY: as for a kernel; and the last call writes one pointer.
+        unsafe {
+            self.register(fatbin, |module| {
+                call!(
+                    self,
+                    "__cudaRegisterVar"(module, handle, name, name, 0, size, 0, 0)
+                )
+            });
+            (call!(self, "cudaGetSymbolAddress"(&raw mut address, handle) -> i32) == 0)
+                .then_some(address)
+        }
+    }
+
+    pub(super) fn register_managed(
+        &self,
+        fatbin: Vec<u64>,
+        name: &str,
+        size: usize,
+    ) -> Option<u64> {
+        let (name, address) = (leak_name(name), Box::into_raw(Box::new(0u64)));
+        // SAFETY: as for a kernel; and the runtime writes one pointer to a box that lives for ever.
+        unsafe {
+            let module = self.register(fatbin, |module| {
+                call!(
+                    self,
+                    "__cudaRegisterManagedVar"(module, address, name, name, 0, size, 0, 0)
+                );
+            });
+            call!(self, "__cudaInitModule"(module) -> u8);
+            Some(address.read_volatile()).filter(|&address| address != 0)
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The runtime's functions that a script reaches through us.
+#![allow(unsafe_code, non_snake_case)]
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::Gpu;
+use crate::bridge::guard::shielded;
+
+const PER_THREAD_STREAM: usize = 2;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Dim3(u32, u32, u32);
+
+/// `cudaKernelNodeParams`, whose first word is the kernel.
+type NodeParameters = [usize; 7];
+/// `cudaLaunchConfig_t`, whose fifth word is the stream.
+type LaunchConfig = [usize; 5];
+
+fn with_gpu<T: Default>(work: impl FnOnce(&Gpu) -> T) -> T {
+    shielded(|| Gpu::active().map(|gpu| work(&gpu)).unwrap_or_default())
+}
+
+fn kernel(stand_in: usize) -> usize {
+    with_gpu(|gpu| gpu.kernel(stand_in))
+}
+
+fn variable(stand_in: usize) -> usize {
+    with_gpu(|gpu| gpu.variable(stand_in))
+}
+
+fn launched(status: i32, function: &str, stand_in: usize, stream: usize) -> i32 {
+    let stream = if stream == 0 && function.ends_with("_ptsz") {
+        PER_THREAD_STREAM
+    } else {
+        stream
+    };
+    if status == 0 {
+        with_gpu(|gpu| gpu.launched(stand_in, stream));
+    }
+    status
+}
+
+fn waited(status: i32) -> i32 {
+    if status != 0 {
+        with_gpu(|gpu| gpu.waited(status));
+    }
+    status
+}
+
+fn with_node(
+    parameters: Option<&NodeParameters>,
+    call: impl FnOnce(Option<&NodeParameters>) -> i32,
+) -> i32 {
+    let mut copy = parameters.copied();
+    copy.iter_mut().for_each(|node| node[0] = kernel(node[0]));
+    call(copy.as_ref())
+}
+
+/// Each rule gives some functions' names, their parameters, and a body in which `$real` is the
+/// runtime's function and `$called` its name. A parameter with no type is one word.
+macro_rules! shims {
+    ($real:ident, $called:ident; $([$($name:ident),+] $parameters:tt => $body:expr;)*) => {
+        /// The shim for the runtime's function `name`, which is at `real`.
+        pub(super) fn find(name: &str, real: usize) -> Option<usize> {
+            $($(
+                if name == stringify!($name) {
+                    static REAL: AtomicUsize = AtomicUsize::new(0);
+                    shims!(@define $real, $called, REAL, $name, $parameters, $body);
+                    REAL.store(real, Ordering::Relaxed);
+                    return Some($name as *const () as usize);
+                }
+            )+)*
+            None
+        }
+    };
+    (@define $real:ident, $called:ident, $cell:ident, $name:ident, ($($parameter:ident $(: $kind:ty)?),*), $body:expr) => {
+        extern "C" fn $name($($parameter: shims!(@type $($kind)?)),*) -> i32 {
+            type Real = extern "C" fn($(shims!(@type $($kind)?)),*) -> i32;
+            // SAFETY: the cell was given the runtime's function of this name and signature.
+            let $real = unsafe { std::mem::transmute::<usize, Real>($cell.load(Ordering::Relaxed)) };
+            #[allow(unused_variables)]
+            let $called = stringify!($name);
+            $body
+        }
+    };
+    (@type) => { usize };
+    (@type $kind:ty) => { $kind };
+}
+
+shims! {
+    real, called;
+
+    [cudaLaunchKernel, cudaLaunchKernel_ptsz, cudaLaunchCooperativeKernel, cudaLaunchCooperativeKernel_ptsz]
+    (function, grid: Dim3, block: Dim3, arguments, shared, stream)
+        => launched(real(kernel(function), grid, block, arguments, shared, stream), called, function, stream);
+    [cudaLaunchKernelExC, cudaLaunchKernelExC_ptsz] (config: Option<&LaunchConfig>, function, arguments)
+        => launched(real(config, kernel(function), arguments), called, function, config.map_or(0, |config| config[4]));
+    [cudaGraphLaunch, cudaGraphLaunch_ptsz] (graph, stream) => launched(real(graph, stream), called, 0, stream);
+
+    [cudaFuncSetAttribute] (function, attribute: i32, value: i32) => {
+        let status = real(kernel(function), attribute, value);
+        if status == 0 {
+            with_gpu(|gpu| gpu.attribute_set(function, attribute, value));
+        }
+        status
+    };
+    [cudaFuncSetCacheConfig, cudaFuncSetSharedMemConfig, cudaFuncGetParamCount] (function, a) => real(kernel(function), a);
+    [cudaFuncGetParamInfo] (function, a, b, c) => real(kernel(function), a, b, c);
+    [cudaFuncGetAttributes, cudaFuncGetName, cudaGetFuncBySymbol, cudaGetKernel] (a, function) => real(a, kernel(function));
+    [cudaOccupancyMaxPotentialClusterSize, cudaOccupancyMaxActiveClusters] (a, function, b) => real(a, kernel(function), b);
+    [cudaOccupancyMaxActiveBlocksPerMultiprocessor, cudaOccupancyAvailableDynamicSMemPerBlock] (a, function, b, c)
+        => real(a, kernel(function), b, c);
+    [cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags] (a, function, b, c, d) => real(a, kernel(function), b, c, d);
+
+    [cudaGraphAddKernelNode] (a, b, c, d, node: Option<&NodeParameters>) => with_node(node, |node| real(a, b, c, d, node));
+    [cudaGraphKernelNodeSetParams] (a, node: Option<&NodeParameters>) => with_node(node, |node| real(a, node));
+    [cudaGraphExecKernelNodeSetParams] (a, b, node: Option<&NodeParameters>) => with_node(node, |node| real(a, b, node));
+
+    [cudaGetSymbolAddress, cudaGetSymbolSize] (a, symbol) => real(a, variable(symbol));
+    [cudaMemcpyToSymbol, cudaMemcpyToSymbol_ptds] (symbol, a, b, c, d) => waited(real(variable(symbol), a, b, c, d));
+    [cudaMemcpyFromSymbol, cudaMemcpyFromSymbol_ptds] (a, symbol, b, c, d) => waited(real(a, variable(symbol), b, c, d));
+    [cudaMemcpyToSymbolAsync, cudaMemcpyToSymbolAsync_ptsz] (symbol, a, b, c, d, e) => real(variable(symbol), a, b, c, d, e);
+    [cudaMemcpyFromSymbolAsync, cudaMemcpyFromSymbolAsync_ptsz, cudaGraphMemcpyNodeSetParamsToSymbol] (a, symbol, b, c, d, e)
+        => real(a, variable(symbol), b, c, d, e);
+    [cudaGraphMemcpyNodeSetParamsFromSymbol] (a, b, symbol, c, d, e) => real(a, b, variable(symbol), c, d, e);
+    [cudaGraphExecMemcpyNodeSetParamsToSymbol] (a, b, symbol, c, d, e, f) => real(a, b, variable(symbol), c, d, e, f);
+    [cudaGraphExecMemcpyNodeSetParamsFromSymbol] (a, b, c, symbol, d, e, f) => real(a, b, c, variable(symbol), d, e, f);
+    [cudaGraphAddMemcpyNodeToSymbol] (a, b, c, d, symbol, e, f, g, h) => real(a, b, c, d, variable(symbol), e, f, g, h);
+    [cudaGraphAddMemcpyNodeFromSymbol] (a, b, c, d, e, symbol, f, g, h) => real(a, b, c, d, e, variable(symbol), f, g, h);
+
+    [cudaDeviceSynchronize] () => waited(real());
+    [cudaStreamSynchronize, cudaStreamSynchronize_ptsz, cudaEventSynchronize] (a) => waited(real(a));
+    [cudaMemcpy, cudaMemcpy_ptds] (a, b, c, d) => waited(real(a, b, c, d));
+    [cudaDeviceReset] () => {
+        with_gpu(Gpu::resetting);
+        real()
+    };
+}

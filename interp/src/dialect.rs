@@ -1,0 +1,163 @@
+//! Every difference between our own behaviour and `--compat=cling1`.
+
+use crate::input::{Piece, PieceKind};
+use crate::ir::demangle;
+use crate::records::{Diagnostic, Place};
+
+/// The inputs that cling has parsed before it reads its first line.
+const CLING_FIRST_INPUT: u32 = 3;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    #[default]
+    Warplit,
+    Cling1,
+}
+
+/// Gives inputs the places that their diagnostics carry.
+pub(crate) struct Namer {
+    dialect: Dialect,
+    next: u32,
+    printed: bool,
+}
+
+impl Namer {
+    pub(crate) fn new(dialect: Dialect) -> Self {
+        Self {
+            dialect,
+            next: CLING_FIRST_INPUT,
+            printed: false,
+        }
+    }
+
+    /// cling takes each input for a file, and puts all but definitions under a function's first line.
+    pub(crate) fn place(&mut self, piece: &Piece, wrapped: bool) -> Place {
+        if self.dialect == Dialect::Warplit {
+            return piece.place.clone();
+        }
+        let number = self.next;
+        self.next += u32::from(piece.kind != PieceKind::Command);
+        Place::line_of(format!("input_line_{number}"), 1 + u32::from(wrapped))
+    }
+
+    /// For text that the interpreter makes up on behalf of the input at `place`.
+    pub(crate) fn place_of_generated(&mut self, place: &Place) -> Place {
+        self.place(&Piece::code(place.clone(), ""), false)
+    }
+
+    /// For the call that `.x` makes.
+    pub(crate) fn place_of_call(&mut self, place: &Place) -> Place {
+        self.place(&Piece::code(place.clone(), ""), true)
+    }
+
+    /// cling parses one more input the first time that it prints a value.
+    pub(crate) fn note_printed(&mut self) {
+        self.next += u32::from(!std::mem::replace(&mut self.printed, true));
+    }
+}
+
+impl Dialect {
+    fn is_cling(self) -> bool {
+        self == Self::Cling1
+    }
+
+    /// `cudaError::cudaSuccess` or `cudaSuccess`.
+    pub(crate) fn names_enum_of_enumerator(self) -> bool {
+        !self.is_cling()
+    }
+
+    /// cling drops the warning on a printed `a == b`, and not its note.
+    pub(crate) fn notes_printed_comparisons(self) -> bool {
+        self.is_cling()
+    }
+
+    pub(crate) fn clang_flags(self) -> &'static [&'static str] {
+        if self.is_cling() {
+            &["-Werror=return-type"]
+        } else {
+            &[]
+        }
+    }
+
+    /// What follows a wrapped input. cling's closing semicolon is on a line of its own.
+    pub(crate) fn text_after_input(self, wrapped: bool) -> &'static [u8] {
+        if self.is_cling() && wrapped {
+            b"\n"
+        } else {
+            b""
+        }
+    }
+
+    /// Without `-verify`, cling exits with 0 after any error that it recovers from.
+    pub(crate) fn fails_after_errors(self) -> bool {
+        !self.is_cling()
+    }
+
+    /// cling includes a file argument, as `.x` does; we read it as a script.
+    pub(crate) fn includes_file_arguments(self) -> bool {
+        self.is_cling()
+    }
+
+    /// `#pragma cling load` takes source files too.
+    pub(crate) fn pragma_loads_sources(self) -> bool {
+        !self.is_cling()
+    }
+
+    /// cling runs the files of `.cling.d` first, and keeps a history even with no terminal.
+    pub(crate) fn uses_cling_home(self) -> bool {
+        self.is_cling()
+    }
+
+    pub(crate) fn help_title(self) -> &'static str {
+        if self.is_cling() {
+            "Cling (C/C++ interpreter) meta commands usage"
+        } else {
+            "Metacommands"
+        }
+    }
+
+    /// The error for a symbol that nothing defines, though `library` may.
+    pub(crate) fn unresolved(
+        self,
+        place: &Place,
+        symbol: &str,
+        library: Option<&str>,
+    ) -> Diagnostic {
+        let (name, lead) = (
+            demangle(symbol),
+            format!("symbol '{symbol}' unresolved while linking"),
+        );
+        let advice = library
+            .map(|path| format!("; it is in {path}, which .L loads"))
+            .unwrap_or_default();
+        if !self.is_cling() {
+            return Diagnostic::error(
+                place,
+                format!("'{name}' is used, and has no definition{advice}"),
+            );
+        }
+        let mut lines = vec![format!(
+            "IncrementalExecutor::executeFunction: {lead} [cling interface function]!"
+        )];
+        if name != symbol {
+            lines.push(format!("You are probably missing the definition of {name}"));
+            lines.push("Maybe you need to load the corresponding shared library?".into());
+        }
+        lines.extend(library.map(|path| {
+            format!("Symbol found in '{path}'; did you mean to load it with '.L {path}'?")
+        }));
+        Diagnostic {
+            rendered: lines.join("\n") + "\n",
+            ..Diagnostic::error(place, lead)
+        }
+    }
+
+    pub(crate) fn uncaught(self, place: &Place, description: &str) -> Diagnostic {
+        let mut error =
+            Diagnostic::error(place, format!("uncaught exception of type {description}"));
+        if self.is_cling() {
+            error.rendered += "Exception occurred. Recovering...\n";
+        }
+        error
+    }
+}

@@ -1,0 +1,353 @@
+//! The command line of `warplit repl`: Clang's flags with cling's among them, so not for clap.
+
+use std::path::PathBuf;
+
+use crate::device::{CHOICE_VARIABLE, DeviceChoice};
+use crate::dialect::Dialect;
+use crate::records::{Judge, Side};
+
+pub(crate) const USAGE: &str = include_str!("usage.txt");
+
+/// Flags that we pass on to Clang with the argument after them.
+const CLANG_FLAGS_WITH_VALUE: [&str; 9] = [
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-isysroot",
+    "-imacros",
+    "-target",
+    "-mllvm",
+    "-Xpreprocessor",
+    "--sysroot",
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Language {
+    C,
+    #[default]
+    Cxx,
+    Cuda,
+    CxxHeader,
+}
+
+const LANGUAGES: [(&str, Language); 4] = [
+    ("c", Language::C),
+    ("c++", Language::Cxx),
+    ("cuda", Language::Cuda),
+    ("c++-header", Language::CxxHeader),
+];
+
+impl Language {
+    pub(crate) fn name(self) -> &'static str {
+        LANGUAGES
+            .into_iter()
+            .find(|&(_, language)| language == self)
+            .map_or("", |(name, _)| name)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Action {
+    #[default]
+    Run,
+    SyntaxOnly,
+    Preprocess,
+    Assembly,
+    Ir,
+    Help,
+    Version,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Macro {
+    /// `NAME`, `NAME=VALUE` or `NAME(x)=VALUE`.
+    Define(String),
+    Undefine(String),
+}
+
+impl Macro {
+    pub(crate) fn name(&self) -> &str {
+        let (Self::Define(text) | Self::Undefine(text)) = self;
+        text.split(['=', '(']).next().unwrap_or_default()
+    }
+
+    pub(crate) fn directive(&self) -> String {
+        match self {
+            Self::Undefine(name) => format!("#undef {name}\n"),
+            Self::Define(text) => {
+                let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+                // The empty line keeps a final backslash from swallowing the next directive.
+                format!(
+                    "#define {name} {}\n\n",
+                    value.lines().next().unwrap_or_default()
+                )
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    pub(crate) action: Action,
+    pub(crate) dialect: Dialect,
+    pub(crate) language: Language,
+    /// Files and expressions; none means standard input.
+    pub(crate) inputs: Vec<String>,
+    pub(crate) output: Option<PathBuf>,
+    pub(crate) macros: Vec<Macro>,
+    pub(crate) include_dirs: Vec<PathBuf>,
+    pub(crate) forced_includes: Vec<String>,
+    pub(crate) library_dirs: Vec<PathBuf>,
+    pub(crate) libraries: Vec<String>,
+    pub(crate) clang_flags: Vec<String>,
+    pub(crate) optimization: u8,
+    pub(crate) cuda_path: Option<PathBuf>,
+    pub(crate) gpu_arch: Option<String>,
+    pub(crate) only_side: Option<Side>,
+    pub(crate) device: DeviceChoice,
+    pub(crate) verify: bool,
+    pub(crate) check_pointers: bool,
+    pub(crate) no_logo: bool,
+    pub(crate) no_printing: bool,
+    pub(crate) no_cache: bool,
+    pub(crate) meta_prefix: String,
+}
+
+struct Arguments {
+    rest: std::vec::IntoIter<String>,
+    current: String,
+}
+
+impl Arguments {
+    /// The value of the current flag if it is `name`: after `joiner`, or in the next argument.
+    fn value(&mut self, name: &str, joiner: &str) -> Result<Option<String>, String> {
+        if self.current == name {
+            return self
+                .rest
+                .next()
+                .map(Some)
+                .ok_or_else(|| format!("{name} needs a value"));
+        }
+        Ok(self
+            .current
+            .strip_prefix(name)
+            .and_then(|rest| rest.strip_prefix(joiner))
+            .map(String::from))
+    }
+}
+
+fn absolute(path: impl Into<PathBuf>) -> PathBuf {
+    let path = path.into();
+    std::path::absolute(&path).unwrap_or(path)
+}
+
+impl Options {
+    pub(crate) fn parse(arguments: Vec<String>, judge: &mut dyn Judge) -> Result<Self, String> {
+        let mut options = Self {
+            meta_prefix: ".".into(),
+            ..Self::default()
+        };
+        if let Ok(choice) = std::env::var(CHOICE_VARIABLE) {
+            options.device = choice
+                .parse()
+                .map_err(|why| format!("{CHOICE_VARIABLE}: {why}"))?;
+        }
+        let mut arguments = Arguments {
+            rest: arguments.into_iter(),
+            current: String::new(),
+        };
+        while let Some(argument) = arguments.rest.next() {
+            arguments.current = argument;
+            if !options.take_switch(&arguments.current) && !options.take_valued(&mut arguments)? {
+                options.take_other(&mut arguments, judge)?;
+            }
+        }
+        options.take_environment();
+        options.check()
+    }
+
+    fn take_switch(&mut self, flag: &str) -> bool {
+        match flag {
+            "--help" | "-help" | "-h" => self.action = Action::Help,
+            "--version" | "-version" => self.action = Action::Version,
+            "-E" => self.action = Action::Preprocess,
+            "-fsyntax-only" => self.action = Action::SyntaxOnly,
+            "-emit-llvm" => self.action = Action::Ir,
+            "-S" if self.action == Action::Ir => {}
+            "-S" => self.action = Action::Assembly,
+            "--cuda-host-only" => self.only_side = Some(Side::Host),
+            "--cuda-device-only" => self.only_side = Some(Side::Device),
+            "--ptrcheck" => self.check_pointers = true,
+            "--nologo" | "-nologo" => self.no_logo = true,
+            "--noruntime" | "-noruntime" => self.no_printing = true,
+            "--no-cache" => self.no_cache = true,
+            "-" | "-v" | "-c" => {}
+            _ => return false,
+        }
+        true
+    }
+
+    fn take_valued(&mut self, arguments: &mut Arguments) -> Result<bool, String> {
+        type Take = fn(&mut Options, String) -> Result<(), String>;
+        let valued: [(&str, &str, Take); 14] = [
+            ("--compat", "=", Self::set_dialect),
+            ("--device", "=", |options, value| {
+                value.parse().map(|choice| options.device = choice)
+            }),
+            ("--cuda-path", "=", |options, value| {
+                Ok(options.cuda_path = Some(absolute(value)))
+            }),
+            ("--cuda-gpu-arch", "=", |options, value| {
+                Ok(options.gpu_arch = Some(value))
+            }),
+            ("--offload-arch", "=", |options, value| {
+                Ok(options.gpu_arch = Some(value))
+            }),
+            ("--metastr", "=", |options, value| {
+                Ok(options.meta_prefix = value)
+            }),
+            ("-include", "=", |options, value| {
+                Ok(options.forced_includes.push(value))
+            }),
+            ("-x", "", Self::set_language),
+            ("-o", "", |options, value| {
+                Ok(options.output = Some(value.into()))
+            }),
+            ("-D", "", |options, value| {
+                Ok(options.macros.push(Macro::Define(value)))
+            }),
+            ("-U", "", |options, value| {
+                Ok(options.macros.push(Macro::Undefine(value)))
+            }),
+            ("-I", "", |options, value| {
+                Ok(options.include_dirs.push(absolute(value)))
+            }),
+            ("-L", "", |options, value| {
+                Ok(options.library_dirs.push(absolute(value)))
+            }),
+            ("-l", "", |options, value| Ok(options.libraries.push(value))),
+        ];
+        for (name, joiner, take) in valued {
+            if let Some(value) = arguments.value(name, joiner)? {
+                return take(self, value).map(|()| true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn take_other(
+        &mut self,
+        arguments: &mut Arguments,
+        judge: &mut dyn Judge,
+    ) -> Result<(), String> {
+        let for_front_end = arguments.value("-Xclang", "=")?;
+        let flag = for_front_end
+            .clone()
+            .unwrap_or_else(|| arguments.current.clone());
+        if flag.starts_with("-verify") {
+            self.verify = true;
+            return judge.take_flag(&flag);
+        }
+        if for_front_end.is_some() {
+            self.clang_flags.extend(["-Xclang".into(), flag]);
+        } else if let Some(header) = arguments.value("-include-pch", "=")? {
+            let found = self
+                .include_dirs
+                .iter()
+                .map(|folder| folder.join(&header))
+                .find(|path| path.is_file());
+            let path = found
+                .filter(|_| !absolute(&header).is_file())
+                .unwrap_or_else(|| absolute(header));
+            self.clang_flags.extend(
+                [
+                    "-Xclang",
+                    "-include-pch",
+                    "-Xclang",
+                    &path.to_string_lossy(),
+                ]
+                .map(String::from),
+            );
+        } else if CLANG_FLAGS_WITH_VALUE.contains(&flag.as_str()) {
+            self.clang_flags.extend(
+                [flag.clone()]
+                    .into_iter()
+                    .chain(arguments.value(&flag, "")?),
+            );
+        } else if flag.starts_with('-') {
+            if let Some(level) = flag.strip_prefix("-O") {
+                self.optimization = level.parse().unwrap_or(2).min(3);
+            }
+            self.clang_flags.push(flag);
+        } else {
+            self.inputs.push(flag);
+        }
+        Ok(())
+    }
+
+    /// The compilers have no environment, so what Clang would read there becomes flags.
+    fn take_environment(&mut self) {
+        let folders = |name| {
+            let list = std::env::var_os(name).filter(|list| !list.is_empty());
+            list.iter()
+                .flat_map(std::env::split_paths)
+                .map(absolute)
+                .collect::<Vec<_>>()
+        };
+        self.include_dirs.extend(folders("CPATH"));
+        for folder in folders(if self.language == Language::C {
+            "C_INCLUDE_PATH"
+        } else {
+            "CPLUS_INCLUDE_PATH"
+        }) {
+            self.clang_flags
+                .extend(["-isystem".into(), folder.to_string_lossy().into_owned()]);
+        }
+    }
+
+    fn set_dialect(&mut self, name: String) -> Result<(), String> {
+        self.dialect = match name.as_str() {
+            "cling1" => Dialect::Cling1,
+            "none" => Dialect::Warplit,
+            _ => {
+                return Err(format!(
+                    "--compat: '{name}' is not a dialect; give cling1 or none"
+                ));
+            }
+        };
+        Ok(())
+    }
+
+    fn set_language(&mut self, name: String) -> Result<(), String> {
+        let known = LANGUAGES.into_iter().find(|(known, _)| *known == name);
+        self.language = known
+            .ok_or_else(|| format!("-x: '{name}' is not one of c, c++, cuda and c++-header"))?
+            .1;
+        Ok(())
+    }
+
+    fn check(mut self) -> Result<Self, String> {
+        let writes = matches!(
+            self.action,
+            Action::Preprocess | Action::Assembly | Action::Ir
+        );
+        if self.language != Language::Cuda {
+            self.only_side = None;
+        } else if writes && self.output.is_some() && self.only_side.is_none() {
+            return Err("-o names one file, and CUDA has two outputs; add --cuda-host-only or --cuda-device-only".into());
+        } else if self.action == Action::Run && self.only_side == Some(Side::Device) {
+            return Err(
+                "--cuda-device-only leaves nothing to run; add -E, -S, -emit-llvm or -fsyntax-only"
+                    .into(),
+            );
+        }
+        if self.output.is_some() && !writes && self.language != Language::CxxHeader {
+            return Err("-o needs -E, -S or -emit-llvm".into());
+        }
+        Ok(self)
+    }
+
+    pub(crate) fn compiles(&self, side: Side) -> bool {
+        self.only_side.is_none_or(|only| only == side)
+    }
+}

@@ -1,0 +1,269 @@
+//! The processes that a run shares: an origin, which forks every checkpoint and executor.
+
+mod executor;
+mod origin;
+mod server;
+
+use std::ffi::OsString;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Mutex, PoisonError};
+
+pub(crate) use executor::{Events, take_prepared_jit};
+pub(crate) use origin::Origin;
+use origin::{ADDRESS_VARIABLE, Event, Job, Message};
+
+use crate::channel::Channel;
+use crate::device::gpu::probe;
+use crate::device::{CHOICE_VARIABLE, DeviceChoice};
+use crate::{cache, process, trace};
+
+/// Set in the process that is to be a pool's origin.
+const ORIGIN_VARIABLE: &str = "WARPLIT_INTERNAL_ORIGIN";
+
+/// The whole of `warplit repl`: from its arguments to its exit status.
+pub type Repl = fn(Vec<OsString>) -> u8;
+
+/// Call this first in `main`, before any thread starts. In a process that the interpreter started
+/// for its own ends, it never returns.
+pub fn dispatch_internal(repl: Repl) {
+    if let Some(toolkit) = std::env::var_os(probe::CHILD_VARIABLE) {
+        probe::run_child(toolkit.as_ref());
+    }
+    if let Ok(address) = std::env::var(ORIGIN_VARIABLE) {
+        server::run_pool(&address, repl);
+    }
+}
+
+/// What holds for every test of a run.
+#[derive(Clone, Debug)]
+pub struct PoolOptions {
+    /// What runs kernels.
+    pub device: DeviceChoice,
+    /// The toolkit of tests that name none.
+    pub cuda_path: Option<PathBuf>,
+    /// Whether to share checkpoints and use the disk cache.
+    pub cache: bool,
+    /// Where each process writes its Chrome trace events, one a line.
+    pub trace_dir: Option<PathBuf>,
+}
+
+/// Warm compilers, shared by the tests of a run. Dropping it ends them.
+#[derive(Debug)]
+pub struct Pool {
+    address: String,
+    settings: Vec<(OsString, OsString)>,
+    /// The origin lives as long as its channel is open.
+    origin: Mutex<(Child, Channel)>,
+}
+
+/// One `warplit repl` to start.
+#[derive(Debug)]
+pub struct Launch {
+    /// The arguments after `repl`.
+    pub args: Vec<OsString>,
+    /// Its working folder.
+    pub cwd: PathBuf,
+    /// Its whole environment.
+    pub env: Vec<(OsString, OsString)>,
+    /// Its standard input, output and error.
+    pub stdio: [OwnedFd; 3],
+    /// Whether it may run in a process that has a CUDA context from an earlier test.
+    pub reuse_context: bool,
+}
+
+/// A running `warplit repl`. It leads a process group of its own.
+#[derive(Debug)]
+pub struct Executor {
+    pid: u32,
+    channel: Channel,
+}
+
+/// What an [`Executor`] tells as it goes.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum ExecutorEvent {
+    /// It has flushed its output, and runs these lines of its script after [`Executor::resume`].
+    Input {
+        /// The input's first line.
+        first_line: u32,
+        /// Its last.
+        last_line: u32,
+    },
+    /// It read a header, source file or library of the user's.
+    FileRead(PathBuf),
+    /// It gave a diagnostic, shown or not.
+    Diagnostic {
+        /// `error`, `warning`, `remark` or `note`.
+        severity: String,
+        /// The line of the script, if it points into that.
+        script_line: Option<u32>,
+        /// The message alone.
+        message: String,
+    },
+    /// Always the last.
+    Exited(ExitStatus),
+}
+
+impl Pool {
+    /// Starts the origin, and waits for nothing.
+    pub fn start(options: &PoolOptions) -> io::Result<Self> {
+        let address = origin::fresh_address();
+        let mut settings = vec![
+            (ADDRESS_VARIABLE.into(), address.clone().into()),
+            (CHOICE_VARIABLE.into(), options.device.to_string().into()),
+        ];
+        let folder = |name: &str, path: &PathBuf| {
+            Ok::<_, io::Error>((name.into(), std::path::absolute(path)?.into()))
+        };
+        settings.extend(
+            options
+                .cuda_path
+                .as_ref()
+                .map(|path| folder("CUDA_PATH", path))
+                .transpose()?,
+        );
+        settings.extend(
+            options
+                .trace_dir
+                .as_ref()
+                .map(|path| folder(trace::FOLDER_VARIABLE, path))
+                .transpose()?,
+        );
+        settings.extend((!options.cache).then(|| (cache::OFF_VARIABLE.into(), "1".into())));
+        // A test may have a HOME of its own, and should still find the run's cache and toolkit.
+        settings.extend(cache::Cache::from_environment().and_then(|cache| cache.variable()));
+        if let (None, Ok(toolkit)) = (&options.cuda_path, crate::Toolkit::find(None)) {
+            settings.push(("CUDA_PATH".into(), toolkit.root().into()));
+        }
+        let origin = Mutex::new(start_origin(&address, &settings)?);
+        Ok(Self {
+            address,
+            settings,
+            origin,
+        })
+    }
+
+    /// The variables by which any `warplit repl` of a test finds this pool and its options.
+    pub fn environment(&self) -> Vec<(OsString, OsString)> {
+        let gpus = probe::finding().map(|(name, value)| (name.into(), value.into()));
+        self.settings.iter().cloned().chain(gpus).collect()
+    }
+
+    /// Forks a `warplit repl`, which spares it loading LLVM. A pool that was killed starts again.
+    pub fn spawn(&self, launch: Launch) -> io::Result<Executor> {
+        let mut variables = self.environment();
+        variables.extend(launch.env);
+        let job = Job {
+            arguments: launch.args,
+            folder: launch.cwd.into(),
+            variables,
+            reuse_context: launch.reuse_context,
+        };
+        let message = Message::Launch(job);
+        let attempt = || {
+            let (channel, far) = Channel::pair()?;
+            let mut origin = self.origin.lock().unwrap_or_else(PoisonError::into_inner);
+            if origin.1.has_hung_up() {
+                origin.0.wait()?;
+                *origin = start_origin(&self.address, &self.settings)?;
+            }
+            let [input, output, error] = launch.stdio.each_ref().map(AsFd::as_fd);
+            origin
+                .1
+                .send_with(&message, &[far.as_fd(), input, output, error])?;
+            drop((origin, far));
+            match channel.receive()? {
+                Event::Started(pid) => Ok(Executor { pid, channel }),
+                _ => Err(io::Error::other("the interpreter ended as it started")),
+            }
+        };
+        attempt().or_else(|_| attempt())
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        let (child, channel) = self
+            .origin
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
+        let _ = channel.send(&Message::Finish);
+        let _ = child.wait();
+    }
+}
+
+fn start_origin(address: &str, settings: &[(OsString, OsString)]) -> io::Result<(Child, Channel)> {
+    let (channel, far) = Channel::pair()?;
+    let mut command = Command::new(std::env::current_exe()?);
+    command
+        .envs(settings.iter().cloned())
+        .env(ORIGIN_VARIABLE, address);
+    let child = command
+        .stdin(far.as_fd().try_clone_to_owned()?)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()?;
+    Ok((child, channel))
+}
+
+impl Executor {
+    /// Also the number of its process group.
+    pub fn pid(&self) -> u32 {
+        self.pid
+    }
+
+    /// Waits for the next event.
+    pub fn next_event(&mut self) -> io::Result<ExecutorEvent> {
+        Ok(match self.channel.receive()? {
+            Event::Started(_) => return self.next_event(),
+            Event::Input(first_line, last_line) => ExecutorEvent::Input {
+                first_line,
+                last_line,
+            },
+            Event::FileRead(path) => ExecutorEvent::FileRead(path.into()),
+            Event::Diagnostic(severity, script_line, message) => ExecutorEvent::Diagnostic {
+                severity: severity.name().into(),
+                script_line,
+                message,
+            },
+            Event::Exited(status) => ExecutorEvent::Exited(ExitStatus::from_raw(status)),
+        })
+    }
+
+    /// Lets it run the input that it announced.
+    pub fn resume(&mut self) -> io::Result<()> {
+        self.channel.send(&())
+    }
+}
+
+impl AsFd for Executor {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.channel.as_fd()
+    }
+}
+
+/// Points the standard streams at nothing, so that this process keeps no pipe of a test open.
+fn detach_streams() {
+    if let Ok(null) = std::fs::File::options()
+        .read(true)
+        .write(true)
+        .open("/dev/null")
+    {
+        attach_streams([&null; 3].map(AsFd::as_fd));
+    }
+}
+
+fn attach_streams([input, output, error]: [BorrowedFd; 3]) {
+    use nix::unistd::{dup2_stderr, dup2_stdin, dup2_stdout};
+    if dup2_stdin(input)
+        .and(dup2_stdout(output))
+        .and(dup2_stderr(error))
+        .is_err()
+    {
+        process::exit(127);
+    }
+}

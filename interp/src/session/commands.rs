@@ -1,0 +1,302 @@
+//! The metacommands. To add one, add a row to [`COMMANDS`].
+
+use std::path::PathBuf;
+
+use super::Session;
+use super::reporter::{say, show};
+use crate::host::Libraries;
+use crate::records::Place;
+
+struct Command {
+    names: &'static [&'static str],
+    argument: &'static str,
+    help: &'static str,
+    /// Takes the rest of the line, and returns whether it had no error.
+    run: fn(&Session, &str, &Place) -> bool,
+}
+
+const COMMANDS: &[Command] = &[
+    Command {
+        names: &["L"],
+        argument: "[FILE]",
+        help: "load a source file or a library, or list the library folders",
+        run: load,
+    },
+    Command {
+        names: &["x", "X"],
+        argument: "FILE[(ARGS)]",
+        help: "load a file, and call the function named after it",
+        run: execute,
+    },
+    Command {
+        names: &["U"],
+        argument: "FILE",
+        help: "unload a library, or a source file and all inputs since",
+        run: |session, name, place| session.unload(&expand(unquote(name)), place),
+    },
+    Command {
+        names: &["I", "include"],
+        argument: "[DIR]",
+        help: "add an include folder, or list them",
+        run: include,
+    },
+    Command {
+        names: &["undo"],
+        argument: "[N]",
+        help: "take back the last N inputs",
+        run: undo,
+    },
+    Command {
+        names: &["rawInput"],
+        argument: "[0|1]",
+        help: "take declarations alone, as in a source file",
+        run: raw_input,
+    },
+    Command {
+        names: &["O"],
+        argument: "[0-3]",
+        help: "set or show how much host code is optimised",
+        run: optimization,
+    },
+    Command {
+        names: &["ptx"],
+        argument: "[KERNEL]",
+        help: "print the PTX of one kernel, or of all",
+        run: Session::show_ptx,
+    },
+    Command {
+        names: &["ir"],
+        argument: "[NAME]",
+        help: "print the LLVM IR of one function, or of everything",
+        run: Session::show_ir,
+    },
+    Command {
+        names: &["storeState"],
+        argument: "NAME",
+        help: "mark the present state",
+        run: |session, name, _| {
+            session.state().journal.store(unquote(name));
+            true
+        },
+    },
+    Command {
+        names: &["compareState"],
+        argument: "NAME",
+        help: "list the inputs that stayed since that mark",
+        run: |session, name, _| {
+            say(&session.state().journal.compare(unquote(name)));
+            true
+        },
+    },
+    Command {
+        names: &["help", "?"],
+        argument: "",
+        help: "print this list",
+        run: help,
+    },
+    Command {
+        names: &["q"],
+        argument: "",
+        help: "leave",
+        run: |session, _, _| {
+            session.state().done = true;
+            true
+        },
+    },
+];
+
+pub(crate) fn command_names() -> Vec<String> {
+    COMMANDS
+        .iter()
+        .map(|command| command.names[0].into())
+        .collect()
+}
+
+impl Session {
+    /// `line` is without the prefix.
+    pub(super) fn command(&self, line: &str, place: &Place) -> bool {
+        if line.trim_start_matches(['1', '2', '&']).starts_with('>') {
+            let outcome = self.state().redirections.apply(line);
+            return outcome.map_or_else(|why| self.fail(place, why), |()| true);
+        }
+        let length = line
+            .find(|letter: char| !letter.is_ascii_alphabetic() && letter != '?')
+            .unwrap_or(line.len());
+        let (name, argument) = line.split_at(length);
+        let prefix = &self.options.meta_prefix;
+        match COMMANDS
+            .iter()
+            .find(|command| command.names.contains(&name))
+        {
+            Some(command)
+                if argument.trim().is_empty()
+                    && command.argument.starts_with(char::is_uppercase) =>
+            {
+                self.fail(
+                    place,
+                    format!("{prefix}{name} needs a {}", command.argument),
+                )
+            }
+            Some(command) => (command.run)(self, argument.trim(), place),
+            None => self.fail(
+                place,
+                format!("'{prefix}{name}' is not a metacommand; {prefix}help lists them"),
+            ),
+        }
+    }
+
+    pub(super) fn set_optimization(&self, level: &str, place: &Place) -> bool {
+        let Ok(level @ 0..=3) = level.parse() else {
+            return self.fail(
+                place,
+                format!("'{level}' is not an optimisation level; give 0 to 3"),
+            );
+        };
+        self.state().optimization = level;
+        true
+    }
+}
+
+pub(super) fn unquote(text: &str) -> &str {
+    text.strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+        .unwrap_or(text)
+}
+
+/// Replaces each `$NAME` that is set in the environment.
+pub(super) fn expand(text: &str) -> String {
+    let mut parts = text.split('$');
+    let mut expanded = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let (name, rest) = part.split_at(
+            part.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+                .unwrap_or(part.len()),
+        );
+        let value = (!name.is_empty())
+            .then(|| std::env::var(name).ok())
+            .flatten();
+        expanded += &(value.unwrap_or_else(|| format!("${name}")) + rest);
+    }
+    expanded
+}
+
+fn list(folders: impl IntoIterator<Item = PathBuf>, lead: &str) {
+    show(
+        folders
+            .into_iter()
+            .map(|folder| format!("{lead}{}\n", folder.display()))
+            .collect::<String>(),
+    );
+}
+
+fn load(session: &Session, name: &str, place: &Place) -> bool {
+    if !name.is_empty() {
+        return session.load(&expand(unquote(name)), place);
+    }
+    list(session.state().libraries.folders.clone(), "");
+    list(Libraries::system_folders(), "[system] ");
+    true
+}
+
+fn execute(session: &Session, text: &str, place: &Place) -> bool {
+    let text = text.trim_end_matches(';');
+    // A parenthesis before the last slash or quote of the name is part of the name.
+    let name_end = text
+        .strip_prefix('"')
+        .and_then(|rest| rest.find('"'))
+        .unwrap_or_default();
+    let is_start = |&(at, _): &(usize, &str)| {
+        at > name_end
+            && text.ends_with(')')
+            && !std::path::Path::new(text[..at].trim_end()).is_dir()
+    };
+    let starts: Vec<_> = text
+        .match_indices('(')
+        .filter(is_start)
+        .map(|(at, _)| at)
+        .collect();
+    let start = starts
+        .iter()
+        .find(|&&at| std::path::Path::new(text[..at].trim_end()).is_file())
+        .or(starts.first());
+    let (name, arguments) = start.map_or((text, "()"), |&at| text.split_at(at));
+    session.execute(&expand(unquote(name.trim_end())), arguments, place)
+}
+
+fn include(session: &Session, folder: &str, place: &Place) -> bool {
+    if !folder.is_empty() {
+        return session.add_include_path(&expand(unquote(folder)), place);
+    }
+    list(
+        session
+            .state()
+            .folders
+            .iter()
+            .map(|(_, folder)| folder.clone()),
+        "",
+    );
+    true
+}
+
+fn undo(session: &Session, count: &str, place: &Place) -> bool {
+    match if count.is_empty() {
+        Ok(1)
+    } else {
+        count.parse()
+    } {
+        Ok(count) => session.undo(count),
+        Err(_) => return session.fail(place, format!("'{count}' is not a number of inputs")),
+    }
+    true
+}
+
+fn raw_input(session: &Session, setting: &str, place: &Place) -> bool {
+    let raw = match setting {
+        "" => !session.state().raw_input,
+        "0" | "1" => setting == "1",
+        _ => return session.fail(place, format!("'{setting}' is neither 0 nor 1")),
+    };
+    session.state().raw_input = raw;
+    if setting.is_empty() {
+        show(if raw {
+            "Using raw input\n"
+        } else {
+            "Not using raw input\n"
+        });
+    }
+    true
+}
+
+fn optimization(session: &Session, level: &str, place: &Place) -> bool {
+    if !level.is_empty() {
+        return session.set_optimization(level, place);
+    }
+    show(format!(
+        "Current optimization level: {}\n",
+        session.state().optimization
+    ));
+    true
+}
+
+fn help(session: &Session, _: &str, _: &Place) -> bool {
+    let prefix = &session.options.meta_prefix;
+    let row = |usage: String, help| format!("  {prefix}{usage:<20} {help}\n");
+    let rows: String = COMMANDS
+        .iter()
+        .map(|command| {
+            row(
+                format!("{} {}", command.names[0], command.argument),
+                command.help,
+            )
+        })
+        .collect();
+    let redirections = row(
+        "> [FILE]".into(),
+        "send output to FILE, or back; also 2>, &>, >> and 2>&1",
+    );
+    show(format!(
+        "{}\n{rows}{redirections}",
+        session.options.dialect.help_title()
+    ));
+    true
+}

@@ -1,0 +1,90 @@
+//! The actions that take a file whole and run nothing: `-E`, making a precompiled header, `-cc1`.
+//! With no code to run and no input to take back, Clang runs in this process.
+
+use std::io::Read;
+
+use crate::bridge::frontend::run_whole;
+use crate::compile::Setup;
+use crate::compile::flags::Flags;
+use crate::options::{Action, Options};
+use crate::records::{Judge, Side};
+use crate::session::Reporter;
+
+pub(crate) fn run(
+    options: &Options,
+    flags: &Flags,
+    mut reporter: Reporter,
+    judge: &mut dyn Judge,
+) -> Result<u8, String> {
+    let (setups, lead) = flags.whole_file();
+    let mut text = lead.into_bytes();
+    if options.inputs.is_empty() {
+        // Read once, since a pipe cannot be read again for the other side.
+        let mut input = Vec::new();
+        std::io::stdin()
+            .read_to_end(&mut input)
+            .map_err(|error| format!("cannot read standard input: {error}"))?;
+        text.extend(
+            b"#line 1 \"<stdin>\"\n"
+                .iter()
+                .chain(input.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&input)),
+        );
+    }
+    for file in &options.inputs {
+        text.extend(format!("#include \"{file}\"\n").bytes());
+    }
+    let output = options
+        .output
+        .as_ref()
+        .map_or("-".into(), |path| path.to_string_lossy());
+    let action = if options.action == Action::Preprocess {
+        "-E"
+    } else {
+        "-emit-pch"
+    };
+    let mut reports = Vec::new();
+    for mut setup in setups {
+        let macros_only = setup
+            .arguments
+            .iter()
+            .any(|flag| flag == "-dM")
+            .then_some("-dM");
+        let flags = [action, "-o", &output].into_iter().chain(macros_only);
+        setup
+            .arguments
+            .extend(flags.flat_map(|flag| ["-Xclang".into(), flag.into()]));
+        reports.push((
+            setup.side,
+            run_whole(&setup, Some(("<command line>", &text))),
+        ));
+    }
+    reporter.compiled(reports.iter().map(|(side, report)| (*side, report)));
+    Ok(u8::from(!reporter.verdict(judge, true)))
+}
+
+/// `arguments` are those of `clang -cc1`, but `-verify` is ours.
+pub(crate) fn run_front_end(arguments: Vec<String>, judge: &mut dyn Judge) -> Result<u8, String> {
+    let (verify, rest): (Vec<_>, Vec<_>) = arguments
+        .into_iter()
+        .partition(|flag| flag.starts_with("-verify"));
+    verify.iter().try_for_each(|flag| judge.take_flag(flag))?;
+    let mut arguments: Vec<_> = ["clang".to_owned()].into_iter().chain(rest).collect();
+    if let Some(folder) = crate::installation::resource_dir() {
+        arguments.splice(
+            2..2,
+            [
+                "-resource-dir".into(),
+                folder.to_string_lossy().into_owned(),
+            ],
+        );
+    }
+    let setup = Setup {
+        side: Side::Host,
+        arguments,
+        check_pointers: false,
+        comparison_notes: false,
+    };
+    let mut reporter = Reporter::new(!verify.is_empty(), "");
+    reporter.compiled([(Side::Host, &run_whole(&setup, None))]);
+    Ok(u8::from(!reporter.verdict(judge, true)))
+}
