@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 pub(crate) use features::{Feature, known_features};
+pub(crate) use warplit_interp::DeviceChoice;
 use warplit_interp::Toolkit;
-pub(crate) use warplit_interp::{DeviceChoice, Gpu};
 
 /// `--device`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -34,6 +34,14 @@ pub(crate) struct Machine {
 pub(crate) struct Hardware {
     pub(crate) driver_version: (u32, u32),
     pub(crate) gpus: Vec<Gpu>,
+}
+
+pub(crate) struct Gpu {
+    pub(crate) name: String,
+    /// For CUDA_VISIBLE_DEVICES.
+    pub(crate) uuid: String,
+    pub(crate) sm: u32,
+    pub(crate) memory: u64,
 }
 
 impl Machine {
@@ -92,7 +100,16 @@ impl Machine {
                     .map_err(|error| error.to_string())?;
                 Ok(Hardware {
                     driver_version: found.driver_version,
-                    gpus: found.devices,
+                    gpus: found
+                        .devices
+                        .into_iter()
+                        .map(|gpu| Gpu {
+                            name: gpu.name,
+                            uuid: gpu.uuid,
+                            sm: gpu.sm,
+                            memory: gpu.memory,
+                        })
+                        .collect(),
                 })
             }
         };

@@ -6,6 +6,8 @@ mod gate;
 mod lint;
 mod outcome;
 mod queue;
+#[cfg(test)]
+mod tests;
 mod updating;
 mod workspace;
 

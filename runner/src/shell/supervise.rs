@@ -264,7 +264,6 @@ impl Member {
                         }
                         (self.record.status, self.process) = (Some(Status::from(status)), None);
                     }
-                    #[allow(unreachable_patterns, reason = "the interpreter may add events")]
                     Ok(_) => {}
                     Err(error) => {
                         process.signal(Signal::KILL);

@@ -6,6 +6,7 @@ mod faults;
 mod language;
 mod lit_config;
 mod reports;
+mod scripts;
 mod selection;
 mod shell;
 mod support;
