@@ -1,0 +1,11 @@
+// exit ends the script after its destructors, and cannot hide a failure of -verify.
+// RUN: cat %s | not %cling -DSTATUS=3 2>&1 | FileCheck %s --implicit-check-not=unreached
+// RUN: cat %s | %cling -DSTATUS=0 2>&1 | FileCheck %s
+// RUN: cat %s | not %cling -DSTATUS=0 -Xclang -verify
+
+#include <cstdio>
+#include <cstdlib>
+struct Last { ~Last() { puts("destroyed"); } } last;
+exit(STATUS); // expected-warning {{never given}}
+puts("unreached");
+// CHECK: destroyed

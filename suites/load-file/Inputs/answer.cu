@@ -1,0 +1,1 @@
+__global__ void storeAnswer(int *result) { *result = 6 * 7; }

@@ -1,0 +1,1 @@
+__global__ void idle() { [[maybe_unused]] int local = 3; }

@@ -1,0 +1,5 @@
+int runtimeMajorVersion() {
+  int encoded = 0;
+  cudaRuntimeGetVersion(&encoded);
+  return encoded / 1000;
+}
