@@ -13,6 +13,7 @@ public:
     auto Generator = CreateLLVMCodeGen(Compiler, "input", Owner.Context);
     Owner.Generator = Generator.get();
     std::vector<std::unique_ptr<ASTConsumer>> Consumers;
+    Consumers.push_back(createRenamer(Owner));
     Consumers.push_back(createBodyChecks(Owner));
     Consumers.push_back(std::move(Generator));
     return std::make_unique<MultiplexConsumer>(std::move(Consumers));

@@ -25,6 +25,9 @@ struct WlFrontend {
   std::unique_ptr<clang::Parser> Parser;
   clang::CodeGenerator *Generator = nullptr;
   bool CheckPointers = false;
+  // The names that the current input defines again, and the ABI tag that sets them apart.
+  llvm::DenseSet<clang::DeclarationName> Redefined;
+  std::string RedefinitionTag;
 
 private:
   struct Awaited {
@@ -49,8 +52,10 @@ std::optional<json::Value> printLastValue(WlFrontend &, clang::FunctionDecl &);
 // Checks on function bodies: --ptrcheck, and host code that touches a device variable.
 std::unique_ptr<clang::ASTConsumer> createBodyChecks(WlFrontend &);
 
-// Lets a new definition take the names of those at `Places`.
-void hideDefinitions(WlFrontend &, const json::Array &Places);
+// Lets the definitions of input `Id` take the names of those at `Places`.
+void hideDefinitions(WlFrontend &, const json::Array &Places, int64_t Id);
+// Gives those new definitions symbols of their own, so that old callers keep the old ones.
+std::unique_ptr<clang::ASTConsumer> createRenamer(WlFrontend &);
 
 void collectCompletions(WlFrontend &);
 void findFunction(WlFrontend &, llvm::StringRef Name);

@@ -97,7 +97,7 @@ public:
     if (Mode == "find_function")
       return findFunction(Frontend, Text);
     enter(Text);
-    hideDefinitions(Frontend, *Input.getArray("hide"));
+    hideDefinitions(Frontend, *Input.getArray("hide"), *Input.getInteger("id"));
     while (P.getCurToken().isNot(tok::eof)) {
       const Token &First = P.getCurToken();
       if (First.is(tok::semi))
@@ -117,8 +117,14 @@ private:
     SourceManager &Sources = PP.getSourceManager();
     SourceLocation Main = Sources.getLocForStartOfFile(Sources.getMainFileID());
     StringRef Name = *Input.getString("name");
-    FileID File = Sources.createFileID(llvm::MemoryBuffer::getMemBufferCopy(Text, Name),
-                                       SrcMgr::C_User, 0, 0, Main);
+    // With no file of its own, Clang takes any two inputs for the same header included twice.
+    std::string Path = llvm::formatv("/warplit/inputs/{0}-{1}", Sources.loaded_sloc_entry_size(),
+                                     Sources.local_sloc_entry_size());
+    FileEntryRef Entry = PP.getFileManager().getVirtualFileRef(Path, Text.size(), 0);
+    Sources.overrideFileContents(Entry, llvm::MemoryBuffer::getMemBufferCopy(Text, Name));
+    // The search for a quoted include expects its includer to be on record.
+    PP.getHeaderSearchInfo().getFileInfo(Entry);
+    FileID File = Sources.createFileID(Entry, Main, SrcMgr::C_User);
     // A line note numbers the line after its own.
     Sources.AddLineNote(Sources.getLocForStartOfFile(File), *Input.getInteger("first_line") + 1,
                         Sources.getLineTableFilenameID(Name), false, false, SrcMgr::C_User);
@@ -221,7 +227,7 @@ private:
   void declaration() {
     if (S.getLangOpts().CPlusPlus)
       runPendingBeforeNextInitializer();
-    DeclGroupRef Group = *Input.getBoolean("redefining") ? parseUnderNewSymbols() : parseNext();
+    DeclGroupRef Group = parseNext();
     emit(Group);
     bool LackedSemicolon = P.getCurToken().is(tok::eof) && Mode == "prompt";
     if (!LackedSemicolon || Group.isNull() || Frontend.Report.Failed)
@@ -229,21 +235,6 @@ private:
     auto *Variable = dyn_cast<VarDecl>(*std::prev(Group.end()));
     if (Variable && Variable->getIdentifier() && !Variable->isOutOfLine())
       statement({word(Variable->getName(), Variable->getLocation()), make(tok::semi, End)});
-  }
-
-  // An inline namespace changes what a definition is called in the IR, and nowhere else.
-  DeclGroupRef parseUnderNewSymbols() {
-    SourceLocation Loc = P.getCurToken().getLocation();
-    Parser::ParseScope Inside(&P, Scope::DeclScope);
-    ParsedAttributes None(P.getAttrFactory());
-    UsingDirectiveDecl *Unused = nullptr;
-    std::string Name = "__warplit_again_" + std::to_string(*Input.getInteger("id"));
-    Decl *Namespace = S.ActOnStartNamespaceDef(
-        P.getCurScope(), Loc, Loc, Loc, PP.getIdentifierInfo(Name), Loc, None, Unused, false);
-    DeclGroupRef Group = parseNext();
-    Inside.Exit();
-    S.ActOnFinishNamespaceDef(Namespace, Loc);
-    return Group;
   }
 
   WlFrontend &Frontend;

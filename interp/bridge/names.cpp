@@ -43,10 +43,44 @@ void findAt(DeclContext *Scope, SourceLocation Loc, std::vector<NamedDecl *> &Fo
     if (Named && Named->getLocation() == Loc && !Named->isOutOfLine())
       for (Decl *Version : Named->redecls())
         Found.push_back(cast<NamedDecl>(Version));
-    else if (Member->getKind() == Decl::Namespace && cast<NamespaceDecl>(Member)->isInline())
-      findAt(cast<NamespaceDecl>(Member), Loc, Found);
+    else if (auto *Namespace = dyn_cast<NamespaceDecl>(Member))
+      findAt(Namespace, Loc, Found);
   }
 }
+
+class Renamer final : public ASTConsumer {
+public:
+  explicit Renamer(WlFrontend &Frontend) : Frontend(Frontend) {}
+
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    for (Decl *Member : Group)
+      rename(Member);
+    return true;
+  }
+  // A member's symbol can be asked for before its class is handed over.
+  void HandleInlineFunctionDefinition(FunctionDecl *Member) override { rename(Member); }
+
+private:
+  void rename(Decl *D) {
+    if (Frontend.Redefined.empty() || !Frontend.Report.inInput(D->getLocation()))
+      return;
+    if (auto *Namespace = dyn_cast<NamespaceDecl>(D))
+      for (Decl *Member : Namespace->decls())
+        rename(Member);
+    while (isa<RecordDecl>(D->getDeclContext()))
+      D = cast<Decl>(D->getDeclContext());
+    if (auto *Template = dyn_cast<TemplateDecl>(D))
+      D = Template->getTemplatedDecl();
+    auto *Named = dyn_cast_or_null<NamedDecl>(D);
+    if (!Named || !Frontend.Redefined.contains(Named->getDeclName()) || !Named->isFirstDecl() ||
+        Named->hasAttr<AbiTagAttr>())
+      return;
+    StringRef Tag = Frontend.RedefinitionTag;
+    Named->addAttr(AbiTagAttr::CreateImplicit(Frontend.context(), &Tag, 1));
+  }
+
+  WlFrontend &Frontend;
+};
 
 class CompletionLog final : public CodeCompleteConsumer {
 public:
@@ -77,14 +111,22 @@ private:
 
 } // namespace
 
-void hideDefinitions(WlFrontend &Frontend, const json::Array &Places) {
+void hideDefinitions(WlFrontend &Frontend, const json::Array &Places, int64_t Id) {
+  Frontend.Redefined.clear();
+  Frontend.RedefinitionTag = "input" + std::to_string(Id);
   std::vector<NamedDecl *> Found;
   for (const json::Value &Place : Places)
     findAt(Frontend.context().getTranslationUnitDecl(),
            SourceLocation::getFromRawEncoding(*Place.getAsInteger()), Found);
   for (NamedDecl *Old : Found)
-    if (Old->getLexicalDeclContext()->containsDecl(Old))
+    if (Old->getLexicalDeclContext()->containsDecl(Old)) {
+      Frontend.Redefined.insert(Old->getDeclName());
       hide(Frontend.sema(), Old);
+    }
+}
+
+std::unique_ptr<ASTConsumer> createRenamer(WlFrontend &Frontend) {
+  return std::make_unique<Renamer>(Frontend);
 }
 
 void findFunction(WlFrontend &Frontend, StringRef Name) {
@@ -93,7 +135,8 @@ void findFunction(WlFrontend &Frontend, StringRef Name) {
     // A script called time.C does not mean the C library's function.
     if (Found->getAsFunction() && !Found->isImplicit() &&
         !C.getSourceManager().isInSystemHeader(Found->getLocation()))
-      Frontend.Report.add("completions", Name.str());
+      Frontend.Report.add("completions",
+                          Found->getAsFunction()->getMinRequiredArguments() ? "(...)" : "()");
 }
 
 void collectCompletions(WlFrontend &Frontend) {

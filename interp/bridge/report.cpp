@@ -17,7 +17,7 @@ void Files::pin(StringRef Path, StringRef Content) {
 }
 
 llvm::vfs::FileSystem *Files::memoryHolding(const Twine &Path) {
-  if (Own->exists(Path))
+  if (StringRef(Path.str()).starts_with("/warplit/"))
     return Own.get();
   if (!Pinning)
     return nullptr;
@@ -61,7 +61,7 @@ public:
   }
   void LexedFileChanged(FileID File, LexedFileChangeReason Reason, SrcMgr::CharacteristicKind Kind,
                         FileID, SourceLocation) override {
-    if (Reason == LexedFileChangeReason::EnterFile && Kind == SrcMgr::C_User &&
+    if (Reason == LexedFileChangeReason::EnterFile && Kind == SrcMgr::C_User && File != Out.Input &&
         Sources.getFileEntryRefForID(File))
       Out.UserFiles.push_back(File);
   }

@@ -1,6 +1,8 @@
 // Facts about the type of a value to print. Rust does the printing, from these and from memory.
 #include "frontend.h"
 
+#include <llvm/Support/Regex.h>
+
 using namespace clang;
 
 namespace warplit {
@@ -24,7 +26,9 @@ std::string typeName(QualType Type, const ASTContext &C, bool Located) {
   auto *Alias = dyn_cast<TypedefType>(Type);
   if (Type->isBuiltinType() || (Alias && isa<SubstTemplateTypeParmType>(Alias->desugar())))
     Type = Type.getCanonicalType();
-  return utf8(TypeName::getFullyQualifiedName(Type, C, Policy));
+  std::string Name = TypeName::getFullyQualifiedName(Type, C, Policy);
+  static const llvm::Regex Keyword("^((const |volatile )*)(struct|class|union|enum) ");
+  return utf8(C.getLangOpts().CPlusPlus ? Keyword.sub("\\1", Name) : Name);
 }
 
 std::string qualifiedName(const NamedDecl &Named) {
@@ -201,7 +205,8 @@ private:
         Overloads.addDecl(Overload);
     OpaqueValueExpr Argument(Loc, C.getPointerType(Type), VK_PRValue);
     OverloadCandidateSet Candidates(Loc, OverloadCandidateSet::CSK_Normal);
-    S.AddFunctionCandidates(Overloads, {&Argument}, Candidates);
+    Expr *Arguments[] = {&Argument};
+    S.AddFunctionCandidates(Overloads, Arguments, Candidates);
     OverloadCandidateSet::iterator Best;
     if (Candidates.BestViableFunction(S, Loc, Best) != OR_Success)
       return nullptr;

@@ -8,6 +8,22 @@ use crate::records::{Judge, Side};
 
 pub(crate) const USAGE: &str = include_str!("usage.txt");
 
+const VALUED_FLAGS: [&str; 14] = [
+    "--compat",
+    "--device",
+    "--cuda-path",
+    "--cuda-gpu-arch",
+    "--offload-arch",
+    "--metastr",
+    "-include",
+    "-x",
+    "-o",
+    "-D",
+    "-U",
+    "-I",
+    "-L",
+    "-l",
+];
 /// Flags that we pass on to Clang with the argument after them.
 const CLANG_FLAGS_WITH_VALUE: [&str; 9] = [
     "-isystem",
@@ -188,49 +204,26 @@ impl Options {
     }
 
     fn take_valued(&mut self, arguments: &mut Arguments) -> Result<bool, String> {
-        type Take = fn(&mut Options, String) -> Result<(), String>;
-        let valued: [(&str, &str, Take); 14] = [
-            ("--compat", "=", Self::set_dialect),
-            ("--device", "=", |options, value| {
-                value.parse().map(|choice| options.device = choice)
-            }),
-            ("--cuda-path", "=", |options, value| {
-                Ok(options.cuda_path = Some(absolute(value)))
-            }),
-            ("--cuda-gpu-arch", "=", |options, value| {
-                Ok(options.gpu_arch = Some(value))
-            }),
-            ("--offload-arch", "=", |options, value| {
-                Ok(options.gpu_arch = Some(value))
-            }),
-            ("--metastr", "=", |options, value| {
-                Ok(options.meta_prefix = value)
-            }),
-            ("-include", "=", |options, value| {
-                Ok(options.forced_includes.push(value))
-            }),
-            ("-x", "", Self::set_language),
-            ("-o", "", |options, value| {
-                Ok(options.output = Some(value.into()))
-            }),
-            ("-D", "", |options, value| {
-                Ok(options.macros.push(Macro::Define(value)))
-            }),
-            ("-U", "", |options, value| {
-                Ok(options.macros.push(Macro::Undefine(value)))
-            }),
-            ("-I", "", |options, value| {
-                Ok(options.include_dirs.push(absolute(value)))
-            }),
-            ("-L", "", |options, value| {
-                Ok(options.library_dirs.push(absolute(value)))
-            }),
-            ("-l", "", |options, value| Ok(options.libraries.push(value))),
-        ];
-        for (name, joiner, take) in valued {
-            if let Some(value) = arguments.value(name, joiner)? {
-                return take(self, value).map(|()| true);
+        for name in VALUED_FLAGS {
+            let Some(value) = arguments.value(name, if name.len() == 2 { "" } else { "=" })? else {
+                continue;
+            };
+            match name {
+                "--compat" => self.set_dialect(value)?,
+                "--device" => self.device = value.parse()?,
+                "--cuda-path" => self.cuda_path = Some(absolute(value)),
+                "--cuda-gpu-arch" | "--offload-arch" => self.gpu_arch = Some(value),
+                "--metastr" => self.meta_prefix = value,
+                "-include" => self.forced_includes.push(value),
+                "-x" => self.set_language(value)?,
+                "-o" => self.output = Some(value.into()),
+                "-D" => self.macros.push(Macro::Define(value)),
+                "-U" => self.macros.push(Macro::Undefine(value)),
+                "-I" => self.include_dirs.push(absolute(value)),
+                "-L" => self.library_dirs.push(absolute(value)),
+                _ => self.libraries.push(value),
             }
+            return Ok(true);
         }
         Ok(false)
     }
@@ -345,6 +338,11 @@ impl Options {
             return Err("-o needs -E, -S or -emit-llvm".into());
         }
         Ok(self)
+    }
+
+    /// Ours cannot be written on top of it, and the manifest would not know what it read.
+    pub(crate) fn has_own_precompiled_header(&self) -> bool {
+        self.clang_flags.iter().any(|flag| flag == "-include-pch")
     }
 
     pub(crate) fn compiles(&self, side: Side) -> bool {

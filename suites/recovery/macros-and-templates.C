@@ -6,7 +6,7 @@ struct Late;
 #if 1
 #define LEAKED 1
 #include <vector>
-#error stop // expected-error {{stop}}
+static_assert(false, "stop"); // expected-error {{stop}}
 #endif
 int LEAKED = 2;
 #include <vector>

@@ -91,7 +91,7 @@ impl Frontend {
     pub(crate) fn parse(&mut self, input: &Input) -> (Option<Module<'static>>, Report) {
         let settings = json!({
             "id": input.id, "name": input.name, "first_line": input.first_line, "mode": input.mode,
-            "optimization": input.optimization, "color": input.color, "redefining": !input.hide.is_empty(),
+            "optimization": input.optimization, "color": input.color, 
  "hide": input.hide.iter().filter(|(side, _)| *side == self.1).map(|(_, place)| place).collect::<Vec<_>>(),
         })
         .to_string();

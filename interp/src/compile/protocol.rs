@@ -31,7 +31,7 @@ pub(crate) enum Mode {
     Quiet,
     /// Asks what could follow the text.
     Completion,
-    /// Asks whether the text names a function, which is then its own completion.
+    /// Asks for the functions that the text names: each is `()` if it needs no argument, or `(...)`.
     FindFunction,
 }
 

@@ -16,7 +16,13 @@ pub(crate) fn demangle(symbol: &str) -> String {
         .starts_with("_Z")
         .then(|| cpp_demangle::Symbol::new(symbol).ok())
         .flatten();
-    parsed
+    let name = parsed
         .and_then(|name| name.demangle().ok())
-        .unwrap_or_else(|| symbol.to_owned())
+        .unwrap_or_else(|| symbol.to_owned());
+    // The tag of a redefinition is not part of its name.
+    let mut parts = name.split("[abi:input");
+    let first = parts.next().into_iter();
+    first
+        .chain(parts.map(|part| part.split_once(']').map_or(part, |(_, rest)| rest)))
+        .collect()
 }

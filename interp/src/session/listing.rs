@@ -66,7 +66,10 @@ impl Session {
             match self.options.output.as_ref().filter(|path| *path != "-") {
                 Some(path) => std::fs::write(path, text)
                     .map_err(|error| format!("cannot write {}: {error}", path.display())),
-                None => Ok(show(text)),
+                None => {
+                    show(text);
+                    Ok(())
+                }
             }
         });
         written.unwrap_or_else(|why| self.give_up(why));

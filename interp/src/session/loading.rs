@@ -123,7 +123,8 @@ impl Session {
         expected: bool,
     ) -> bool {
         let function = namesake(file);
-        if !self.is_function(&function) {
+        let calls = self.ways_to_call(&function);
+        if !calls.iter().any(|call| expected || call == "()") {
             if expected {
                 let message = format!("'{function}' missing falling back to .L");
                 self.report(Diagnostic::new(
@@ -142,7 +143,7 @@ impl Session {
         )
     }
 
-    fn is_function(&self, name: &str) -> bool {
+    fn ways_to_call(&self, name: &str) -> Vec<String> {
         let mut state = self.state();
         let question = Input {
             id: state.fresh_id(),
@@ -154,11 +155,10 @@ impl Session {
             .compilers
             .as_mut()
             .and_then(|compilers| compilers.compile(question).ok());
-        !state.done
-            && answer
-                .into_iter()
-                .flatten()
-                .any(|(_, unit)| !unit.report.completions.is_empty())
+        let units = answer.into_iter().flatten().filter(|_| !state.done);
+        units
+            .flat_map(|(_, unit)| unit.report.completions)
+            .collect()
     }
 
     /// `.I`.

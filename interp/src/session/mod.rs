@@ -101,7 +101,8 @@ impl Session {
     ) -> Result<Rc<Self>, String> {
         let origin =
             Origin::open().map_err(|error| format!("cannot start the compilers: {error}"))?;
-        let cache = Cache::from_environment().filter(|_| !options.no_cache);
+        let cache = Cache::from_environment()
+            .filter(|_| !options.no_cache && !options.has_own_precompiled_header());
         let mut libraries = Libraries::new(&options.library_dirs);
         libraries.toolkit_folders = target
             .iter()
