@@ -13,6 +13,10 @@ use crate::exit;
 use crate::machine::{Device, Feature, Machine};
 use warplit_interp::Installation;
 
+const NO_KERNEL_ADVICE: &str = "not run. A kernel needs a toolkit, and one of these:
+a GPU with NVIDIA's driver (`nvidia-smi` must work; in Docker, add `--gpus all`);
+--device cpu, which emulates a GPU.";
+
 /// A machine with no toolkit or no GPU is healthy unless `--device` asks for one.
 pub(super) fn run(args: &DeviceArgs) -> Result<u8> {
     let machine = Machine::new(args.device, args.cuda_path.as_deref());
@@ -31,10 +35,7 @@ pub(super) fn run(args: &DeviceArgs) -> Result<u8> {
             try_test(CUDA_TEST, args).map(|passed| passed + place),
         )?;
     } else {
-        show(
-            "Kernel test",
-            Err("not run: with a toolkit, --device cpu runs it without a GPU".into()),
-        )?;
+        show("Kernel test", Err(NO_KERNEL_ADVICE.into()))?;
     }
     Ok(if healthy {
         exit::SUCCESS

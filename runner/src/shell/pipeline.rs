@@ -36,7 +36,7 @@ impl Shell<'_> {
             .map_err(Failure::Shell)?;
         let first = records.len();
         let mut carried = Carried::default();
-        for part in stages.chunk_by(|a, b| a.is_process() && b.is_process()) {
+        for part in stages.chunk_by(Stage::runs_beside) {
             let is_last = records.len() - first + part.len() == stages.len();
             let streams = part
                 .iter()

@@ -202,7 +202,15 @@ impl<'a> Stage<'a> {
         self.own_environment.as_ref().unwrap_or(&state.environment)
     }
 
-    pub(super) fn is_process(&self) -> bool {
+    /// Whether a plain pipe joins the two. Any FileCheck waits for all of its input, so the
+    /// interpreter's output can pass through us on its way there, and be shown if it fails.
+    pub(super) fn runs_beside(&self, next: &Self) -> bool {
+        let is_checked = matches!(self.program, Program::Interpreter(..))
+            && program_name(&next.args[0]) == "FileCheck";
+        self.is_process() && next.is_process() && !is_checked
+    }
+
+    fn is_process(&self) -> bool {
         matches!(
             self.program,
             Program::External(_) | Program::Interpreter(..)

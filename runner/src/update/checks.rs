@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use regex::Regex;
 
-use super::pattern::{Generaliser, approximate, is_hand_tuned};
+use super::pattern::{Generaliser, anchored_like, approximate, is_hand_tuned};
 use super::{Edits, outputs};
 use crate::shell::InterpreterLog;
 
@@ -62,7 +62,7 @@ pub(super) fn edits(
         .for_each(|index| is_paired[index] = true);
     for block in blocks.iter().filter(|block| !block.is_structured()) {
         if block.directives.is_empty() && !is_paired[block.printed.clone()].contains(&true) {
-            let checks = updater.checks(block.printed.clone(), "// ", "");
+            let checks = updater.checks(block.printed.clone(), None);
             updater
                 .edits
                 .added
@@ -148,8 +148,14 @@ impl<'a> Updater<'a> {
                 directive.paired = found.map(|(line, _)| line);
                 cursor = found.filter(|_| directive.suffix != "-DAG").or(cursor);
             }
-            if is_structured && has_own_output {
-                cursor = cursor.max(Some((block.printed.end - 1, 0)));
+            // Once it is refreshed, the input's own directives will account for all its output.
+            let is_stale = block
+                .directives
+                .iter()
+                .any(|directive| directive.paired.is_none());
+            if (is_structured || is_stale) && has_own_output {
+                let last = block.printed.end - 1;
+                cursor = cursor.max(Some((last, self.output[last].len())));
             }
         }
     }
@@ -224,7 +230,7 @@ impl<'a> Updater<'a> {
                 Some(code.to_owned()).filter(|code| !code.is_empty()),
             );
         }
-        let mut checks = self.checks(printed, first.lead, first.suffix).into_iter();
+        let mut checks = self.checks(printed, Some(first)).into_iter();
         if let Some(check) = checks.next() {
             self.edits.replaced.insert(first.line, Some(check));
         }
@@ -235,9 +241,11 @@ impl<'a> Updater<'a> {
             .extend(checks);
     }
 
-    /// A directive for each line that is not blank. The first has this `lead` and `suffix`.
-    fn checks(&self, printed: Range<usize>, lead: &str, suffix: &str) -> Vec<String> {
-        let (mut lead, mut suffix, mut checks) = (lead, suffix, Vec::new());
+    /// A directive for each line that is not blank, in the style of the one they replace.
+    fn checks(&self, printed: Range<usize>, old: Option<&Directive>) -> Vec<String> {
+        let (mut lead, mut suffix, style) =
+            old.map_or(("// ", "", ""), |old| (old.lead, old.suffix, old.pattern));
+        let mut checks = Vec::new();
         for line in &self.output[printed] {
             if line.trim().is_empty() {
                 suffix = "";
@@ -245,7 +253,7 @@ impl<'a> Updater<'a> {
                 checks.push(format!(
                     "{lead}{}{suffix}: {}",
                     self.prefix,
-                    self.generaliser.pattern(line)
+                    anchored_like(style, self.generaliser.pattern(line), line)
                 ));
                 (lead, suffix) = (if lead.trim() == "//" { lead } else { "// " }, "-NEXT");
             }
@@ -290,6 +298,10 @@ mod tests {
     #[test]
     fn writes_refreshes_and_removes() {
         for (before, after) in [
+            (
+                "print 2\n// CHECK: {{^}}1{{$}}\nprint abc\n// CHECK-NEXT: b\n",
+                "print 2\n// CHECK: {{^}}2{{$}}\nprint abc\n// CHECK-NEXT: b\n",
+            ),
             (
                 "print a|b||c\nquiet\n",
                 "print a|b||c\n// CHECK: a\n// CHECK-NEXT: b\n// CHECK: c\nquiet\n",

@@ -8,6 +8,8 @@ use regex::{Captures, Regex};
 const ADDRESS: &str = "0x{{[0-9a-f]+}}";
 const ANYTHING: &str = "{{.*}}";
 const NUMBER: &str = "{{[0-9]+}}";
+/// A style of writing, which an update keeps, rather than tuning, which it must not touch.
+const ANCHORS: [&str; 2] = ["{{^}}", "{{$}}"];
 /// Text that would mean something to FileCheck, to lit, to `-verify` or to C, were it left plain.
 const ESCAPES: [(&str, &str); 6] = [
     ("{", "{{[{]}}"),
@@ -66,17 +68,36 @@ impl Generaliser {
                 escape(&text[text.len() - 1..])
             ),
         };
-        // A plain `{` just before one of our blocks would start the block early.
-        self.special
-            .replace_all(line.trim(), replace)
-            .replace("{{{", &format!("{}{{{{", escape("{")))
+        protect_blocks(&self.special.replace_all(line.trim(), replace))
     }
+}
+
+/// `new` with the anchors that `old` has. `line` is the output that `new` was made from.
+pub(super) fn anchored_like(old: &str, new: String, line: &str) -> String {
+    let [start, end] = ANCHORS;
+    let start = if old.trim().starts_with(start) && line == line.trim_start() {
+        start
+    } else {
+        ""
+    };
+    let end = if old.trim().ends_with(end) && line == line.trim_end() {
+        end
+    } else {
+        ""
+    };
+    protect_blocks(&format!("{start}{new}{end}"))
+}
+
+/// A plain `{` just before a block would start the block early.
+fn protect_blocks(pattern: &str) -> String {
+    pattern.replace("{{{", "{{[{]}}{{")
 }
 
 /// Whether a person wrote a regex or a variable into `pattern`.
 pub(super) fn is_hand_tuned(pattern: &str) -> bool {
     let ours = [ADDRESS, NUMBER]
         .into_iter()
+        .chain(ANCHORS)
         .chain(ESCAPES.map(|escape| escape.1));
     // Ours stands for a folder, so a `/` follows it.
     let rest = ours.fold(

@@ -52,6 +52,24 @@ fn each_way_to_be_wrong_fails_at_its_line() {
 }
 
 #[test]
+fn the_interpreters_error_is_shown_when_the_filecheck_is_the_suites_own() {
+    let test = format!(
+        "{}nothing;\n{CLEAN}",
+        RUN.replace("FileCheck %s", "%S/FileCheck")
+    );
+    let project = Project::new(&[
+        ("s/a.C", &test),
+        ("s/FileCheck", "#!/bin/sh\nexec cat > /dev/null"),
+    ]);
+    std::fs::set_permissions(
+        project.path("s/FileCheck"),
+        PermissionsExt::from_mode(0o755),
+    )
+    .unwrap();
+    project.run(&["s"]).exits(1).says("\ns/a.C:2: %cling: ");
+}
+
+#[test]
 fn a_hang_is_reported_at_the_input_that_hangs() {
     let project = project(&[(
         "a.C",
