@@ -44,6 +44,8 @@ class Suite:
     # The substitutions that name the tool under test, and the others.
     tool_names: list[str]
     substitutions: dict[str, str]
+    # Whether exit statuses 1 and 2 are the same verdict.
+    pass_or_fail: bool = False
 
 
 def filecheck_suite(checkout: Path, binaries: Path, llvm: Path) -> Suite:
@@ -74,6 +76,7 @@ def verify_suite(checkout: Path, binaries: Path, llvm: Path) -> Suite:
         wanted='*" -verify"*',
         tool_names=["%clang_cc1"],
         substitutions={"not ": "", "FileCheck": "cat > /dev/null #"},
+        pass_or_fail=True,
     )
 
 
@@ -112,7 +115,9 @@ def statuses(suite: Suite, scratch: Path) -> list[tuple[str, str, str]]:
                 ["bash", "-c", command], cwd=scratch, input=b"", capture_output=True, check=False
             )
     rows = (line.split(" ", 2) for line in (scratch / "log").read_text().splitlines())
-    return [(ours, llvm, arguments) for ours, llvm, arguments in rows]
+    # Clang exits with 1 on a bad flag, and warplit with 2. A crash stays a difference.
+    same = {"2": "1"} if suite.pass_or_fail else {}
+    return [(same.get(ours, ours), llvm, arguments) for ours, llvm, arguments in rows]
 
 
 def main() -> int:

@@ -1,7 +1,7 @@
 //! Reads each side's comments into directives, and joins the two lists.
 
 use super::message::Message;
-use super::parse::{Parser, Place, Target};
+use super::parse::{Line, Parser, Place, Target};
 use super::records::{Sides, merge_sides};
 use super::tokens::{self, Name, Wanted};
 use super::{
@@ -89,6 +89,7 @@ fn locate(start: &Location, text: &[u8], at: usize) -> Location {
         start.line.saturating_add(lines),
         margin.saturating_add((at - line_start(text, at)) as u32),
     )
+    .with_physical_line(start.physical_line.saturating_add(lines))
 }
 
 #[derive(Default)]
@@ -247,7 +248,9 @@ impl Reader<'_> {
                 let marker = self.state.markers.entry(name.into()).or_default();
                 marker.first_use.get_or_insert_with(|| comment.clone());
                 match marker.definitions.first() {
-                    Some(definition) => Target::at(&definition.file, definition.line),
+                    Some(definition) => {
+                        Target::at(&definition.file, Line::Presumed(definition.line))
+                    }
                     None => return marker.waiting.push(directive),
                 }
             }
@@ -262,7 +265,7 @@ impl Reader<'_> {
         let marker = self.state.markers.entry(name.into()).or_default();
         marker.definitions.push(location.clone());
         let here = |directive| Directive {
-            target: Target::at(&location.file, location.line),
+            target: Target::at(&location.file, Line::Presumed(location.line)),
             ..directive
         };
         self.state

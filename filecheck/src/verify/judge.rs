@@ -1,6 +1,7 @@
 //! Pairs directives with diagnostics, first come first served as in Clang.
 
 use super::comments::{Directive, Expectations};
+use super::parse::Line;
 use super::records::{Sides, merge_sides};
 use super::{Diagnostic, Failure, FailureKind, Nearest, Options, Side};
 use crate::posix::{Flags, Limit};
@@ -25,11 +26,8 @@ impl Seen<'_> {
         !self.settled && !self.unmatched.is_empty()
     }
 
-    fn line(&self) -> Option<u32> {
-        self.diagnostic
-            .location
-            .as_ref()
-            .map(|location| location.line)
+    fn lines(&self) -> impl Iterator<Item = Line> {
+        self.diagnostic.location.iter().flat_map(Line::both)
     }
 
     fn is_at_target(&self, directive: &Directive) -> bool {
@@ -39,7 +37,9 @@ impl Seen<'_> {
             .as_ref()
             .map(|location| &location.file);
         let target = &directive.target;
-        (target.line.is_none() || target.line == self.line())
+        target
+            .line
+            .is_none_or(|wanted| self.lines().any(|line| line == wanted))
             && (target.file.is_none() || target.file.as_ref() == file)
     }
 }
@@ -47,7 +47,7 @@ impl Seen<'_> {
 struct Judge<'a> {
     seen: Vec<Seen<'a>>,
     /// Indices into `seen`, by line; under `None`, all of them.
-    by_line: FxHashMap<Option<u32>, Vec<usize>>,
+    by_line: FxHashMap<Option<Line>, Vec<usize>>,
     two_sided: bool,
     strict: bool,
 }
@@ -135,12 +135,10 @@ impl<'a> Judge<'a> {
             }));
         }
         let mut by_line = FxHashMap::<_, Vec<_>>::default();
-        for (index, each) in seen
-            .iter()
-            .enumerate()
-            .filter(|(_, each)| each.line().is_some())
-        {
-            by_line.entry(each.line()).or_default().push(index);
+        for (index, each) in seen.iter().enumerate() {
+            for line in each.lines() {
+                by_line.entry(Some(line)).or_default().push(index);
+            }
         }
         by_line.insert(None, (0..seen.len()).collect());
         Self {
@@ -182,10 +180,14 @@ impl<'a> Judge<'a> {
         let place = match (&directive.target.file, directive.target.line) {
             (None, _) => "anywhere".into(),
             (Some(file), None) => format!("in {file}"),
-            (Some(file), Some(line)) if *file == directive.location.file => {
+            (Some(file), Some(Line::Presumed(line) | Line::Physical(line)))
+                if *file == directive.location.file =>
+            {
                 format!("on line {line}")
             }
-            (Some(file), Some(line)) => format!("at {file}:{line}"),
+            (Some(file), Some(Line::Presumed(line) | Line::Physical(line))) => {
+                format!("at {file}:{line}")
+            }
         };
         let text = printable(directive.message.text.as_bytes());
         let message = match matched {

@@ -10,11 +10,27 @@ use crate::text::{eat, eat_decimal, eat_while, is_space};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Target {
     pub(super) file: Option<String>,
-    pub(super) line: Option<u32>,
+    pub(super) line: Option<Line>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Line {
+    /// As diagnostics show it, after any `#line`.
+    Presumed(u32),
+    Physical(u32),
+}
+
+impl Line {
+    pub(super) fn both(location: &Location) -> [Self; 2] {
+        [
+            Self::Presumed(location.line),
+            Self::Physical(location.physical_line),
+        ]
+    }
 }
 
 impl Target {
-    pub(super) fn at(file: &str, line: u32) -> Self {
+    pub(super) fn at(file: &str, line: Line) -> Self {
         Self {
             file: Some(file.into()),
             line: Some(line),
@@ -51,7 +67,10 @@ impl<'a> Parser<'a, '_> {
         let place = if eat(&mut self.rest, b"@") {
             self.place()?
         } else {
-            Place::Known(Target::at(&self.comment.file, self.comment.line))
+            Place::Known(Target::at(
+                &self.comment.file,
+                Line::Presumed(self.comment.line),
+            ))
         };
         eat_while(&mut self.rest, is_space);
         let (min, max) = self.count()?;
@@ -68,21 +87,17 @@ impl<'a> Parser<'a, '_> {
         if let Some(marker) = eat_marker(&mut self.rest) {
             return Ok(Place::Marker(marker));
         }
-        let here = self.comment.line;
-        let in_this_file = |line: Option<u32>| {
+        let (file, here) = (&self.comment.file, self.comment.line);
+        let relative = |line: Option<u32>| {
             line.filter(|&line| line > 0)
-                .map(|line| Target::at(&self.comment.file, line))
+                .map(|line| Target::at(file, Line::Presumed(line)))
         };
         let target = if eat(&mut self.rest, b"+") {
-            in_this_file(
-                eat_decimal(&mut self.rest).and_then(|distance| here.checked_add(distance)),
-            )
+            relative(eat_decimal(&mut self.rest).and_then(|distance| here.checked_add(distance)))
         } else if eat(&mut self.rest, b"-") {
-            in_this_file(
-                eat_decimal(&mut self.rest).and_then(|distance| here.checked_sub(distance)),
-            )
+            relative(eat_decimal(&mut self.rest).and_then(|distance| here.checked_sub(distance)))
         } else if self.rest.first().is_some_and(u8::is_ascii_digit) {
-            in_this_file(eat_decimal(&mut self.rest))
+            self.absolute(file)
         } else if let Some(colon) = memchr::memchr(b':', self.rest) {
             self.in_file(colon)?
         } else {
@@ -115,9 +130,12 @@ impl<'a> Parser<'a, '_> {
                 line: None,
             }));
         }
-        Ok(eat_decimal(&mut self.rest)
-            .filter(|&line| line > 0)
-            .map(|line| Target::at(&file, line)))
+        Ok(self.absolute(&file))
+    }
+
+    fn absolute(&mut self, file: &str) -> Option<Target> {
+        let line = eat_decimal(&mut self.rest).filter(|&line| line > 0)?;
+        Some(Target::at(file, Line::Physical(line)))
     }
 
     fn count(&mut self) -> Result<(u32, u32), String> {

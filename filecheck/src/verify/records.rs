@@ -59,6 +59,7 @@ pub struct Location {
     pub line: u32,
     /// Directives never look at it, but it tells two diagnostics on one line apart.
     pub column: u32,
+    pub(super) physical_line: u32,
 }
 
 impl Location {
@@ -68,6 +69,16 @@ impl Location {
             file: file.into(),
             line,
             column,
+            physical_line: line,
+        }
+    }
+
+    /// Gives the line as counted in the file, where `#line` has renumbered it. `@12` goes by this.
+    #[must_use]
+    pub fn with_physical_line(self, physical_line: u32) -> Self {
+        Self {
+            physical_line,
+            ..self
         }
     }
 }

@@ -220,3 +220,26 @@ t.C:2:1: error: error seen but not expected on the device side: use of undeclare
 ";
     assert!(report == expected, "the report is:\n{report}");
 }
+
+#[test]
+fn an_absolute_line_is_not_renumbered_by_a_line_directive() {
+    let place = Location::new("t.C", 60, 1).with_physical_line(33);
+    let error = [Diagnostic::new(
+        Host,
+        Severity::Error,
+        Some(place.clone()),
+        "bad",
+    )];
+    for (target, passed) in [("", true), ("@+0", true), ("@33", true), ("@60", false)] {
+        let comment = [Comment::new(
+            Host,
+            place.clone(),
+            format!("// expected-error{target} {{{{bad}}}}"),
+        )];
+        assert_eq!(
+            verify(&Options::default(), &comment, &error, &|_, _| None).passed(),
+            passed,
+            "{target}"
+        );
+    }
+}
