@@ -102,7 +102,7 @@ public:
       const Token &First = P.getCurToken();
       if (First.is(tok::semi))
         P.ConsumeToken();
-      else if (Mode != "declarations" && Frontend.Report.inInput(First.getLocation()) &&
+      else if (mayBeStatement(First.getLocation()) &&
                (Mode == "completion" || atStatement(Frontend)))
         statement(StatementReader(P).read());
       else
@@ -113,6 +113,13 @@ public:
   }
 
 private:
+  // As in cling, a file of the user's may hold statements too.
+  bool mayBeStatement(SourceLocation Loc) const {
+    const SourceManager &Sources = PP.getSourceManager();
+    return Frontend.Report.inInput(Loc) ? Mode != "declarations"
+                                        : !Sources.isInSystemHeader(Sources.getExpansionLoc(Loc));
+  }
+
   void enter(StringRef Text) {
     SourceManager &Sources = PP.getSourceManager();
     SourceLocation Main = Sources.getLocForStartOfFile(Sources.getMainFileID());

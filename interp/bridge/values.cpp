@@ -275,6 +275,9 @@ std::optional<json::Value> printLastValue(WlFrontend &Frontend, FunctionDecl &Fu
   bool Named = Value->isGLValue();
   std::string Name = typeName(Type, C, /*Located=*/!Named || Type->isEnumeralType());
   json::Object Result{{"type_name", Named && Type->isRecordType() ? Name + " &" : Name},
+                      {"vector_name", Type->isVectorType()
+                                          ? json::Value(Type.getCanonicalType().getAsString())
+                                          : nullptr},
                       {"source", sourceOfFunction(Frontend, *Value)}};
   // A bit-field or a constant that is never defined has a value, but no address.
   if (Named && Type->isScalarType())

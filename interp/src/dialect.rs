@@ -2,6 +2,7 @@
 
 use crate::input::{Piece, PieceKind};
 use crate::ir::demangle;
+use crate::print::Facts;
 use crate::records::{Diagnostic, Place};
 
 /// The inputs that cling has parsed before it reads its first line.
@@ -79,13 +80,42 @@ impl Dialect {
         }
     }
 
-    /// What follows a wrapped input. cling's closing semicolon is on a line of its own.
-    pub(crate) fn text_after_input(self, wrapped: bool) -> &'static [u8] {
+    /// cling indents a wrapped input, and puts its closing semicolon on a line of its own.
+    pub(crate) fn text_to_compile(self, text: &[u8], wrapped: bool) -> Vec<u8> {
         if self.is_cling() && wrapped {
-            b"\n"
+            [b" ", text, b"\n"].concat()
         } else {
-            b""
+            text.into()
         }
+    }
+
+    /// cling parses a variable inside a function, where Clang has other words for one error.
+    pub(crate) fn reword(self, diagnostic: &mut Diagnostic) {
+        let (outside, inside) = (
+            "expected ';' after top level declarator",
+            "expected ';' at end of declaration",
+        );
+        let in_input = diagnostic
+            .place
+            .as_ref()
+            .is_some_and(|place| place.file.starts_with("input_line_"));
+        if self.is_cling() && in_input && diagnostic.message == outside {
+            diagnostic.message = inside.into();
+            diagnostic.rendered = diagnostic.rendered.replacen(outside, inside, 1);
+        }
+    }
+
+    /// cling cannot print the compiler's vector types.
+    pub(crate) fn refusal_to_print(self, value: &Facts) -> Option<String> {
+        let name = value.vector_name.as_ref().filter(|_| self.is_cling())?;
+        Some(format!(
+            "{name} has unknown type, which is not supported for this kind of declaration"
+        ))
+    }
+
+    /// cling prints what goes wrong in linking and running as plain text, which `-verify` never sees.
+    pub(crate) fn verifies_run_time_errors(self) -> bool {
+        !self.is_cling()
     }
 
     /// Without `-verify`, cling exits with 0 after any error that it recovers from.

@@ -1,8 +1,11 @@
-// Precedes every script. It includes nothing, so that it costs nothing and hides no missing
-// #include. The interpreter defines the functions that are only declared here.
+// Precedes every script. Of the standard library it includes <new> alone, as cling does. The
+// interpreter defines the functions that are only declared here.
 #pragma once
+#pragma clang system_header
 
 #ifdef __cplusplus
+#include <new>
+
 extern "C" {
 #endif
 void __warplit_print(const volatile void *value);

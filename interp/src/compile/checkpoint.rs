@@ -59,6 +59,7 @@ impl Birth {
             socket,
             role,
         } = self;
+        let _ = recipe.folder.as_ref().map(std::env::set_current_dir);
         match role {
             Role::PrivateCompiler => match Checkpoint::parse(&recipe) {
                 Ok(checkpoint) => checkpoint.serve(socket),
@@ -184,9 +185,11 @@ impl Checkpoint {
 
     /// Whether another script that starts the same way would get the same state.
     fn is_shareable(&self) -> bool {
-        self.units
-            .iter()
-            .all(|unit| unit.report.pragmas.is_empty() && unit.report.clock_reads.is_empty())
+        self.units.iter().all(|unit| {
+            unit.report.pragmas.is_empty()
+                && unit.report.statements.is_empty()
+                && unit.report.clock_reads.is_empty()
+        })
     }
 
     fn is_current(&mut self) -> bool {

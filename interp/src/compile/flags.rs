@@ -32,6 +32,9 @@ const CLING_MACROS: &str = "#define __CLING__ 1
 #if __cplusplus >= 201703L
 #define __CLING__CXX17 1
 #endif
+#ifndef CLING_EXPORT
+#define CLING_EXPORT
+#endif
 ";
 
 pub(crate) struct Flags {
@@ -114,14 +117,7 @@ impl Flags {
                     .map(|file| format!("#include \"{file}\"\n")),
             );
         }
-        let surroundings = self.folder.clone().map(|folder| super::Surroundings {
-            folder: folder.into(),
-            variables: Vec::new(),
-        });
-        let prelude = Input {
-            surroundings,
-            ..command_line_input(prelude)
-        };
+        let prelude = command_line_input(prelude);
         let steps: Vec<_> = [prelude]
             .into_iter()
             .chain(includes.iter().cloned())
@@ -133,6 +129,7 @@ impl Flags {
                 self.with_include_paths(setup)
             },
             steps: steps.clone(),
+            folder: self.folder.clone().map(Into::into),
             reads_user_folders: !neutral,
         };
         let additions = Additions {

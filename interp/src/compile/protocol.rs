@@ -119,6 +119,8 @@ pub(crate) struct Recipe {
     pub(crate) setup: Setup,
     /// The first is the prelude.
     pub(crate) steps: Vec<Input>,
+    /// The working folder, if a flag may depend on it.
+    pub(crate) folder: Option<OsString>,
     /// Whether it names folders of the user's, whose files may change at any moment.
     pub(crate) reads_user_folders: bool,
 }

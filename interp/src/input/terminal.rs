@@ -46,17 +46,25 @@ impl History {
         })
     }
 
-    /// Adds plain lines to the file, as cling does.
+    /// Adds lines to the file in libedit's format, which is cling's.
     pub(crate) fn append(&self, text: &[u8]) -> io::Result<()> {
-        let all = [&std::fs::read(&self.path).unwrap_or_default(), text, b"\n"].concat();
-        let lines: Vec<_> = all
-            .split_inclusive(|&byte| byte == b'\n')
-            .filter(|line| *line != b"\n")
+        const HEADER: &str = "_HiStOrY_V2_";
+        let escape = |&byte: &u8| match byte {
+            b'!'..=b'~' if byte != b'\\' => char::from(byte).to_string(),
+            _ => format!("\\{byte:03o}"),
+        };
+        let old = std::fs::read_to_string(&self.path).unwrap_or_default();
+        let mut lines: Vec<String> = old
+            .lines()
+            .filter(|line| *line != HEADER)
+            .map(String::from)
             .collect();
-        std::fs::write(
-            &self.path,
-            lines[lines.len().saturating_sub(self.most)..].concat(),
-        )
+        let new = text
+            .split(|&byte| byte == b'\n')
+            .filter(|line| !line.is_empty());
+        lines.extend(new.map(|line| line.iter().chain(b"\n").map(escape).collect()));
+        let kept = lines[lines.len().saturating_sub(self.most)..].join("\n");
+        std::fs::write(&self.path, format!("{HEADER}\n{kept}\n"))
     }
 }
 

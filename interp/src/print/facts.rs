@@ -7,6 +7,8 @@ use crate::records::Place;
 #[derive(Debug, Deserialize)]
 pub(crate) struct Facts {
     pub(super) type_name: String,
+    /// The type without typedefs, if it is one of the compiler's vector types.
+    pub(crate) vector_name: Option<String>,
     /// The definition of a function that was named.
     pub(super) source: Option<Source>,
     /// The first is the value's own. They refer to each other by position.

@@ -74,8 +74,10 @@ impl Printer {
     /// The line for the value at `address`.
     pub(crate) fn print(&self, address: usize) -> Result<Vec<u8>, Abrupt> {
         self.write(format!("({}) ", self.facts.type_name));
-        if matches!(&self.facts.shapes[0].form, Form::Struct { .. }) {
-            self.write(format!("@{} ", address_text(address)));
+        if matches!(&self.facts.shapes[0].form, Form::Struct { .. })
+            && memory::read(address, 1).is_some()
+        {
+            self.write(format!("@{address:#x} "));
         }
         self.value(0, address);
         if let Some((place, text)) = self

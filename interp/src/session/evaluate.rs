@@ -155,6 +155,13 @@ impl Session {
     }
 
     fn run(&self, id: u64, work: Work, place: &Place) -> bool {
+        if let Some(why) = work
+            .value
+            .as_ref()
+            .and_then(|facts| self.options.dialect.refusal_to_print(facts))
+        {
+            return self.fail(place, why);
+        }
         let printing = work.value.iter().flat_map(Facts::functions);
         let roots: Vec<_> = work
             .functions
@@ -229,11 +236,13 @@ impl Session {
                         .libraries
                         .suggest(&name)
                         .map(|path| path.to_string_lossy().into_owned());
-                    state.reporter.report(self.options.dialect.unresolved(
-                        place,
-                        &name,
-                        library.as_deref(),
-                    ));
+                    state
+                        .reporter
+                        .report_run_time_error(self.options.dialect.unresolved(
+                            place,
+                            &name,
+                            library.as_deref(),
+                        ));
                 }
             }
         }
@@ -274,7 +283,9 @@ impl Session {
                     "'{type_name}'{}",
                     what.map(|what| format!(": {what}")).unwrap_or_default()
                 );
-                self.report(self.options.dialect.uncaught(place, &description));
+                self.state()
+                    .reporter
+                    .report_run_time_error(self.options.dialect.uncaught(place, &description));
             }
             Abrupt::Crashed { signal, address } => {
                 let cause = self

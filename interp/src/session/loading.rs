@@ -136,11 +136,11 @@ impl Session {
             return true;
         }
         let place = self.state().namer.place_of_call(place);
-        self.evaluate(
-            format!("{function}{arguments}").into(),
-            &place,
-            Mode::Prompt,
-        )
+        let call = self
+            .options
+            .dialect
+            .text_to_compile(format!("{function}{arguments}").as_bytes(), true);
+        self.evaluate(call, &place, Mode::Prompt)
     }
 
     fn ways_to_call(&self, name: &str) -> Vec<String> {
@@ -234,7 +234,8 @@ impl Session {
                         place,
                         format!("expected {argument} to be a library, but it is not. If this is a source file, use `#include \"{argument}\"`"),
                     ),
-                    _ => self.load(argument, place),
+                    Some(Found::Source(_)) => self.load(argument, place),
+None => self.fail(place, format!("'{argument}' file not found")),
                 };
             }
         }

@@ -96,7 +96,7 @@ impl Session {
         flags: Flags,
         target: Option<Target>,
         folders: Vec<PathBuf>,
-        reporter: Reporter,
+        mut reporter: Reporter,
         interactive: bool,
     ) -> Result<Rc<Self>, String> {
         let origin =
@@ -118,6 +118,7 @@ impl Session {
             })
         };
         let cuda = target.map(open_cuda).transpose()?;
+        reporter.dialect = options.dialect;
         if interactive {
             guard::catch_interrupts();
         }

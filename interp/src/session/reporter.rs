@@ -6,6 +6,7 @@ use std::io::{IsTerminal, Write};
 use crate::bridge::frontend::MAIN_FILE;
 use crate::bridge::guard;
 use crate::compile::Report;
+use crate::dialect::Dialect;
 use crate::pool::Events;
 use crate::records::{Comment, Diagnostic, Judge, Place, Severity, Side, Transcript};
 
@@ -15,6 +16,7 @@ pub(crate) struct Reporter {
     /// `None` without `-verify`.
     transcript: Option<Transcript>,
     script: String,
+    pub(super) dialect: Dialect,
     /// Shared inputs are compiled under names that fit every script; these are their real places.
     pub(super) aliases: HashMap<String, Place>,
     pub(super) errors: usize,
@@ -83,8 +85,18 @@ impl Reporter {
         self.take(Side::Host, diagnostic, true);
     }
 
+    /// An unresolved symbol or an uncaught exception.
+    pub(super) fn report_run_time_error(&mut self, error: Diagnostic) {
+        if self.dialect.verifies_run_time_errors() {
+            self.report(error)
+        } else {
+            say(&error.rendered)
+        }
+    }
+
     fn take(&mut self, side: Side, mut diagnostic: Diagnostic, is_new: bool) {
         self.restore_places(&mut diagnostic);
+        self.dialect.reword(&mut diagnostic);
         if is_new {
             self.errors += usize::from(diagnostic.severity == Severity::Error);
             let line = diagnostic

@@ -102,11 +102,7 @@ impl Session {
                 true
             }
             _ if raw => self.evaluate(piece.text.clone(), &place, Mode::Declarations),
-            _ => self.evaluate(
-                [&piece.text, dialect.text_after_input(wrapped)].concat(),
-                &place,
-                mode,
-            ),
+            _ => self.evaluate(dialect.text_to_compile(&piece.text, wrapped), &place, mode),
         };
         crate::bridge::guard::flush_streams();
         passed

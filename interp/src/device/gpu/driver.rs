@@ -117,15 +117,7 @@ pub(super) fn synchronize() -> i32 {
 }
 
 /// Has `stream` store `value` once its earlier work is done. `word` is mapped for the device.
-pub(super) fn write_when_reached(stream: usize, word: &'static AtomicU32, value: u32) -> bool {
-    const NO_MEMORY_BARRIER: usize = 1;
+pub(super) fn write_when_reached(stream: usize, word: &'static AtomicU32, value: u32) -> i32 {
     // SAFETY: the word outlives any write, and the driver checks the stream.
-    unsafe {
-        cuStreamWriteValue32_v2(
-            stream,
-            word.as_ptr() as usize,
-            value as usize,
-            NO_MEMORY_BARRIER,
-        ) == 0
-    }
+    unsafe { cuStreamWriteValue32_v2(stream, word.as_ptr() as usize, value as usize, 0) }
 }

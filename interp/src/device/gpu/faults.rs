@@ -36,6 +36,14 @@ pub(super) struct Launches {
 }
 
 impl Launches {
+    /// Comes before a launch, since nothing can be allocated after a fault.
+    pub(super) fn prepare(&mut self, runtime: &Runtime) {
+        if self.finished.is_empty() {
+            let _capture = runtime.outside_capture();
+            self.finished = runtime.mapped_words(SLOTS);
+        }
+    }
+
     pub(super) fn record(
         &mut self,
         runtime: &Runtime,
@@ -46,10 +54,6 @@ impl Launches {
         if runtime.is_capturing(stream) {
             return;
         }
-        if self.finished.is_empty() {
-            let _capture = runtime.outside_capture();
-            self.finished = runtime.mapped_words(SLOTS);
-        }
         while self
             .unfinished
             .front()
@@ -59,11 +63,13 @@ impl Launches {
         }
         if self.unfinished.len() < self.finished.len() {
             self.count = self.count.wrapping_add(1);
-            if driver::write_when_reached(
+            let status = driver::write_when_reached(
                 stream,
                 &self.finished[self.count as usize % SLOTS],
                 self.count,
-            ) {
+            );
+            // A quick kernel may have faulted already.
+            if status == 0 || is_fault(status) {
                 let (place, kernel) = (place.clone(), kernel.map(String::from));
                 self.unfinished.push_back(Launch {
                     place,

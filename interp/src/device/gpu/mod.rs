@@ -114,8 +114,16 @@ impl Gpu {
     /// What to give the runtime for a pointer to a kernel. If that cannot be loaded, the pointer
     /// itself, for which the runtime returns an error of its own.
     fn kernel(&self, stand_in: usize) -> usize {
-        self.with_loader(|loader| loader.kernel(stand_in))
-            .unwrap_or(stand_in)
+        let handle = self.with_loader(|loader| loader.kernel(stand_in));
+        if let Some(runtime) = self.runtime().filter(|_| handle.is_some()) {
+            self.lock()
+                .1
+                .launches
+                .entry(runtime.current_device())
+                .or_default()
+                .prepare(runtime);
+        }
+        handle.unwrap_or(stand_in)
     }
 
     /// As [`Self::kernel`], for a device variable.

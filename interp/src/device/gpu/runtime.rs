@@ -113,7 +113,7 @@ impl Runtime {
         let mut state = 0;
         // SAFETY: it writes one int, and the stream has just taken a launch.
         unsafe {
-            call!(self, "cudaStreamIsCapturing"(stream, &raw mut state) -> i32) != 0 || state != 0
+            call!(self, "cudaStreamIsCapturing"(stream, &raw mut state) -> i32) == 0 && state != 0
         }
     }
 
