@@ -1,8 +1,9 @@
 # Each target first installs what it needs and this machine lacks: see docs/install.md.
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+TARGET := $(or $(CARGO_TARGET_DIR),target)
 
-.PHONY: run test lint setup
+.PHONY: run test lint setup deb tarball
 
 run: setup
 	cargo run -- suites/
@@ -11,6 +12,7 @@ test: setup
 	@tools/setup.sh test
 	cargo test --workspace
 	cargo run -- --strict suites/
+	tools/check_docs.py "$(TARGET)/debug/warplit" *.md docs/*.md -- --strict
 
 lint:
 	@tools/setup.sh build lint
@@ -18,3 +20,8 @@ lint:
 
 setup:
 	@tools/setup.sh build cuda
+
+deb tarball:
+	@tools/setup.sh build package
+	cargo build --release --locked
+	tools/package.sh $@ "$(TARGET)/release" dist
