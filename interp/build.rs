@@ -5,8 +5,10 @@ use std::process::{Command, exit};
 use std::time::SystemTime;
 use std::{env, fs};
 
-const MISSING: &str = "LLVM and Clang 22 were not found. Run `make setup` to install them, or set \
-                       LLVM_SYS_221_PREFIX to the folder that holds their bin/llvm-config.";
+const MISSING: &str = "LLVM and Clang 22 were not found. Run `make setup` in warplit's source \
+                       folder, or `apt install clang-22 llvm-22-dev libclang-22-dev \
+                       libclang-cpp22-dev`, or set LLVM_SYS_221_PREFIX to the folder that holds \
+                       their bin/llvm-config.";
 
 fn main() {
     println!("cargo::rerun-if-changed=bridge");

@@ -135,7 +135,7 @@ private:
     auto *Class = dyn_cast<CXXRecordDecl>(&Record);
     std::string Standard = Record.isInStdNamespace() ? Record.getName().str() : "";
     if (Class && !Class->isLambda())
-      for (std::string Name : {"show_" + Standard, std::string("show_range")})
+      for (const std::string &Name : {"show_" + Standard, std::string("show_range")})
         if (FunctionDecl *Helper = instantiate(Name, Type))
           return viaHelper(Helper);
     json::Array Fields;

@@ -36,8 +36,9 @@ pub struct Toolkit {
 pub enum ToolkitError {
     /// None of the usual places has one.
     #[error(
-        "no CUDA toolkit was found; give --cuda-path, set CUDA_PATH, or run `make setup` to \
-         install NVIDIA's wheels"
+        "no CUDA toolkit was found; give --cuda-path, set CUDA_PATH, or install NVIDIA's wheels: \
+         pip install --target ~/.local/share/warplit/cuda nvidia-cuda-runtime==13.0.96 \
+         nvidia-cuda-crt==13.0.88 nvidia-cuda-cccl==13.0.85 nvidia-nvvm==13.0.88"
     )]
     NotFound,
     /// The folder that the user named lacks a part.
