@@ -75,6 +75,7 @@ void wl_guard_resume(void *guard);
 void wl_guard_set_last_words(WlBytes);
 void wl_guard_catch_interrupts();
 void wl_flush_streams();
+void wl_reset_library_state();
 // Calls a function that returns a std::string.
 void wl_call_printer(void *function, const void *value, WlSink text);
 }

@@ -126,6 +126,17 @@ void wl_flush_streams() {
   fflush(stderr);
 }
 
+void wl_reset_library_state() {
+  for (std::ostream *Stream : {&std::cout, &std::cerr, &std::clog}) {
+    Stream->copyfmt(std::ios(nullptr));
+    Stream->clear();
+  }
+  std::cerr.setf(std::ios::unitbuf);
+  std::cerr.tie(&std::cout);
+  std::locale::global(std::locale::classic());
+  srand(1);
+}
+
 void wl_guard_set_last_words(WlBytes Words) {
   LastWordsSize = std::min(Words.size, sizeof LastWords);
   memcpy(LastWords, Words.data, LastWordsSize);

@@ -345,6 +345,43 @@ impl Options {
         self.clang_flags.iter().any(|flag| flag == "-include-pch")
     }
 
+    /// The flags that a test needs to mean what it did here, on any machine.
+    pub(crate) fn flags_of_a_test(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        if self.language != Language::Cxx {
+            flags.extend(["-x".into(), self.language.name().into()]);
+        }
+        flags.extend(self.macros.iter().map(|definition| match definition {
+            Macro::Define(text) => format!("-D{text}"),
+            Macro::Undefine(name) => format!("-U{name}"),
+        }));
+        flags.extend(
+            self.include_dirs
+                .iter()
+                .map(|folder| format!("-I{}", folder.display())),
+        );
+        flags.extend(
+            self.forced_includes
+                .iter()
+                .flat_map(|file| ["-include".into(), file.clone()]),
+        );
+        flags.extend(
+            self.library_dirs
+                .iter()
+                .map(|folder| format!("-L{}", folder.display())),
+        );
+        flags.extend(self.libraries.iter().map(|name| format!("-l{name}")));
+        flags.extend(
+            self.gpu_arch
+                .iter()
+                .map(|arch| format!("--cuda-gpu-arch={arch}")),
+        );
+        flags.extend(self.check_pointers.then(|| "--ptrcheck".into()));
+        flags.extend((self.dialect == Dialect::Cling1).then(|| "--compat=cling1".into()));
+        flags.extend(self.clang_flags.iter().cloned());
+        flags
+    }
+
     pub(crate) fn compiles(&self, side: Side) -> bool {
         self.only_side.is_none_or(|only| only == side)
     }

@@ -27,6 +27,7 @@ unsafe extern "C" {
     fn wl_guard_set_last_words(words: Bytes);
     safe fn wl_guard_catch_interrupts();
     safe fn wl_flush_streams();
+    safe fn wl_reset_library_state();
     fn wl_call_printer(function: usize, value: usize, text: Sink);
 }
 
@@ -130,4 +131,9 @@ pub(crate) fn catch_interrupts() {
 /// Flushes the standard streams of C and C++.
 pub(crate) fn flush_streams() {
     wl_flush_streams();
+}
+
+/// Puts back what scripts most often change in the C and C++ libraries.
+pub(crate) fn reset_library_state() {
+    wl_reset_library_state();
 }

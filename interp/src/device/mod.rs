@@ -69,6 +69,11 @@ pub(crate) trait Device: Send + Sync {
         None
     }
 
+    /// After `finish`: frees what the script left. Returns whether the device is then as new.
+    fn recycle(&self) -> bool {
+        false
+    }
+
     /// The script and its destructors are done: waits for the kernels still running.
     fn finish(&self);
 }

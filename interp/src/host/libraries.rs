@@ -108,6 +108,10 @@ impl Libraries {
         self.loaded.iter().any(|(known, _)| known == path)
     }
 
+    pub(crate) fn any_loaded(&self) -> bool {
+        !self.loaded.is_empty()
+    }
+
     /// Runs the destructors of the user's libraries. The toolkit's have nothing to save.
     pub(crate) fn unload_all(&mut self) {
         while let Some((path, library)) = self.loaded.pop() {

@@ -104,6 +104,11 @@ impl Program {
         }
     }
 
+    /// Whether code that has been linked uses a symbol from outside with `part` in its name.
+    pub(crate) fn uses_outside(&self, part: &str) -> bool {
+        self.outside.keys().any(|name| name.contains(part))
+    }
+
     pub(crate) fn address(&self, name: &str) -> Result<usize, String> {
         self.jit.address(
             self.linked

@@ -1,6 +1,6 @@
 //! A `warplit repl` that was forked from the origin, and what it tells the runner.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -20,12 +20,23 @@ const EVENTS_VARIABLE: &str = "WARPLIT_INTERNAL_EVENTS";
 /// What the dynamic loader reads once, as a process starts.
 const LOADER_VARIABLES: [&str; 3] = ["LD_LIBRARY_PATH", "LD_PRELOAD", "LD_AUDIT"];
 
+/// The JIT frees nothing, so a worker makes way for another in the end.
+const MOST_JOBS: usize = 200;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reuse {
+    Never,
+    Wanted,
+    Allowed,
+}
+
 thread_local! {
+    static REUSE: Cell<Reuse> = const { Cell::new(Reuse::Never) };
     static PREPARED_JIT: RefCell<Option<Jit>> = const { RefCell::new(None) };
     static EVENTS: RefCell<Option<Channel>> = const { RefCell::new(None) };
 }
 
-/// Does once, in the origin, what every executor would do.
+/// Does ahead of time what every script would wait for.
 pub(super) fn prepare() {
     PREPARED_JIT.set(Jit::new().ok());
 }
@@ -34,7 +45,41 @@ pub(crate) fn take_prepared_jit() -> Option<Jit> {
     PREPARED_JIT.take()
 }
 
-pub(super) fn live(job: Job, fds: Vec<OwnedFd>, repl: Repl) -> ! {
+pub(crate) fn may_be_reused() -> bool {
+    REUSE.get() == Reuse::Wanted
+}
+
+/// The script has left this process fit for another.
+pub(crate) fn allow_reuse() {
+    REUSE.set(Reuse::Allowed);
+}
+
+/// With `control`, more jobs may follow on it.
+pub(super) fn live(mut job: Job, mut fds: Vec<OwnedFd>, control: Option<Channel>, repl: Repl) -> ! {
+    for count in 1.. {
+        REUSE.set(if control.is_some() && count < MOST_JOBS {
+            Reuse::Wanted
+        } else {
+            Reuse::Never
+        });
+        let status = run(job, fds, repl);
+        let Some(control) = control.as_ref().filter(|_| REUSE.get() == Reuse::Allowed) else {
+            process::exit(status)
+        };
+        super::detach_streams();
+        crate::bridge::guard::reset_library_state();
+        let Ok(next) = control.send(&status).and_then(|()| {
+            prepare();
+            control.receive_with()
+        }) else {
+            break;
+        };
+        (job, fds) = next;
+    }
+    process::exit(0)
+}
+
+fn run(job: Job, fds: Vec<OwnedFd>, repl: Repl) -> u8 {
     let Ok([events, input, output, error]) = <[OwnedFd; 4]>::try_from(fds) else {
         process::exit(127)
     };
@@ -54,7 +99,7 @@ pub(super) fn live(job: Job, fds: Vec<OwnedFd>, repl: Repl) -> ! {
         start_afresh(&job, &events);
     }
     EVENTS.set(Some(events));
-    process::exit(repl(job.arguments))
+    repl(job.arguments)
 }
 
 fn start_afresh(job: &Job, events: &Channel) -> ! {

@@ -3,6 +3,7 @@
 mod executor;
 mod origin;
 mod server;
+mod workers;
 
 use std::ffi::OsString;
 use std::io;
@@ -12,7 +13,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-pub(crate) use executor::{Events, take_prepared_jit};
+pub(crate) use executor::{Events, allow_reuse, may_be_reused, take_prepared_jit};
 pub(crate) use origin::Origin;
 use origin::{ADDRESS_VARIABLE, Event, Job, Message};
 

@@ -15,6 +15,7 @@ use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 
 use super::origin::{Event, Job, Message};
+use super::workers::{self, Step, Workers};
 use super::{Repl, executor};
 use crate::channel::Channel;
 use crate::compile::{Birth, Registry};
@@ -23,7 +24,15 @@ use crate::process;
 /// What a child of the origin goes on to be, once it has dropped the origin's descriptors.
 enum Child {
     Compiler(Box<Birth>),
-    Executor(Job, Vec<OwnedFd>),
+    Executor(Job, Vec<OwnedFd>, Option<Channel>),
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Client(usize),
+    Worker(usize),
+    EndedChildren,
+    Listener,
 }
 
 struct Server {
@@ -32,6 +41,7 @@ struct Server {
     listener: Option<UnixListener>,
     ended_children: SignalFd,
     registry: Registry,
+    workers: Workers,
     /// Where to tell how each executor ended.
     executors: HashMap<Pid, Channel>,
 }
@@ -51,7 +61,7 @@ pub(super) fn run_pool(address: &str, repl: Repl) -> ! {
     executor::prepare();
     match run(owner.into(), listener.ok()) {
         Child::Compiler(birth) => birth.live(),
-        Child::Executor(job, fds) => executor::live(job, fds, repl),
+        Child::Executor(job, fds, control) => executor::live(job, fds, control, repl),
     }
 }
 
@@ -83,6 +93,7 @@ fn run(owner: Channel, listener: Option<UnixListener>) -> Child {
         listener,
         ended_children,
         registry: Registry::new(),
+        workers: Workers::new(),
         executors: HashMap::new(),
     };
     loop {
@@ -95,25 +106,20 @@ fn run(owner: Channel, listener: Option<UnixListener>) -> Child {
 
 impl Server {
     fn turn(&mut self) -> Option<Child> {
-        let others = [
-            Some(self.ended_children.as_fd()),
-            self.listener.as_ref().map(AsFd::as_fd),
-        ];
-        let watched = self
-            .clients
-            .iter()
-            .map(AsFd::as_fd)
-            .chain(others.into_iter().flatten());
-        let mut watched: Vec<_> = watched
-            .map(|fd| PollFd::new(fd, PollFlags::POLLIN))
-            .collect();
-        poll(&mut watched, PollTimeout::NONE).ok()?;
-        // From the back, so that a stream of launches starves no executor.
-        let ready = watched.iter().rposition(|fd| fd.any() == Some(true))?;
-        match ready.checked_sub(self.clients.len()) {
-            None => return self.answer(ready),
-            Some(0) => self.reap(),
-            Some(_) => {
+        while let Some(step) = self.workers.step() {
+            match step {
+                Step::Assigned(pid, events) => drop(self.executors.insert(pid, events.into())),
+                Step::Fork(job, fds) => return self.launch(job, fds),
+            }
+        }
+        match self.wait()? {
+            Source::Client(position) => return self.answer(position),
+            Source::Worker(position) => {
+                let (pid, status) = self.workers.hear(position)?;
+                self.tell_exit(pid, i32::from(status) << 8);
+            }
+            Source::EndedChildren => self.reap(),
+            Source::Listener => {
                 let (socket, _) = self.listener.as_ref()?.accept().ok()?;
                 self.clients
                     .extend(is_same_user(&socket).then(|| socket.into()));
@@ -122,12 +128,48 @@ impl Server {
         None
     }
 
+    fn wait(&self) -> Option<Source> {
+        let clients = self
+            .clients
+            .iter()
+            .enumerate()
+            .map(|(at, client)| (Source::Client(at), client.as_fd()));
+        let workers = self
+            .workers
+            .all
+            .iter()
+            .enumerate()
+            .map(|(at, worker)| (Source::Worker(at), worker.control.as_fd()));
+        let listener = self
+            .listener
+            .iter()
+            .map(|listener| (Source::Listener, listener.as_fd()));
+        let all = clients
+            .chain(workers)
+            .chain([(Source::EndedChildren, self.ended_children.as_fd())])
+            .chain(listener);
+        let (sources, mut watched): (Vec<_>, Vec<_>) = all
+            .map(|(source, fd)| (source, PollFd::new(fd, PollFlags::POLLIN)))
+            .unzip();
+        let patience = self
+            .workers
+            .has_waiting()
+            .then_some(workers::PATIENCE.as_millis() as u16 / 4);
+        poll(&mut watched, PollTimeout::from(patience)).ok()?;
+        // From the back, so that a stream of launches starves no executor.
+        watched
+            .iter()
+            .rposition(|fd| fd.any() == Some(true))
+            .map(|ready| sources[ready])
+    }
+
     fn answer(&mut self, client: usize) -> Option<Child> {
         match self.clients[client].receive_with() {
             Ok((Message::Acquire(request), mut fds)) => {
                 let birth = self.registry.acquire(*request, fds.pop()?.into())?;
                 return Some(Child::Compiler(Box::new(birth)));
             }
+            Ok((Message::Launch(job), fds)) if job.reuse_context => self.workers.enqueue(job, fds),
             Ok((Message::Launch(job), fds)) => return self.launch(job, fds),
             Ok((Message::Finish, _)) if client == 0 => {
                 self.registry.finish();
@@ -140,9 +182,17 @@ impl Server {
     }
 
     fn launch(&mut self, job: Job, fds: Vec<OwnedFd>) -> Option<Child> {
+        let (near, far) = job
+            .reuse_context
+            .then(Channel::pair)
+            .transpose()
+            .ok()?
+            .unzip();
         let Some(pid) = process::fork().ok()? else {
-            return Some(Child::Executor(job, fds));
+            return Some(Child::Executor(job, fds, far));
         };
+        near.into_iter()
+            .for_each(|control| self.workers.add(pid, control, &job));
         self.executors.insert(pid, fds.into_iter().next()?.into());
         None
     }
@@ -155,14 +205,24 @@ impl Server {
                 Ok(WaitStatus::Signaled(pid, signal, _)) => (pid, signal as i32),
                 _ => return,
             };
-            if let Some(events) = self.executors.remove(&pid) {
-                let _ = events.send(&Event::Exited(status));
-            }
+            self.tell_exit(pid, status);
+        }
+    }
+
+    fn tell_exit(&mut self, pid: Pid, status: i32) {
+        if let Some(events) = self.executors.remove(&pid) {
+            let _ = events.send(&Event::Exited(status));
         }
     }
 
     fn end(&self) -> ! {
-        for &group in self.executors.keys().chain(&[nix::unistd::getpid()]) {
+        let workers = self.workers.all.iter().map(|worker| &worker.pid);
+        for &group in self
+            .executors
+            .keys()
+            .chain(workers)
+            .chain(&[nix::unistd::getpid()])
+        {
             let _ = killpg(group, Signal::SIGKILL);
         }
         process::exit(0)

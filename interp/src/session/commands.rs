@@ -89,6 +89,12 @@ const COMMANDS: &[Command] = &[
         },
     },
     Command {
+        names: &["save"],
+        argument: "FILE",
+        help: "make a passing test of the inputs so far",
+        run: Session::save,
+    },
+    Command {
         names: &["help", "?"],
         argument: "",
         help: "print this list",

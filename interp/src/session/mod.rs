@@ -10,6 +10,7 @@ mod listing;
 mod loading;
 mod redirect;
 mod reporter;
+mod save;
 mod script;
 mod symbols;
 mod undo;
@@ -80,6 +81,8 @@ struct State {
     /// The name on the device of each stand-in, by its name on the host.
     stand_ins: std::collections::HashMap<String, String>,
     history: Option<History>,
+    /// The inputs that had no error, for `.save`.
+    typed: Vec<Vec<u8>>,
     next_id: u64,
     /// The input that is running.
     place: Place,
@@ -138,6 +141,7 @@ impl Session {
                 .collect(),
             stand_ins: std::collections::HashMap::new(),
             history: None,
+            typed: Vec::new(),
             next_id: 1,
             place: Place::line_of("<command line>", 1),
             optimization: options.optimization,
@@ -177,6 +181,13 @@ impl Session {
         guard::flush_streams();
         callbacks::attach(None);
         let mut state = self.state();
+        if pool::may_be_reused()
+            && state.ending == Ending::Normal
+            && !state.libraries.any_loaded()
+            && self.device().is_some_and(Device::recycle)
+        {
+            pool::allow_reuse();
+        }
         state.libraries.unload_all();
         guard::flush_streams();
         state.redirections.restore();

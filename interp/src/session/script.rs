@@ -63,7 +63,9 @@ impl Session {
             } else {
                 None
             };
-            self.take(&piece, places.next(), shared, Mode::Prompt);
+            if self.take(&piece, places.next(), shared, Mode::Prompt) {
+                self.remember(piece);
+            }
         }
         Ok(())
     }
@@ -76,6 +78,22 @@ impl Session {
             passed &= self.take(&piece, None, None, mode);
         }
         passed
+    }
+
+    fn remember(&self, piece: Piece) {
+        let text = match piece.kind {
+            PieceKind::Comments => return,
+            PieceKind::Command
+                if [&b"save"[..], b"help", b"?"]
+                    .iter()
+                    .any(|name| piece.text.starts_with(name)) =>
+            {
+                return;
+            }
+            PieceKind::Command => [b".", &piece.text[..]].concat(),
+            _ => piece.text,
+        };
+        self.state().typed.push(text);
     }
 
     fn is_done(&self) -> bool {

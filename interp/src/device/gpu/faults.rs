@@ -81,6 +81,11 @@ impl Launches {
         }
     }
 
+    /// The host memory that `prepare` allocated.
+    pub(super) fn memory(&self) -> Option<usize> {
+        self.finished.first().map(|word| word.as_ptr() as usize)
+    }
+
     fn has_finished(&self, launch: &Launch) -> bool {
         self.finished[launch.number as usize % SLOTS].load(Ordering::Acquire) == launch.number
     }

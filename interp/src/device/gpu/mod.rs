@@ -6,6 +6,7 @@
 mod driver;
 mod fatbin;
 mod faults;
+mod leftovers;
 pub(crate) mod probe;
 mod residents;
 mod runtime;
@@ -39,6 +40,7 @@ struct State {
     residents: HashMap<i32, Residents>,
     launches: HashMap<i32, faults::Launches>,
     shared: residents::Shared,
+    leftovers: leftovers::Leftovers,
 }
 
 impl Gpu {
@@ -181,10 +183,11 @@ impl Gpu {
 
 impl Device for Gpu {
     fn runtime_function(&self, name: &str) -> Option<usize> {
-        if !name.trim_start_matches('_').starts_with("cuda") {
-            return driver::function(name);
-        }
-        let real = self.runtime()?.function(name)?;
+        let real = match name.trim_start_matches('_').starts_with("cuda") {
+            true => self.runtime()?.function(name)?,
+            false => driver::function(name)?,
+        };
+        self.lock().1.leftovers.linked(name);
         Some(shims::find(name, real).unwrap_or(real))
     }
 
@@ -195,6 +198,29 @@ impl Device for Gpu {
         let address =
             self.with_loader(|loader| loader.home(name).map(|home| home.address as usize));
         address.ok_or_else(|| format!("cannot allocate the __managed__ variable '{name}'"))
+    }
+
+    fn recycle(&self) -> bool {
+        let Some(runtime) = self.runtime() else {
+            return false;
+        };
+        let state = std::mem::take(&mut *self.lock().1);
+        let Some(mut calls) = state.leftovers.into_calls() else {
+            return false;
+        };
+        let words = state.launches.values().filter_map(faults::Launches::memory);
+        let mut ours = words.map(|address| ("cudaFreeHost", address));
+        let release = |(function, handle)| runtime.call_with(function, handle) == 0;
+        let clean = runtime.create_context().is_some()
+            && driver::synchronize() == 0
+            && calls.all(release)
+            && ours.all(release);
+        if clean {
+            runtime.unregister_all();
+            runtime.set_device(0);
+            runtime.call_with("cudaGetLastError", 0);
+        }
+        clean
     }
 
     fn finish(&self) {

@@ -2,13 +2,16 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, CString, c_char};
+use std::mem::ManuallyDrop;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
 use crate::toolkit::Toolkit;
 
-pub(super) struct Runtime(std::mem::ManuallyDrop<Library>);
+/// The library, and the modules that we registered with it.
+pub(super) struct Runtime(ManuallyDrop<Library>, Mutex<Vec<usize>>);
 
 /// Calls a function of the runtime whose arguments are all integers or pointers.
 macro_rules! call {
@@ -40,7 +43,7 @@ impl Runtime {
         // SAFETY: its initialisers have no precondition. It is never unloaded.
         let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) };
         library
-            .map(|library| Self(std::mem::ManuallyDrop::new(library)))
+            .map(|library| Self(ManuallyDrop::new(library), Mutex::default()))
             .map_err(|error| error.to_string())
     }
 
@@ -164,7 +167,33 @@ impl Runtime {
             let module = call!(self, "__cudaRegisterFatBinary"(wrapper.as_ptr()) -> usize);
             contents(module);
             call!(self, "__cudaRegisterFatBinaryEnd"(module));
+            self.1
+                .lock()
+                .into_iter()
+                .for_each(|mut modules| modules.push(module));
             module
+        }
+    }
+
+    pub(super) fn unregister_all(&self) {
+        for module in self
+            .1
+            .lock()
+            .map(|mut modules| std::mem::take(&mut *modules))
+            .unwrap_or_default()
+        {
+            // SAFETY: we registered it, and none of its kernels is running.
+            unsafe { call!(self, "__cudaUnregisterFatBinary"(module)) };
+        }
+    }
+
+    /// For the functions that take one handle, or nothing, and return a status.
+    pub(super) fn call_with(&self, function: &str, handle: usize) -> i32 {
+        // SAFETY: the runtime checks the handle.
+        unsafe {
+            self.0
+                .get::<unsafe extern "C" fn(usize) -> i32>(function.as_bytes())
+                .map_or(1, |function| function(handle))
         }
     }
 

@@ -4,6 +4,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Gpu;
+use super::leftovers::Resource::{self, Event, HostMemory, Memory, Stream};
 use crate::bridge::guard::shielded;
 
 const PER_THREAD_STREAM: usize = 2;
@@ -46,6 +47,24 @@ fn waited(status: i32) -> i32 {
         with_gpu(|gpu| gpu.waited(status));
     }
     status
+}
+
+fn created(kind: Resource, handle: *mut usize, status: i32) -> i32 {
+    if status == 0 {
+        // SAFETY: the runtime has just written a handle there.
+        with_gpu(|gpu| {
+            gpu.lock()
+                .1
+                .leftovers
+                .created(kind, unsafe { handle.read() })
+        });
+    }
+    status
+}
+
+fn destroying(kind: Resource, handle: usize) -> usize {
+    with_gpu(|gpu| gpu.lock().1.leftovers.destroyed(kind, handle));
+    handle
 }
 
 fn with_node(
@@ -128,6 +147,22 @@ shims! {
     [cudaGraphExecMemcpyNodeSetParamsFromSymbol] (a, b, c, symbol, d, e, f) => real(a, b, c, variable(symbol), d, e, f);
     [cudaGraphAddMemcpyNodeToSymbol] (a, b, c, d, symbol, e, f, g, h) => real(a, b, c, d, variable(symbol), e, f, g, h);
     [cudaGraphAddMemcpyNodeFromSymbol] (a, b, c, d, e, symbol, f, g, h) => real(a, b, c, d, e, variable(symbol), f, g, h);
+
+    [cudaMalloc] (new: *mut usize, a) => created(Memory, new, real(new, a));
+    [cudaMallocManaged] (new: *mut usize, a, b) => created(Memory, new, real(new, a, b));
+    [cudaMallocPitch] (new: *mut usize, a, b, c) => created(Memory, new, real(new, a, b, c));
+    [cudaMallocHost] (new: *mut usize, a) => created(HostMemory, new, real(new, a));
+    [cudaHostAlloc] (new: *mut usize, a, b) => created(HostMemory, new, real(new, a, b));
+    [cudaStreamCreate] (new: *mut usize) => created(Stream, new, real(new));
+    [cudaStreamCreateWithFlags] (new: *mut usize, a) => created(Stream, new, real(new, a));
+    [cudaStreamCreateWithPriority] (new: *mut usize, a, b) => created(Stream, new, real(new, a, b));
+    [cudaEventCreate] (new: *mut usize) => created(Event, new, real(new));
+    [cudaEventCreateWithFlags] (new: *mut usize, a) => created(Event, new, real(new, a));
+    [cudaFree] (old) => real(destroying(Memory, old));
+    [cudaFreeAsync, cudaFreeAsync_ptsz] (old, a) => real(destroying(Memory, old), a);
+    [cudaFreeHost] (old) => real(destroying(HostMemory, old));
+    [cudaStreamDestroy] (old) => real(destroying(Stream, old));
+    [cudaEventDestroy] (old) => real(destroying(Event, old));
 
     [cudaDeviceSynchronize] () => waited(real());
     [cudaStreamSynchronize, cudaStreamSynchronize_ptsz, cudaEventSynchronize] (a) => waited(real(a));

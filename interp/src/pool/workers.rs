@@ -1,0 +1,129 @@
+//! The origin's list of executors that keep their CUDA context from one test to the next.
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::os::fd::{AsFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+use nix::unistd::Pid;
+
+use super::origin::Job;
+use crate::channel::Channel;
+
+/// The driver creates contexts one after another, so more workers than this pay off only for slow
+/// tests. Those get one more whenever no test has ended for [`PATIENCE`].
+const AT_ONCE: usize = 4;
+pub(super) const PATIENCE: Duration = Duration::from_millis(250);
+
+/// What a process cannot change once it has started CUDA.
+type Traits = Vec<(OsString, OsString)>;
+
+pub(super) struct Worker {
+    pub(super) pid: Pid,
+    /// Jobs go down it, and their exit statuses come back.
+    pub(super) control: Channel,
+    traits: Traits,
+    idle: bool,
+}
+
+pub(super) struct Workers {
+    pub(super) all: Vec<Worker>,
+    waiting: VecDeque<(Job, Vec<OwnedFd>)>,
+    last_progress: Instant,
+}
+
+pub(super) enum Step {
+    /// That worker has taken the job whose events go to this socket.
+    Assigned(Pid, OwnedFd),
+    /// The job needs a new worker.
+    Fork(Job, Vec<OwnedFd>),
+}
+
+fn traits_of(job: &Job) -> Traits {
+    let matters = |name: &OsString| {
+        ["CUDA_", "LD_", "NVIDIA_"]
+            .iter()
+            .any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+    };
+    let last_values: std::collections::BTreeMap<_, _> = job
+        .variables
+        .iter()
+        .filter(|(name, _)| matters(name))
+        .cloned()
+        .collect();
+    last_values.into_iter().collect()
+}
+
+impl Workers {
+    pub(super) fn new() -> Self {
+        Self {
+            all: Vec::new(),
+            waiting: VecDeque::new(),
+            last_progress: Instant::now(),
+        }
+    }
+
+    pub(super) fn enqueue(&mut self, job: Job, fds: Vec<OwnedFd>) {
+        self.waiting.push_back((job, fds));
+    }
+
+    pub(super) fn has_waiting(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
+    pub(super) fn add(&mut self, pid: Pid, control: Channel, job: &Job) {
+        self.all.push(Worker {
+            pid,
+            control,
+            traits: traits_of(job),
+            idle: false,
+        });
+        self.last_progress = Instant::now();
+    }
+
+    /// Reads what the worker at `position` has to say: its job's status, or nothing if it is gone.
+    pub(super) fn hear(&mut self, position: usize) -> Option<(Pid, u8)> {
+        let worker = &mut self.all[position];
+        let Ok(status) = worker.control.receive() else {
+            self.all.swap_remove(position);
+            return None;
+        };
+        (worker.idle, self.last_progress) = (true, Instant::now());
+        Some((worker.pid, status))
+    }
+
+    /// What can be done now for the job that has waited longest.
+    pub(super) fn step(&mut self) -> Option<Step> {
+        let (job, fds) = self.waiting.front()?;
+        let traits = traits_of(job);
+        let streams: Vec<_> = fds.iter().map(AsFd::as_fd).collect();
+        for worker in self.all.iter_mut().filter(|worker| worker.traits == traits) {
+            if std::mem::take(&mut worker.idle) && worker.control.send_with(job, &streams).is_ok() {
+                return Some(Step::Assigned(
+                    worker.pid,
+                    self.waiting.pop_front()?.1.swap_remove(0),
+                ));
+            }
+        }
+        let alike = self
+            .all
+            .iter()
+            .filter(|worker| worker.traits == traits)
+            .count();
+        if alike >= AT_ONCE && self.last_progress.elapsed() < PATIENCE {
+            return None;
+        }
+        // Tests that each have settings of their own must not pile up idle contexts.
+        let idle: Vec<_> = self
+            .all
+            .iter()
+            .filter(|worker| worker.idle)
+            .map(|worker| worker.pid)
+            .collect();
+        self.all
+            .retain(|worker| !idle.iter().skip(4 * AT_ONCE).any(|&pid| pid == worker.pid));
+        self.waiting
+            .pop_front()
+            .map(|(job, fds)| Step::Fork(job, fds))
+    }
+}
