@@ -117,9 +117,14 @@ json::Value Report::place(SourceLocation Loc) const {
   PresumedLoc Place = Sources ? Sources->getPresumedLoc(Loc) : PresumedLoc();
   if (Place.isInvalid())
     return nullptr;
-  return json::Object{{"file", utf8(Place.getFilename())},
+  json::Object Result{{"file", utf8(Place.getFilename())},
                       {"line", Place.getLine()},
                       {"column", Place.getColumn()}};
+  // A place that #line has moved to another file, as in every input, has no physical line there.
+  PresumedLoc Physical = Sources->getPresumedLoc(Loc, /*UseLineDirectives=*/false);
+  if (!inInput(Loc) && StringRef(Physical.getFilename()) == Place.getFilename())
+    Result["physical_line"] = Physical.getLine();
+  return Result;
 }
 
 bool Report::HandleComment(Preprocessor &, SourceRange Range) {

@@ -21,6 +21,8 @@ pub struct Place {
     pub line: u32,
     /// The column, in bytes.
     pub column: u32,
+    /// The line as counted in the file, whatever `#line` says. An input has none.
+    pub physical_line: Option<u32>,
 }
 
 impl Place {
@@ -29,6 +31,7 @@ impl Place {
             file: file.into(),
             line,
             column: 1,
+            physical_line: None,
         }
     }
 }

@@ -72,6 +72,7 @@ fn find_file(files: &[&String], name: &str, from: &str) -> Option<String> {
 
 fn location(place: &Place) -> verify::Location {
     verify::Location::new(&place.file, place.line, place.column)
+        .with_physical_line(place.physical_line.unwrap_or(place.line))
 }
 
 fn side(side: Side) -> verify::Side {

@@ -314,6 +314,7 @@ fn comment_at(text: &[u8], range: std::ops::Range<usize>) -> Comment {
             file: String::new(),
             line,
             column,
+            physical_line: None,
         },
         text: String::from_utf8_lossy(&text[range]).into_owned(),
     }
