@@ -8,8 +8,12 @@ namespace warplit {
 
 void addIncludePath(Preprocessor &PP, StringRef Directory, bool Angled) {
   // A folder that does not exist yet must not be remembered as missing.
-  if (auto Entry = PP.getFileManager().getOptionalDirectoryRef(Directory, /*CacheFailure=*/false))
-    PP.getHeaderSearchInfo().AddSearchPath(DirectoryLookup(*Entry, SrcMgr::C_User, false), Angled);
+  auto Entry = PP.getFileManager().getOptionalDirectoryRef(Directory, /*CacheFailure=*/false);
+  HeaderSearch &Search = PP.getHeaderSearchInfo();
+  // As with -I, a folder of the system's keeps its place, which #include_next relies on.
+  auto IsIt = [&](const DirectoryLookup &Known) { return Known.getDir() == &Entry->getDirEntry(); };
+  if (Entry && (!Angled || std::none_of(Search.angled_dir_begin(), Search.system_dir_end(), IsIt)))
+    Search.AddSearchPath(DirectoryLookup(*Entry, SrcMgr::C_User, false), Angled);
 }
 
 namespace {

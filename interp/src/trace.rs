@@ -11,6 +11,11 @@ pub(crate) const FOLDER_VARIABLE: &str = "WARPLIT_TRACE_DIR";
 static FOLDER: LazyLock<Option<PathBuf>> =
     LazyLock::new(|| std::env::var_os(FOLDER_VARIABLE).map(PathBuf::from));
 
+/// For a process that is about to lose its environment.
+pub(crate) fn remember_folder() {
+    LazyLock::force(&FOLDER);
+}
+
 /// Records the time from now until it is dropped.
 pub(crate) struct Span(&'static str, Option<SystemTime>);
 

@@ -6,7 +6,7 @@ use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
 use super::manifest::Manifest;
-use super::protocol::{Additions, Greeting, Input, Recipe, Report, Setup, SourceFile, Unit, Wake};
+use super::protocol::{Greeting, Input, Recipe, Report, Setup, SourceFile, Unit, Wake};
 use super::worker;
 use crate::bridge::frontend::Frontend;
 use crate::cache::{Cache, Key};
@@ -52,6 +52,7 @@ impl Birth {
         // Children are reaped as they end, and a crash of Clang's leaves no core file.
         process::ignore_signal(Signal::SIGCHLD, true);
         let _ = nix::sys::resource::setrlimit(nix::sys::resource::Resource::RLIMIT_CORE, 0, 0);
+        trace::remember_folder();
         // The executor has turned those that matter into flags, which are part of the recipe.
         process::replace_environment(&[]);
         let Self {
@@ -70,7 +71,7 @@ impl Birth {
                 Some(checkpoint) => checkpoint.park(socket),
                 None => {
                     cache.remove(recipe.key());
-                    refuse_as_stale(&socket);
+                    refuse(&socket, &Greeting::Stale);
                 }
             },
         }
@@ -79,10 +80,16 @@ impl Birth {
 }
 
 /// Sends each waiting executor back to the origin.
-fn refuse_as_stale(control: &Channel) {
-    while let Ok((_, fds)) = control.receive_with::<Wake>() {
-        for socket in fds {
-            let _ = Channel::from(socket).send(&Greeting::<()>::Stale);
+fn refuse(control: &Channel, why: &Greeting<()>) {
+    while let Ok((wake, mut fds)) = control.receive_with::<Wake>() {
+        match (wake, fds.pop().map(Channel::from)) {
+            // Executors wait behind the checkpoints that would have extended this one, too.
+            (Wake::Extend(_), Some(further)) if matches!(process::fork(), Ok(None)) => {
+                refuse(&further, why);
+                process::exit(0);
+            }
+            (Wake::Resume(_), Some(socket)) => drop(socket.send(why)),
+            _ => {}
         }
     }
 }
@@ -110,7 +117,7 @@ impl Checkpoint {
     }
 
     fn parse(recipe: &Recipe) -> Result<Self, Vec<Unit>> {
-        let start = Self::start(&recipe.setup, recipe.reads_user_folders)?;
+        let start = Self::start(&recipe.setup, recipe.folder.is_some())?;
         recipe.steps.iter().try_fold(start, Self::extend)
     }
 
@@ -121,12 +128,13 @@ impl Checkpoint {
     }
 
     fn extend(mut self, step: &Input) -> Result<Self, Vec<Unit>> {
-        let _span = trace::span(if step.id == 0 {
-            "parse prelude"
-        } else {
-            "parse shared header"
+        let _span = trace::span(match step.id {
+            0 if step.include_paths.is_empty() => "parse prelude",
+            0 => "add flags",
+            _ => "parse shared header",
         });
         let mut unit = worker::compile(&mut self.frontend, step, true);
+        self.reads_user_folders |= !step.include_paths.is_empty();
         self.manifest.absorb(&mut unit);
         let failed = unit.report.failed;
         self.units.push(unit);
@@ -150,10 +158,17 @@ impl Checkpoint {
             "-Xclang".into(),
             header,
         ]);
-        let mut checkpoint = Self::start(&setup, recipe.reads_user_folders).ok()?;
+        let include_paths: Vec<_> = recipe
+            .steps
+            .iter()
+            .flat_map(|step| step.include_paths.clone())
+            .collect();
+        let reads_user_folders = recipe.folder.is_some() || !include_paths.is_empty();
+        let mut checkpoint = Self::start(&setup, reads_user_folders).ok()?;
         // An empty input collects the definitions that the header emits as it is loaded.
         let empty = Input {
             name: recipe.steps[0].name.clone(),
+            include_paths,
             ..Input::default()
         };
         let loaded = worker::compile(&mut checkpoint.frontend, &empty, true);
@@ -168,6 +183,7 @@ impl Checkpoint {
 
     fn store(mut self, cache: &Cache, key: Key) -> Option<()> {
         let _span = trace::span("write precompiled header");
+        self.index_identifiers();
         let mut entry = Entry {
             header: cache.put_file(&self.frontend.precompile()?)?,
             manifest: self.manifest,
@@ -203,8 +219,26 @@ impl Checkpoint {
         current
     }
 
+    /// Why a script with these additions cannot start from here.
+    fn objection(&mut self, additions: &Input) -> Option<Greeting<()>> {
+        if !self.is_current() {
+            return Some(Greeting::Stale);
+        }
+        if !additions.macros.is_empty() {
+            self.index_identifiers();
+        }
+        self.manifest
+            .is_affected_by(additions)
+            .then_some(Greeting::Conflict)
+    }
+
+    fn index_identifiers(&mut self) {
+        if !self.manifest.has_identifiers() {
+            self.manifest.set_identifiers(&self.frontend.identifiers());
+        }
+    }
+
     fn park(mut self, mut control: Channel) -> ! {
-        let mut indexed = self.manifest.has_identifiers();
         while self.is_shareable() {
             let Ok((wake, mut fds)) = control.receive_with::<Wake>() else {
                 break;
@@ -212,39 +246,30 @@ impl Checkpoint {
             let Some(socket) = fds.pop().map(Channel::from) else {
                 break;
             };
-            let extending = matches!(wake, Wake::Extend(_));
-            if !extending && !std::mem::replace(&mut indexed, true) {
-                self.manifest.set_identifiers(&self.frontend.identifiers());
-            }
-            let current = self.is_current();
+            let objection = match &wake {
+                Wake::Resume(input) | Wake::Extend(input) => self.objection(input),
+                Wake::Precompile(..) => None,
+            };
             if !matches!(process::fork(), Ok(None)) {
                 continue;
             }
             drop(control);
-            match wake {
-                Wake::Extend(_) if !current => refuse_as_stale(&socket),
-                Wake::Extend(step) => {
+            match (wake, objection) {
+                (Wake::Extend(_), Some(why)) => refuse(&socket, &why),
+                (Wake::Extend(step), None) => {
                     let Ok(further) = self.extend(&step) else {
                         break;
                     };
-                    (self, control, indexed) = (further, socket, false);
+                    (self, control) = (further, socket);
                     continue;
                 }
-                Wake::Resume(_) if !current => drop(socket.send(&Greeting::<()>::Stale)),
-                Wake::Resume(additions) => self.resume(&additions, socket),
-                Wake::Precompile(cache, key) => drop(self.store(&cache, key)),
+                (Wake::Resume(_), Some(why)) => drop(socket.send(&why)),
+                (Wake::Resume(_), None) => self.serve(socket),
+                (Wake::Precompile(cache, key), _) => drop(self.store(&cache, key)),
             }
             break;
         }
         process::exit(0)
-    }
-
-    fn resume(self, additions: &Additions, socket: Channel) {
-        if self.manifest.is_affected_by(additions) {
-            let _ = socket.send(&Greeting::<()>::Conflict);
-            process::exit(0);
-        }
-        self.serve(socket)
     }
 
     fn serve(self, socket: Channel) -> ! {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::protocol::{Additions, IncludePath, Input, Recipe, Setup};
+use super::protocol::{IncludePath, Input, Recipe, Setup};
 use crate::bridge::frontend::HEADER_FOLDER;
 use crate::device::Target;
 use crate::options::{Language, Macro, Options};
@@ -36,6 +36,17 @@ const CLING_MACROS: &str = "#define __CLING__ 1
 #define CLING_EXPORT
 #endif
 ";
+
+const SLIGHT_BYTES: u64 = 16 << 10;
+
+/// Where a script's additions, its `-D` and `-I`, go among its first inputs. What comes before
+/// them is shared with scripts that have others, once it is shown that they could not affect it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Position {
+    First,
+    /// After the prelude, and this many includes.
+    After(usize),
+}
 
 pub(crate) struct Flags {
     setups: Vec<Setup>,
@@ -98,77 +109,84 @@ impl Flags {
         }
     }
 
-    /// Whether a start without the macros and include folders may do, if they prove not to matter.
-    pub(super) fn is_neutral(&self) -> bool {
-        self.folder.is_none() && self.forced_includes.is_empty()
+    /// Where the additions can go among `includes`, from the latest place, which shares most.
+    pub(super) fn positions(&self, includes: &[Input]) -> Vec<Position> {
+        let is_systems = |input: &&Input| input.text.ends_with(b">") && self.find(input).is_none();
+        let leading = includes.iter().take_while(is_systems).count();
+        let latest =
+            (leading > 0 && self.forced_includes.is_empty()).then_some(Position::After(leading));
+        latest
+            .into_iter()
+            .chain([Position::After(0), Position::First])
+            .collect()
     }
 
-    /// A neutral recipe leaves the macros and include folders to [`Self::additions_input`].
-    pub(super) fn recipes(&self, includes: &[Input], neutral: bool) -> (Vec<Recipe>, Additions) {
-        let mut prelude = String::new();
-        if !neutral {
-            prelude += &self.macro_lines();
-        }
-        prelude += &self.own_lines(true);
-        if !neutral {
-            prelude.extend(
-                self.forced_includes
-                    .iter()
-                    .map(|file| format!("#include \"{file}\"\n")),
-            );
-        }
-        let prelude = command_line_input(prelude);
-        let steps: Vec<_> = [prelude]
-            .into_iter()
-            .chain(includes.iter().cloned())
-            .collect();
-        let recipe = |setup: &Setup| Recipe {
-            setup: if neutral {
-                setup.clone()
-            } else {
-                self.with_include_paths(setup)
-            },
-            steps: steps.clone(),
-            folder: self.folder.clone().map(Into::into),
-            reads_user_folders: !neutral,
+    /// Whether an include is quicker to compile than to share: a short file that includes nothing.
+    pub(super) fn is_slight(&self, include: &Input) -> bool {
+        let is_short = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() < SLIGHT_BYTES);
+        let text = self
+            .find(include)
+            .filter(is_short)
+            .and_then(|path| std::fs::read_to_string(path).ok());
+        text.is_some_and(|text| !text.contains("include"))
+    }
+
+    /// The file of the user's that an include names.
+    fn find(&self, include: &Input) -> Option<PathBuf> {
+        let name = std::str::from_utf8(&include.text)
+            .ok()?
+            .strip_prefix("#include ")?;
+        let folders = self
+            .include_paths
+            .iter()
+            .filter(|path| path.angled || name.starts_with('"'));
+        let mut files =
+            folders.map(|path| Path::new(&path.folder).join(name.trim_matches(['<', '>', '"'])));
+        files.find(|file| file.is_file())
+    }
+
+    /// A recipe for each side, and the additions if they are left to follow it.
+    pub(super) fn recipes(
+        &self,
+        includes: &[Input],
+        position: Position,
+    ) -> (Vec<Recipe>, Option<Input>) {
+        let (first, forced) = (position == Position::First, self.forced_lines());
+        let (after_prelude, after_macros) = if first {
+            (&forced[..], "")
+        } else {
+            ("", &forced[..])
         };
-        let additions = Additions {
+        let additions = Input {
+            include_paths: self.include_paths.clone(),
             macros: self
                 .macros
                 .iter()
                 .map(|definition| definition.name().to_owned())
                 .collect(),
-            folders: self
-                .include_paths
-                .iter()
-                .map(|path| path.folder.clone().into())
-                .collect(),
+            ..command_line_input(self.macro_lines() + after_macros)
         };
-        (
-            self.setups.iter().map(recipe).collect(),
-            if neutral {
-                additions
-            } else {
-                Additions::default()
-            },
-        )
-    }
-
-    pub(super) fn additions_input(&self) -> Input {
-        Input {
-            include_paths: self.include_paths.clone(),
-            ..command_line_input(self.macro_lines())
+        let mut steps = vec![command_line_input(self.own_lines(true) + after_prelude)];
+        steps.extend_from_slice(includes);
+        let mut rest = None;
+        match position {
+            Position::First => steps.insert(0, additions),
+            Position::After(count) if count < includes.len() || !forced.is_empty() => {
+                steps.insert(count + 1, additions)
+            }
+            Position::After(_) => rest = Some(additions),
         }
+        let recipe = |setup: &Setup| Recipe {
+            setup: setup.clone(),
+            steps: steps.clone(),
+            folder: self.folder.clone().map(Into::into),
+        };
+        (self.setups.iter().map(recipe).collect(), rest)
     }
 
     /// For each side: a setup for a whole file, and the text to put before that file.
     pub(crate) fn whole_file(&self) -> (Vec<Setup>, String) {
-        let mut lead = self.macro_lines() + &self.own_lines(false);
-        lead.extend(
-            self.forced_includes
-                .iter()
-                .map(|file| format!("#include \"{file}\"\n")),
-        );
+        let lead = self.macro_lines() + &self.own_lines(false) + &self.forced_lines();
         (
             self.setups
                 .iter()
@@ -176,6 +194,13 @@ impl Flags {
                 .collect(),
             lead,
         )
+    }
+
+    fn forced_lines(&self) -> String {
+        self.forced_includes
+            .iter()
+            .map(|file| format!("#include \"{file}\"\n"))
+            .collect()
     }
 
     fn macro_lines(&self) -> String {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::protocol::{Additions, Unit};
+use super::protocol::{IncludePath, Input, Unit};
 use crate::cache::Stamp;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,6 +31,7 @@ fn digest(identifier: &[u8]) -> u32 {
 impl Manifest {
     /// Moves what `unit` read out of its report.
     pub(super) fn absorb(&mut self, unit: &mut Unit) {
+        self.identifiers.clear();
         for file in &unit.files {
             self.user_files
                 .insert(file.path.clone(), blake3::hash(&file.content));
@@ -73,13 +74,14 @@ impl Manifest {
     }
 
     /// Whether the additions could have made a difference, had they come first.
-    pub(super) fn is_affected_by(&self, additions: &Additions) -> bool {
+    pub(super) fn is_affected_by(&self, additions: &Input) -> bool {
         let seen = |name: &String| {
             self.identifiers
                 .binary_search(&digest(name.as_bytes()))
                 .is_ok()
         };
-        let shadows = |folder: &std::path::PathBuf| {
+        let shadows = |path: &IncludePath| {
+            let folder = Path::new(&path.folder);
             let present = self
                 .include_names
                 .iter()
@@ -88,6 +90,6 @@ impl Manifest {
                 .flat_map(|(_, names)| names)
                 .any(|name| folder.join(name).is_file())
         };
-        additions.macros.iter().any(seen) || additions.folders.iter().any(shadows)
+        additions.macros.iter().any(seen) || additions.include_paths.iter().any(shadows)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use super::flags::Flags;
-use super::protocol::{Acquire, Additions, Greeting, Input, Recipe, Sharing, Unit};
+use super::flags::{Flags, Position};
+use super::protocol::{Acquire, Greeting, Input, Recipe, Sharing, Unit};
 use super::side::Compiler;
 use crate::cache::Cache;
 use crate::channel::Channel;
@@ -58,37 +58,45 @@ impl Compilers {
         includes: &[Input],
     ) -> Result<Opening, CompileError> {
         let _span = trace::span("wait for compilers");
-        let mut includes = includes;
-        let mut neutral =
-            flags.is_neutral() && includes.iter().all(|input| input.text.ends_with(b">"));
+        let mut count = includes
+            .iter()
+            .rposition(|include| !flags.is_slight(include))
+            .map_or(0, |last| last + 1);
         let mut sharing = if cache.is_some() {
             Sharing::Shared
         } else {
             Sharing::Private
         };
+        let mut conflicts = 0;
         loop {
-            let (recipes, additions) =
-                flags.recipes(includes, neutral && sharing != Sharing::Private);
-            let rest = (neutral && sharing != Sharing::Private).then(|| flags.additions_input());
-            match Self::acquire(origin, recipes, &additions, cache, sharing) {
-                Ok((_, units))
-                    if !includes.is_empty() && units.iter().any(|(_, unit)| unit.report.failed) =>
-                {
-                    includes = &[];
-                }
+            let positions = flags.positions(&includes[..count]);
+            let position = positions
+                .get(conflicts)
+                .copied()
+                .filter(|_| sharing == Sharing::Shared);
+            let (recipes, rest) =
+                flags.recipes(&includes[..count], position.unwrap_or(Position::First));
+            match Self::acquire(
+                origin,
+                recipes,
+                &rest.clone().unwrap_or_default(),
+                cache,
+                sharing,
+            ) {
+                Ok((None, _)) if count > 0 => count = 0,
                 Ok((compilers, units)) => {
                     return Ok(Opening {
                         compilers,
                         units,
-                        includes: includes.len(),
+                        includes: count,
                         rest,
                     });
                 }
-                Err(Refusal::Conflict) => neutral = false,
-                Err(Refusal::Unavailable) if sharing != Sharing::Private => {
+                Err(Refusal::Conflict) => conflicts += 1,
+                Err(Refusal::Unavailable) if count > 0 => count -= 1,
+                Err(Refusal::Unavailable) if sharing == Sharing::Shared => {
                     sharing = Sharing::Private
                 }
-                Err(Refusal::Unavailable) if !includes.is_empty() => includes = &[],
                 Err(Refusal::Unavailable) => return Err(CompileError::Crashed(Side::Host)),
                 Err(Refusal::Broken(error)) => return Err(error.into()),
             }
@@ -98,7 +106,7 @@ impl Compilers {
     fn acquire(
         origin: &Origin,
         recipes: Vec<Recipe>,
-        additions: &Additions,
+        additions: &Input,
         cache: Option<&Cache>,
         sharing: Sharing,
     ) -> Result<(Option<Self>, Units), Refusal> {

@@ -1,7 +1,6 @@
 //! What an executor, a checkpoint and a compiler say to each other.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -71,6 +70,8 @@ pub(crate) struct Input {
     /// The definitions to replace, from [`Report::clashes`].
     pub(crate) hide: Vec<(Side, u32)>,
     pub(crate) include_paths: Vec<IncludePath>,
+    /// The names that it defines on behalf of `-D` and `-U`.
+    pub(crate) macros: Vec<String>,
     pub(crate) surroundings: Option<Surroundings>,
     /// The files as they were when this input first read them, for a replay.
     pub(crate) pinned: Vec<SourceFile>,
@@ -117,12 +118,9 @@ pub(crate) struct Unit {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Recipe {
     pub(crate) setup: Setup,
-    /// The first is the prelude.
     pub(crate) steps: Vec<Input>,
     /// The working folder, if a flag may depend on it.
     pub(crate) folder: Option<OsString>,
-    /// Whether it names folders of the user's, whose files may change at any moment.
-    pub(crate) reads_user_folders: bool,
 }
 
 impl Recipe {
@@ -131,18 +129,12 @@ impl Recipe {
     }
 }
 
-/// The macros and include folders that a script means to add after a shared start.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Additions {
-    pub(crate) macros: Vec<String>,
-    pub(crate) folders: Vec<PathBuf>,
-}
-
 /// Asks the origin for a compiler, on the socket sent along.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Acquire {
     pub(super) recipe: Recipe,
-    pub(super) additions: Additions,
+    /// What the script means to add to it.
+    pub(super) additions: Input,
     pub(super) cache: Option<Cache>,
     pub(super) sharing: Sharing,
 }
@@ -169,8 +161,8 @@ pub(super) enum Greeting<U> {
 /// To a parked process, each with a socket.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Wake {
-    /// Fork a compiler.
-    Resume(Additions),
+    /// Fork a compiler, if these additions would have changed nothing so far.
+    Resume(Input),
     /// Fork a checkpoint that is one input further.
     Extend(Input),
     /// Write a precompiled header, and close the socket when it is done.

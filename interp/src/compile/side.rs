@@ -4,7 +4,7 @@ use std::io;
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
-use super::protocol::{Additions, Input, Request, Unit, Wake};
+use super::protocol::{Input, Request, Unit, Wake};
 use crate::channel::Channel;
 
 /// A snapshot costs a few milliseconds, and saves replaying this much after an error.
@@ -88,7 +88,7 @@ impl Compiler {
         let (channel, far) = Channel::pair()?;
         nearest
             .channel
-            .send_with(&Wake::Resume(Additions::default()), &[far.as_fd()])?;
+            .send_with(&Wake::Resume(Input::default()), &[far.as_fd()])?;
         drop(far);
         let missed = &log[nearest.position..];
         missed

@@ -122,9 +122,6 @@ impl Session {
         };
         let cuda = target.map(open_cuda).transpose()?;
         reporter.dialect = options.dialect;
-        if interactive {
-            guard::catch_interrupts();
-        }
         let state = State {
             compilers: None,
             shared_includes: Vec::new(),

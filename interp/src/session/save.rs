@@ -1,6 +1,6 @@
 //! `.save`: a test made of what was typed.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -27,45 +27,68 @@ impl Session {
         true
     }
 
-    fn write_test(&self, path: &Path) -> std::io::Result<()> {
-        let mut flags = self
-            .options
-            .flags_of_a_test()
-            .iter()
-            .map(|flag| quoted(flag) + " ")
-            .collect::<String>();
+    fn write_test(&self, path: &Path) -> io::Result<()> {
+        let path = std::path::absolute(path)?;
         let inputs = self.state().typed.join(&b"\n"[..]);
-        // The test runs in another folder, and must still find the files that were loaded here.
-        if inputs.split(|&byte| byte == b'\n').any(|line| {
+        let text = |judge| {
+            Ok::<_, io::Error>(
+                [
+                    self.head(&path, &inputs, judge)?.as_bytes(),
+                    b"\n",
+                    &inputs,
+                    b"\n",
+                ]
+                .concat(),
+            )
+        };
+        std::fs::File::create_new(&path)?.write_all(&text("FileCheck %s")?)?;
+        let Err(failure) = self.update(&path) else {
+            return Ok(());
+        };
+        // FileCheck refuses a test that prints nothing.
+        std::fs::write(&path, text("count 0")?)?;
+        self.update(&path)
+            .or_else(|_| std::fs::write(&path, text("FileCheck %s")?).and(Err(failure)))
+    }
+
+    fn head(&self, path: &Path, inputs: &[u8], judge: &str) -> io::Result<String> {
+        let (mut flags, here) = (self.options.flags_of_a_test(), std::env::current_dir()?);
+        let loads = |line: &[u8]| {
             [&b".L"[..], b".x", b"#include \""]
                 .iter()
                 .any(|start| line.starts_with(start))
-        }) {
-            flags += &(quoted(&format!("-I{}", std::env::current_dir()?.display())) + " ");
+        };
+        // A test finds the files beside it by itself.
+        if path.parent() != Some(&here) && inputs.split(|&byte| byte == b'\n').any(loads) {
+            flags.push(format!("-I{}", here.display()));
         }
-        let mut head =
-            format!("// RUN: cat %s | %cling {flags}-Xclang -verify 2>&1 | FileCheck %s\n");
-        if self.options.language == Language::Cuda {
-            head += if self.state().program.uses_outside("cuda") {
+        let flags: String = flags.iter().map(|flag| quoted(flag) + " ").collect();
+        let needs = match self.options.language {
+            Language::Cuda if self.state().program.uses_outside("cuda") => {
                 "// REQUIRES: cuda-runtime\n"
-            } else {
-                "// REQUIRES: cuda-toolkit\n"
-            };
-        }
-        std::fs::File::create_new(path)?
-            .write_all(&[head.as_bytes(), b"\n", &inputs, b"\n"].concat())?;
-        // The runner records the output from a run of its own, so the test is known to pass alone.
-        let update = Command::new(std::env::current_exe()?)
+            }
+            Language::Cuda => "// REQUIRES: cuda-toolkit\n",
+            _ => "",
+        };
+        Ok(format!(
+            "// RUN: cat %s | %cling {flags}-Xclang -verify 2>&1 | {judge}\n{needs}"
+        ))
+    }
+
+    /// The runner records the output from a run of its own, so the test is known to pass alone.
+    fn update(&self, path: &Path) -> io::Result<()> {
+        let mut runner = Command::new(std::env::current_exe()?);
+        runner
             .arg("--update")
-            .arg(std::path::absolute(path)?)
-            .arg(format!("--device={}", self.options.device))
-            .stdin(Stdio::null())
-            .output()?;
-        match update.status.success() {
+            .arg(path)
+            .arg(format!("--device={}", self.options.device));
+        let run = runner.stdin(Stdio::null()).output()?;
+        let report = String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into_owned();
+        match run.status.success() {
             true => Ok(()),
-            false => Err(std::io::Error::other(format!(
+            false => Err(io::Error::other(format!(
                 "its inputs are written, but it does not pass:\n{}",
-                String::from_utf8_lossy(&[update.stdout, update.stderr].concat()).trim_end()
+                report.trim_end()
             ))),
         }
     }

@@ -1,8 +1,10 @@
 //! Tests of the real binary, each in a fresh folder.
 
 mod authoring;
+mod checkpoints;
 mod config;
 mod faults;
+mod interpreter;
 mod language;
 mod lit_config;
 mod reports;
@@ -10,3 +12,4 @@ mod scripts;
 mod selection;
 mod shell;
 mod support;
+mod terminal;

@@ -1,0 +1,158 @@
+//! Checkpoints and the disk cache save work, and never change a result.
+
+use std::fs;
+
+use crate::support::Project;
+
+fn test(flags: &str, code: &str, expected: &str) -> String {
+    format!("// RUN: cat %s | %cling {flags} 2>&1 | FileCheck %s\n{code}\n// CHECK: {expected}\n")
+}
+
+/// Runs the folder `s`, which must pass, and counts the spans with these names in its trace.
+#[track_caller]
+fn count<const N: usize>(project: &Project, flags: &[&str], names: [&str; N]) -> [usize; N] {
+    project
+        .run(&[&["s", "-v", "--time-trace", "trace.json"], flags].concat())
+        .exits(0);
+    let trace = project.read("trace.json");
+    names.map(|name| trace.matches(&format!("\"{name}\"")).count())
+}
+
+const WORK: [&str; 3] = [
+    "parse prelude",
+    "parse shared header",
+    "load precompiled header",
+];
+
+#[test]
+fn the_cuda_headers_are_parsed_once_a_side_and_then_never() {
+    let project = Project::new(&[]);
+    for n in 0..3 {
+        let flags = format!("-x cuda -DTEST_NUMBER={n} -I%S/folder{n}");
+        project.write(
+            &format!("s/{n}.C"),
+            test(
+                &flags,
+                "dim3(TEST_NUMBER).x",
+                &format!("(unsigned int) {n}"),
+            ),
+        );
+    }
+    assert_eq!(count(&project, &[], WORK), [2, 0, 0]);
+    assert_eq!(count(&project, &[], WORK), [0, 0, 2]);
+    assert_eq!(count(&project, &["--no-cache"], WORK), [6, 0, 0]);
+}
+
+#[test]
+fn headers_of_the_tests_own_do_not_split_the_cuda_checkpoint() {
+    let project = Project::new(&[]);
+    for n in 0..2 {
+        project.write(
+            &format!("s/{n}/own.h"),
+            format!("#include <cstdio>\nint own = {n};"),
+        );
+        project.write(
+            &format!("s/{n}/t.C"),
+            test("-x cuda", "#include \"own.h\"\nown", &format!("(int) {n}")),
+        );
+    }
+    assert_eq!(count(&project, &[], WORK), [2, 4, 0]);
+    assert_eq!(count(&project, &[], WORK), [0, 0, 4]);
+}
+
+#[test]
+fn a_macro_or_folder_that_matters_to_a_shared_header_splits_the_checkpoint() {
+    let code = "#include <cassert>\nint checked = 0;\nassert(++checked);\nchecked";
+    let project = Project::new(&[
+        ("s/plain.C", &test("", code, "(int) 1")),
+        ("s/macro.C", &test("-DNDEBUG", code, "(int) 0")),
+        ("s/folder.C", &test("-I%S/Inputs", code, "(int) 7")),
+        ("s/Inputs/assert.h", "#define assert(condition) checked = 7"),
+    ]);
+    for _cold_then_warm in 0..2 {
+        project.run(&["s", "-v"]).exits(0);
+    }
+}
+
+#[test]
+fn an_edited_or_shadowed_header_is_read_again() {
+    let project = Project::new(&[
+        ("s/Inputs/late/value.h", "#include <inner.h>"),
+        ("s/Inputs/early/other.h", ""),
+    ]);
+    let expect = |value: u8, work| {
+        let flags = "-I%S/Inputs/early -I%S/Inputs/late";
+        project.write(
+            "s/t.C",
+            test(
+                flags,
+                "#include <value.h>\nvalue",
+                &format!("(int) {value}"),
+            ),
+        );
+        assert_eq!(count(&project, &[], ["parse shared header"]), [work]);
+    };
+    project.write("s/Inputs/late/inner.h", "int value = 1;");
+    expect(1, 1);
+    expect(1, 0);
+    project.write("s/Inputs/late/inner.h", "int value = 2;");
+    expect(2, 1);
+    project.write("s/Inputs/early/inner.h", "int value = 3;");
+    expect(3, 1);
+    expect(3, 0);
+}
+
+#[test]
+fn a_header_that_a_test_rewrites_is_read_again_within_the_run() {
+    // The word in the comment makes the header worth sharing.
+    let run = |n| {
+        format!(
+            "// RUN: echo 'int value = {n}; // include' > %t.dir/value.h\n// RUN: %cling -I%t.dir < %s | FileCheck %s -DN={n}\n"
+        )
+    };
+    let source = format!(
+        "// RUN: mkdir -p %t.dir\n{}{}#include \"value.h\"\nvalue\n// CHECK: (int) [[N]]\n",
+        run(1),
+        run(2)
+    );
+    Project::new(&[("s/t.C", &source)])
+        .run(&["s", "-v"])
+        .exits(0);
+}
+
+#[test]
+fn a_damaged_entry_is_rebuilt() {
+    let project = Project::new(&[(
+        "s/t.C",
+        &test("", "#include <vector>\nstd::vector<int>(1)", "{ 0 }"),
+    )]);
+    assert_eq!(count(&project, &[], ["parse shared header"]), [1]);
+    for entry in fs::read_dir(project.path("cache/warplit/entries-v1"))
+        .unwrap()
+        .flatten()
+    {
+        let mut bytes = fs::read(entry.path()).unwrap();
+        let middle = bytes.len() / 2;
+        bytes[middle] ^= 0xff;
+        fs::write(entry.path(), bytes).unwrap();
+    }
+    assert_eq!(count(&project, &[], ["parse shared header"]), [1]);
+    assert_eq!(count(&project, &[], ["parse shared header"]), [0]);
+}
+
+#[test]
+fn a_shared_header_says_and_does_the_same_from_any_source() {
+    let header = "#warning from the header\n#include <cstdio>\nint greeted = puts(\"initialised\");\nvoid takes(int);\n";
+    let project = Project::new(&[
+        ("noisy.h", header),
+        ("script.C", "// comment\n#include \"noisy.h\"\ntakes();\n"),
+    ]);
+    let runs = [&["--no-cache"][..], &[], &[]]
+        .map(|flags| project.run(&[&["repl", "script.C"], flags].concat()).text);
+    assert!(
+        runs[0].starts_with("initialised\nIn file included from script.C:2:\n"),
+        "{}",
+        runs[0]
+    );
+    assert_eq!([&runs[1], &runs[2]], [&runs[0]; 2]);
+}
