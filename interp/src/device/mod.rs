@@ -1,6 +1,7 @@
 //! What runs kernels. Host code reaches a [`Device`] through the functions of the CUDA runtime.
 
 mod code;
+mod cpu;
 pub(crate) mod gpu;
 mod link;
 mod target;
@@ -84,7 +85,7 @@ pub(crate) fn open(
     cache: Option<Cache>,
 ) -> Result<Arc<dyn Device>, String> {
     match choice {
-        DeviceChoice::Cpu => Err("this build has no CPU device".into()),
+        DeviceChoice::Cpu => Ok(cpu::Cpu::open(code, cache)),
         _ => Ok(gpu::Gpu::open(code, cache, choice)),
     }
 }

@@ -10,6 +10,9 @@ use llvm_sys::orc2::*;
 
 pub(crate) struct Jit(LLVMOrcLLJITRef);
 
+// SAFETY: ORC may be called from any thread.
+unsafe impl Send for Jit {}
+
 fn check(error: LLVMErrorRef) -> Result<(), String> {
     if error.is_null() {
         return Ok(());
@@ -37,7 +40,7 @@ impl Jit {
         Ok(Self(jit))
     }
 
-    pub(super) fn add_object(&self, object: &[u8]) -> Result<(), String> {
+    pub(crate) fn add_object(&self, object: &[u8]) -> Result<(), String> {
         // SAFETY: the buffer is a copy, which the JIT takes over.
         check(unsafe {
             let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
@@ -49,7 +52,7 @@ impl Jit {
         })
     }
 
-    pub(super) fn define(&self, name: &str, address: usize) -> Result<(), String> {
+    pub(crate) fn define(&self, name: &str, address: usize) -> Result<(), String> {
         let name = c_name(name)?;
         let exported = LLVMJITSymbolGenericFlags::LLVMJITSymbolGenericFlagsExported as u8;
         let flags = LLVMJITSymbolFlags {
@@ -72,7 +75,7 @@ impl Jit {
         })
     }
 
-    pub(super) fn address(&self, name: &str) -> Result<usize, String> {
+    pub(crate) fn address(&self, name: &str) -> Result<usize, String> {
         let (name, mut address) = (c_name(name)?, 0);
         // SAFETY: it writes one address.
         check(unsafe { LLVMOrcLLJITLookup(self.0, &raw mut address, name.as_ptr()) })?;

@@ -43,6 +43,26 @@ pub(crate) fn host(optimization: u8) -> TargetMachine {
     machine
 }
 
+/// The name and the features of this machine's processor.
+pub(crate) fn describe_this_cpu() -> [String; 2] {
+    [
+        TargetMachine::get_host_cpu_name().to_string(),
+        TargetMachine::get_host_cpu_features().to_string(),
+    ]
+}
+
+/// Code for the JIT that uses all that this machine's processor has.
+pub(crate) fn this_cpu(optimized: bool) -> TargetMachine {
+    let [cpu, features] = describe_this_cpu();
+    let level = if optimized {
+        OptimizationLevel::Default
+    } else {
+        OptimizationLevel::None
+    };
+    let triple = TargetMachine::get_default_triple();
+    create(&triple, &cpu, &features, level, RelocMode::PIC)
+}
+
 /// `arch` is such as `sm_90`, and `ptx` such as 88.
 pub(crate) fn nvptx(arch: &str, ptx: u32) -> TargetMachine {
     let triple = TargetTriple::create("nvptx64-nvidia-cuda");

@@ -1,0 +1,251 @@
+//! Launches, and questions about kernels.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use super::{given, put};
+use crate::device::cpu::Cpu;
+use crate::device::cpu::pages::Real;
+use crate::device::cpu::properties::{self, DEFAULT_SHARED, MOST_THREADS};
+use crate::device::cpu::run::{Compiled, Dim3, Geometry};
+use crate::device::cpu::status::{Result, Status, require};
+use crate::device::cpu::work::{Kernel, Work};
+
+const MOST_DYNAMIC_SHARED: u32 = 8;
+
+thread_local! {
+    /// What `<<<...>>>` gave, with the stream. Launches nest in each other's arguments.
+    static CONFIGURATIONS: RefCell<Vec<(Geometry, usize)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// `cudaLaunchConfig_t`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Configuration {
+    grid: Dim3,
+    block: Dim3,
+    dynamic_shared: usize,
+    stream: usize,
+    attributes: Real,
+    count: u32,
+}
+
+/// `cudaLaunchAttribute`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Attribute {
+    id: u32,
+    padding: u32,
+    value: [u32; 16],
+}
+
+/// The start of a `cudaFuncAttributes`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct FunctionAttributes {
+    shared: usize,
+    constant_and_local: [usize; 2],
+    most_threads: u32,
+    registers: u32,
+    ptx_and_binary: [u32; 2],
+    cache_mode: u32,
+    most_dynamic_shared: u32,
+    carveout_and_clusters: [u32; 8],
+}
+
+fn static_shared(kernel: &Compiled) -> usize {
+    kernel
+        .shape
+        .shared
+        .iter()
+        .map(|variable| variable.size)
+        .sum()
+}
+
+fn fits(size: Dim3, most: [u32; 3]) -> bool {
+    [size.0, size.1, size.2]
+        .into_iter()
+        .zip(most)
+        .all(|(size, most)| (1..=most).contains(&size))
+}
+
+impl Cpu {
+    fn kernel(&self, stand_in: usize, threads: u64) -> Result<(String, Arc<Compiled>)> {
+        let name = self.code.lock().stood_for(stand_in).map(String::from);
+        let name = name.ok_or(if stand_in == 0 {
+            Status::InvalidDeviceFunction
+        } else {
+            Status::InvalidResourceHandle
+        })?;
+        let compiled = self.with_loader(|loader| loader.kernel(stand_in, &name, threads));
+        Ok((name, compiled.ok_or(Status::InvalidDeviceFunction)?))
+    }
+
+    fn most_dynamic_shared(&self, stand_in: usize, kernel: &Compiled) -> usize {
+        let allowed = self.state().shared_allowed.get(&stand_in).copied();
+        allowed.unwrap_or(DEFAULT_SHARED.saturating_sub(static_shared(kernel)))
+    }
+
+    /// Checks a launch, and copies its arguments, to which `pointers` point.
+    pub(super) fn prepare(
+        &self,
+        stand_in: usize,
+        geometry: Geometry,
+        pointers: usize,
+        cooperative: bool,
+    ) -> Result<Work> {
+        let Geometry {
+            grid,
+            block,
+            dynamic_shared,
+        } = geometry;
+        let possible = fits(grid, properties::LARGEST_GRID)
+            && fits(block, properties::LARGEST_BLOCK)
+            && block.count() <= MOST_THREADS.into();
+        // CUDA 13 leaves these checks to the driver, which has one code for them all.
+        let is_old = self.target.toolkit.version().0 < 13;
+        require(
+            possible,
+            if is_old {
+                Status::InvalidConfiguration
+            } else {
+                Status::InvalidValue
+            },
+        )?;
+        let (name, compiled) = self.kernel(stand_in, grid.count().saturating_mul(block.count()))?;
+        let allowed = block.count() <= compiled.shape.most_threads.unwrap_or(MOST_THREADS).into()
+            && static_shared(&compiled) <= DEFAULT_SHARED
+            && dynamic_shared <= self.most_dynamic_shared(stand_in, &compiled);
+        require(allowed, Status::InvalidValue)?;
+        let resident = self.occupancy(&compiled, block.count() as u32, dynamic_shared)
+            * properties::MULTIPROCESSORS;
+        require(
+            !cooperative || grid.count() <= resident.into(),
+            Status::CooperativeLaunchTooLarge,
+        )?;
+        let parameters = &compiled.shape.parameters;
+        let size = parameters.last().map_or(0, |(offset, size)| offset + size);
+        let mut arguments = vec![0u128; size / size_of::<u128>() + 1];
+        for (index, &(offset, size)) in parameters.iter().enumerate() {
+            let source = given(given(pointers)?.plus(index * size_of::<usize>()).read())?;
+            Real(arguments.as_mut_ptr() as usize)
+                .plus(offset)
+                .copy_from(source, size);
+        }
+        Ok(Work::Kernel(Box::new(Kernel {
+            stand_in,
+            name,
+            compiled,
+            geometry,
+            arguments,
+            cooperative,
+        })))
+    }
+
+    fn launch_configured(
+        &self,
+        configuration: Configuration,
+        stand_in: usize,
+        pointers: usize,
+    ) -> Result {
+        const COOPERATIVE: u32 = 2;
+        const CLUSTER_SIZE: u32 = 4;
+        let Configuration {
+            grid,
+            block,
+            dynamic_shared,
+            stream,
+            attributes,
+            count,
+        } = configuration;
+        let mut cooperative = false;
+        for Attribute { id, value, .. } in attributes.list(count as usize) {
+            cooperative |= id == COOPERATIVE && value[0] != 0;
+            if id == CLUSTER_SIZE && value[..3].iter().any(|&size| size > 1) {
+                return Err(self.refuse("clusters of blocks"));
+            }
+        }
+        let geometry = Geometry {
+            grid,
+            block,
+            dynamic_shared,
+        };
+        self.submit(
+            stream,
+            self.prepare(stand_in, geometry, pointers, cooperative)?,
+        )
+    }
+
+    /// How many blocks one multiprocessor holds.
+    fn occupancy(&self, kernel: &Compiled, threads: u32, dynamic_shared: usize) -> u32 {
+        let shared = static_shared(kernel).saturating_add(dynamic_shared).max(1);
+        let by_shared = (properties::most_shared(self.target.sm) / shared) as u32;
+        let by_threads = properties::THREADS_PER_MULTIPROCESSOR
+            / threads.clamp(1, MOST_THREADS).next_multiple_of(32);
+        let allowed = threads <= kernel.shape.most_threads.unwrap_or(MOST_THREADS);
+        u32::from(allowed)
+            * by_threads
+                .min(by_shared)
+                .min(properties::BLOCKS_PER_MULTIPROCESSOR)
+    }
+
+    fn function_attributes(&self, stand_in: usize) -> Result<FunctionAttributes> {
+        let kernel = self.kernel(stand_in, 0)?.1;
+        Ok(FunctionAttributes {
+            shared: static_shared(&kernel),
+            most_threads: kernel.shape.most_threads.unwrap_or(MOST_THREADS),
+            // As many as let a multiprocessor fill up.
+            registers: 32,
+            ptx_and_binary: [self.target.sm; 2],
+            most_dynamic_shared: self.most_dynamic_shared(stand_in, &kernel) as u32,
+            ..Default::default()
+        })
+    }
+
+    fn allow_shared(&self, stand_in: usize, size: i32) -> Result {
+        let size = usize::try_from(size).or(Err(Status::InvalidValue))?;
+        let total = static_shared(&self.kernel(stand_in, 0)?.1) + size;
+        require(
+            total <= properties::most_shared(self.target.sm),
+            Status::InvalidValue,
+        )?;
+        self.state().shared_allowed.insert(stand_in, size);
+        Ok(())
+    }
+}
+
+functions! {
+    find_configuration, without_context, cpu;
+
+    [__cudaPushCallConfiguration] (grid: Dim3, block: Dim3, dynamic_shared, stream) => {
+        CONFIGURATIONS.with_borrow_mut(|all| all.push((Geometry { grid, block, dynamic_shared }, stream)));
+        Ok(())
+    };
+    [__cudaPopCallConfiguration] (grid, block, dynamic_shared, stream) => {
+        let (geometry, handle) = CONFIGURATIONS.with_borrow_mut(Vec::pop).ok_or(Status::MissingConfiguration)?;
+        put(grid, geometry.grid).and(put(block, geometry.block))?;
+        put(dynamic_shared, geometry.dynamic_shared).and(put(stream, handle))
+    };
+}
+
+functions! {
+    find, with_context, cpu;
+
+    [cudaLaunchKernel] (kernel, grid: Dim3, block: Dim3, pointers, dynamic_shared, stream)
+        => cpu.submit(stream, cpu.prepare(kernel, Geometry { grid, block, dynamic_shared }, pointers, false)?);
+    [cudaLaunchCooperativeKernel] (kernel, grid: Dim3, block: Dim3, pointers, dynamic_shared, stream)
+        => cpu.submit(stream, cpu.prepare(kernel, Geometry { grid, block, dynamic_shared }, pointers, true)?);
+    [cudaLaunchKernelExC] (configuration, kernel, pointers) => cpu.launch_configured(given(configuration)?.read(), kernel, pointers);
+
+    [cudaFuncGetAttributes] (result, kernel) => put(result, cpu.function_attributes(kernel)?);
+    [cudaFuncSetAttribute] (kernel, attribute: u32, value: i32) => match attribute {
+        MOST_DYNAMIC_SHARED => cpu.allow_shared(kernel, value),
+        _ => cpu.kernel(kernel, 0).map(drop),
+    };
+    [cudaFuncSetCacheConfig, cudaFuncSetSharedMemConfig] (kernel) => cpu.kernel(kernel, 0).map(drop);
+    [cudaOccupancyMaxActiveBlocksPerMultiprocessor, cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags]
+    (result, kernel, threads: u32, dynamic_shared) => {
+        require(threads > 0, Status::InvalidValue)?;
+        put(result, cpu.occupancy(&cpu.kernel(kernel, 0)?.1, threads, dynamic_shared))
+    };
+}

@@ -1,0 +1,239 @@
+//! Allocations, copies and device variables.
+
+use super::device::the_device;
+use super::{given, put};
+use crate::device::cpu::memory::Kind;
+use crate::device::cpu::residents::Home;
+use crate::device::cpu::status::{Result, Status, require};
+use crate::device::cpu::streams::Until;
+use crate::device::cpu::work::{Area, Work};
+use crate::device::cpu::{Cpu, unpoisoned};
+
+const PITCH_ALIGNMENT: usize = 512;
+const HOST_TO_DEVICE: u32 = 1;
+const DEVICE_TO_HOST: u32 = 2;
+const DEVICE_TO_DEVICE: u32 = 3;
+const ANY_DIRECTION: u32 = 4;
+
+impl Cpu {
+    fn allocate(&self, result: usize, size: usize, kind: Kind) -> Result {
+        put(result, 0usize)?;
+        if size == 0 {
+            return Ok(());
+        }
+        let origin = format!("allocation made at {}", self.place());
+        let address = unpoisoned(self.memory.write()).allocate(size, kind, origin)?;
+        put(result, address)
+    }
+
+    fn free(&self, address: usize, kinds: &[Kind], until: Until) -> Result {
+        if address == 0 {
+            return Ok(());
+        }
+        self.wait(until)?;
+        let place = self.place();
+        unpoisoned(self.memory.write()).free(address, kinds, &place)
+    }
+
+    fn check(&self, area: Area, on_device: bool) -> Result {
+        require(area.width <= area.pitch, Status::InvalidPitchValue)?;
+        match area.span() {
+            0 => Ok(()),
+            size => unpoisoned(self.memory.read())
+                .bytes(area.start, size, on_device)
+                .map(drop),
+        }
+    }
+
+    /// `direction` is a `cudaMemcpyKind`.
+    fn copy_area(&self, to: Area, from: Area, direction: u32) -> Result<Work> {
+        require(direction <= ANY_DIRECTION, Status::InvalidMemcpyDirection)?;
+        self.check(to, matches!(direction, HOST_TO_DEVICE | DEVICE_TO_DEVICE))?;
+        self.check(from, matches!(direction, DEVICE_TO_HOST | DEVICE_TO_DEVICE))?;
+        Ok(Work::Copy { to, from })
+    }
+
+    pub(super) fn copy(&self, to: usize, from: usize, size: usize, direction: u32) -> Result<Work> {
+        self.copy_area(Area::row(to, size), Area::row(from, size), direction)
+    }
+
+    pub(super) fn fill(&self, area: Area, element: &[u8]) -> Result<Work> {
+        self.check(area, true)
+            .map(|()| Work::Fill(area, element.to_vec()))
+    }
+
+    /// Does `work` on the default stream, and waits.
+    fn now(&self, work: Work) -> Result {
+        self.submit(0, work)?;
+        self.wait(Until::StreamDone(0))
+    }
+
+    fn home(&self, stand_in: usize) -> Result<Home> {
+        let name = self.code.lock().stood_for(stand_in).map(String::from);
+        let name = name.ok_or(Status::InvalidSymbol)?;
+        self.with_loader(|loader| loader.home(&name))
+            .ok_or(Status::InvalidSymbol)
+    }
+
+    /// The address of part of a variable, to copy in the direction `own` or within the device.
+    fn in_symbol(
+        &self,
+        symbol: usize,
+        [offset, size]: [usize; 2],
+        [direction, own]: [u32; 2],
+    ) -> Result<usize> {
+        let home = self.home(symbol)?;
+        require(
+            offset.saturating_add(size) <= home.size,
+            Status::InvalidValue,
+        )?;
+        let allowed = [own, DEVICE_TO_DEVICE, ANY_DIRECTION].contains(&direction);
+        require(allowed, Status::InvalidMemcpyDirection).map(|()| home.address + offset)
+    }
+
+    fn copy_to_symbol(
+        &self,
+        symbol: usize,
+        from: usize,
+        part: [usize; 2],
+        direction: u32,
+    ) -> Result<Work> {
+        self.copy(
+            self.in_symbol(symbol, part, [direction, HOST_TO_DEVICE])?,
+            from,
+            part[1],
+            direction,
+        )
+    }
+
+    fn copy_from_symbol(
+        &self,
+        to: usize,
+        symbol: usize,
+        part: [usize; 2],
+        direction: u32,
+    ) -> Result<Work> {
+        self.copy(
+            to,
+            self.in_symbol(symbol, part, [direction, DEVICE_TO_HOST])?,
+            part[1],
+            direction,
+        )
+    }
+
+    fn kind_at(&self, address: usize) -> Option<Kind> {
+        unpoisoned(self.memory.read())
+            .holding(address)
+            .map(|found| found.kind)
+    }
+
+    fn register(&self, start: usize, size: usize) -> Result {
+        require(start != 0 && size != 0, Status::InvalidValue)?;
+        let origin = format!("host memory registered at {}", self.place());
+        let mut memory = unpoisoned(self.memory.write());
+        match memory
+            .overlapping(start..start.saturating_add(size))
+            .map(|found| found.kind)
+        {
+            Some(Kind::Registered) => return Err(Status::HostMemoryAlreadyRegistered),
+            Some(_) => return Err(Status::InvalidValue),
+            None => memory.add(start, size, Kind::Registered, origin),
+        }
+        Ok(())
+    }
+}
+
+/// The start of a `cudaPointerAttributes`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct PointerAttributes {
+    memory_type: i32,
+    device: i32,
+    on_device: usize,
+    on_host: usize,
+}
+
+fn attributes(kind: Option<Kind>, address: usize) -> PointerAttributes {
+    let (memory_type, device, on_device, on_host) = match kind {
+        None => (0, -2, 0, address),
+        Some(Kind::Pinned | Kind::Registered) => (1, 0, address, address),
+        Some(Kind::Managed | Kind::ManagedVariable) => (3, 0, address, address),
+        Some(_) => (2, 0, address, 0),
+    };
+    PointerAttributes {
+        memory_type,
+        device,
+        on_device,
+        on_host,
+    }
+}
+
+functions! {
+    find, with_context, cpu;
+
+    [cudaMalloc, cudaMallocAsync] (result, size) => cpu.allocate(result, size, Kind::Device);
+    [cudaMallocManaged] (result, size, flags: u32) => {
+        require(matches!(flags, 1 | 2), Status::InvalidValue)?;
+        cpu.allocate(result, size, Kind::Managed)
+    };
+    [cudaMallocHost, cudaHostAlloc] (result, size) => cpu.allocate(result, size, Kind::Pinned);
+    [cudaMallocPitch] (result, pitch, width, height) => {
+        let row = width.checked_next_multiple_of(PITCH_ALIGNMENT).ok_or(Status::MemoryAllocation)?;
+        put(pitch, row)?;
+        cpu.allocate(result, row.saturating_mul(height), Kind::Device)
+    };
+    [cudaFree] (address) => cpu.free(address, &[Kind::Device, Kind::Managed], Until::AllDone);
+    [cudaFreeAsync] (address, stream) => {
+        if cpu.state().streams.stream(stream)?.capture.is_some() {
+            return Err(cpu.refuse("cudaFreeAsync in a graph"));
+        }
+        cpu.free(address, &[Kind::Device], Until::StreamDone(stream))
+    };
+    [cudaFreeHost] (address) => cpu.free(address, &[Kind::Pinned], Until::AllDone);
+
+    [cudaHostRegister] (start, size) => cpu.register(start, size);
+    [cudaHostUnregister] (start) => {
+        require(cpu.kind_at(given(start)?.0).is_some(), Status::HostMemoryNotRegistered)?;
+        cpu.free(start, &[Kind::Registered], Until::AllDone)
+    };
+    [cudaHostGetDevicePointer] (result, address) => {
+        require(cpu.kind_at(address).is_some_and(|kind| !kind.is_hidden()), Status::InvalidValue)?;
+        put(result, address)
+    };
+    [cudaPointerGetAttributes] (result, address) => put(result, attributes(cpu.kind_at(address), address));
+    // Managed memory is in one place, so there is nothing to move.
+    [cudaMemPrefetchAsync, cudaMemPrefetchAsync_v2, cudaMemAdvise, cudaMemAdvise_v2] (start, size)
+        => require(matches!(cpu.kind_at(start), Some(Kind::Managed | Kind::ManagedVariable)), Status::InvalidValue)
+            .and(cpu.check(Area::row(start, size), true));
+    [cudaStreamAttachMemAsync] (stream) => cpu.state().streams.stream(stream).map(drop);
+
+    [cudaMemcpy] (to, from, size, direction: u32) => cpu.now(cpu.copy(to, from, size, direction)?);
+    [cudaMemcpyAsync] (to, from, size, direction: u32, stream) => cpu.submit(stream, cpu.copy(to, from, size, direction)?);
+    [cudaMemcpyPeer] (to, first: i32, from, second: i32, size)
+        => the_device(first | second).and_then(|()| cpu.now(cpu.copy(to, from, size, DEVICE_TO_DEVICE)?));
+    [cudaMemcpy2D] (to, to_pitch, from, from_pitch, width, height, direction: u32) => {
+        let area = |start, pitch| Area { start, pitch, width, height };
+        cpu.now(cpu.copy_area(area(to, to_pitch), area(from, from_pitch), direction)?)
+    };
+    [cudaMemcpy2DAsync] (to, to_pitch, from, from_pitch, width, height, direction: u32, stream) => {
+        let area = |start, pitch| Area { start, pitch, width, height };
+        cpu.submit(stream, cpu.copy_area(area(to, to_pitch), area(from, from_pitch), direction)?)
+    };
+    [cudaMemset] (start, byte: i32, size) => cpu.submit(0, cpu.fill(Area::row(start, size), &[byte as u8])?);
+    [cudaMemsetAsync] (start, byte: i32, size, stream) => cpu.submit(stream, cpu.fill(Area::row(start, size), &[byte as u8])?);
+    [cudaMemset2D] (start, pitch, byte: i32, width, height)
+        => cpu.submit(0, cpu.fill(Area { start, pitch, width, height }, &[byte as u8])?);
+    [cudaMemset2DAsync] (start, pitch, byte: i32, width, height, stream)
+        => cpu.submit(stream, cpu.fill(Area { start, pitch, width, height }, &[byte as u8])?);
+
+    [cudaGetSymbolAddress] (result, symbol) => put(result, cpu.home(symbol)?.address);
+    [cudaGetSymbolSize] (result, symbol) => put(result, cpu.home(symbol)?.size);
+    [cudaMemcpyToSymbol] (symbol, from, size, offset, direction: u32)
+        => cpu.now(cpu.copy_to_symbol(symbol, from, [offset, size], direction)?);
+    [cudaMemcpyToSymbolAsync] (symbol, from, size, offset, direction: u32, stream)
+        => cpu.submit(stream, cpu.copy_to_symbol(symbol, from, [offset, size], direction)?);
+    [cudaMemcpyFromSymbol] (to, symbol, size, offset, direction: u32)
+        => cpu.now(cpu.copy_from_symbol(to, symbol, [offset, size], direction)?);
+    [cudaMemcpyFromSymbolAsync] (to, symbol, size, offset, direction: u32, stream)
+        => cpu.submit(stream, cpu.copy_from_symbol(to, symbol, [offset, size], direction)?);
+}

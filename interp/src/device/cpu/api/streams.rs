@@ -1,0 +1,116 @@
+//! Streams and events.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::{given, put};
+use crate::device::cpu::Cpu;
+use crate::device::cpu::status::{Result, Status, require};
+use crate::device::cpu::streams::{Event, Stream, Until, fresh_handle};
+use crate::device::cpu::work::Work;
+
+pub(super) const HIGHEST_PRIORITY: i32 = -5;
+const NO_TIMING: u32 = 2;
+
+pub(super) type HostFunction = Option<extern "C" fn(usize)>;
+type Callback = Option<extern "C" fn(usize, i32, usize)>;
+
+pub(super) fn host_call(function: HostFunction, data: usize) -> Result<Work> {
+    let function = function.ok_or(Status::InvalidValue)?;
+    Ok(Work::Call(Arc::new(move || function(data))))
+}
+
+impl Cpu {
+    fn create_stream(&self, result: usize, flags: u32, priority: i32) -> Result {
+        require(flags <= 1, Status::InvalidValue)?;
+        let (handle, priority) = (fresh_handle(), priority.clamp(HIGHEST_PRIORITY, 0));
+        put(result, handle)?;
+        let stream = Stream {
+            flags,
+            priority,
+            ..Default::default()
+        };
+        self.state().streams.streams.insert(handle, stream);
+        Ok(())
+    }
+
+    fn create_event(&self, result: usize, flags: u32) -> Result {
+        require(flags < 8, Status::InvalidValue)?;
+        let handle = fresh_handle();
+        put(result, handle)?;
+        self.state().streams.events.insert(
+            handle,
+            Event {
+                flags,
+                ..Default::default()
+            },
+        );
+        Ok(())
+    }
+
+    fn record(&self, event: usize, stream: usize) -> Result {
+        let streams = &mut self.state().streams;
+        let capture = streams.stream(stream)?.capture;
+        let event = streams.event(event)?;
+        (event.capture, event.time) = (capture, capture.is_none().then(Instant::now));
+        Ok(())
+    }
+
+    /// A stream that waits for an event of a capture joins that capture.
+    fn follow(&self, stream: usize, event: usize) -> Result {
+        let streams = &mut self.state().streams;
+        let capture = streams.event(event)?.capture;
+        let stream = streams.stream(stream)?;
+        stream.capture = stream.capture.or(capture);
+        Ok(())
+    }
+
+    fn wait_for_event(&self, event: usize) -> Result {
+        require(
+            self.state().streams.event(event)?.capture.is_none(),
+            Status::CapturedEvent,
+        )?;
+        self.deliver()
+    }
+
+    fn time_of(&self, event: usize) -> Result<Instant> {
+        let mut state = self.state();
+        let event = state.streams.event(event)?;
+        event
+            .time
+            .filter(|_| event.flags & NO_TIMING == 0)
+            .ok_or(Status::InvalidResourceHandle)
+    }
+}
+
+functions! {
+    find, with_context, cpu;
+
+    [cudaStreamCreate] (result) => cpu.create_stream(result, 0, 0);
+    [cudaStreamCreateWithFlags] (result, flags: u32) => cpu.create_stream(result, flags, 0);
+    [cudaStreamCreateWithPriority] (result, flags: u32, priority: i32) => cpu.create_stream(result, flags, priority);
+    [cudaStreamDestroy] (stream) => cpu.state().streams.destroy_stream(stream);
+    [cudaStreamGetFlags] (stream, result) => put(result, cpu.state().streams.stream(stream)?.flags);
+    [cudaStreamGetPriority] (stream, result) => put(result, cpu.state().streams.stream(stream)?.priority);
+    [cudaStreamGetId] (stream, result) => cpu.state().streams.stream(stream).and_then(|_| put(result, stream));
+    [cudaStreamGetDevice] (stream, result) => cpu.state().streams.stream(stream).and_then(|_| put(result, 0));
+    [cudaStreamSynchronize, cudaStreamQuery] (stream) => cpu.wait(Until::StreamDone(stream));
+    [cudaStreamWaitEvent] (stream, event) => cpu.follow(stream, event);
+    [cudaLaunchHostFunc] (stream, function: HostFunction, data) => cpu.submit(stream, host_call(function, data)?);
+    [cudaStreamAddCallback] (stream, function: Callback, data) => {
+        let function = function.ok_or(Status::InvalidValue)?;
+        cpu.submit(stream, Work::Call(Arc::new(move || function(stream, 0, data))))
+    };
+
+    [cudaEventCreate] (result) => cpu.create_event(result, 0);
+    [cudaEventCreateWithFlags] (result, flags: u32) => cpu.create_event(result, flags);
+    [cudaEventDestroy] (event) => cpu.state().streams.events.remove(&event).map(drop).ok_or(Status::InvalidResourceHandle);
+    [cudaEventRecord, cudaEventRecordWithFlags] (event, stream) => cpu.record(event, stream);
+    [cudaEventSynchronize, cudaEventQuery] (event) => cpu.wait_for_event(event);
+    [cudaEventElapsedTime, cudaEventElapsedTime_v2] (result, start, end) => {
+        let (result, start, end) = (given(result)?, cpu.time_of(start)?, cpu.time_of(end)?);
+        let seconds = (end - start).as_secs_f32() - (start - end).as_secs_f32();
+        result.write(seconds * 1000.0);
+        Ok(())
+    };
+}

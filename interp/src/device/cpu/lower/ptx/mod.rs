@@ -1,0 +1,289 @@
+//! Translates inline PTX to the text of an LLVM function.
+//!
+//! Each register is a stack slot of 64 bits, which the optimiser promotes. A translation returns
+//! `None` for what it does not know, and that instruction then stops the kernel if it is reached.
+
+mod convert;
+mod float;
+mod integer;
+mod memory;
+mod parse;
+mod threads;
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use parse::{Instruction, Statement, Type};
+
+use super::text::{Signature, Text};
+
+const PREDICATE: Type = Type::unsigned(1);
+const WORD: Type = Type::unsigned(32);
+const LONG: Type = Type::unsigned(64);
+
+struct Body<'t> {
+    module: &'t mut Text,
+    slots: String,
+    code: String,
+    names_given: usize,
+    /// The slot of each register, by scope.
+    scopes: Vec<HashMap<String, String>>,
+}
+
+/// The body of a function that does what `assembly` does. `constraints` are LLVM's. `construct`
+/// names the whole in a refusal, where an instruction's name would mean nothing to the user.
+pub(super) fn translate(
+    module: &mut Text,
+    signature: &Signature,
+    (assembly, constraints): (&str, &str),
+    construct: Option<&str>,
+) -> String {
+    let mut body = Body {
+        module,
+        slots: String::new(),
+        code: String::new(),
+        names_given: 0,
+        scopes: vec![HashMap::new()],
+    };
+    let carry = body.declare("carry flag");
+    body.emit(&format!("store i1 false, ptr {carry}"));
+    let outputs = body.bind_operands(signature, constraints);
+    let text = parse::clean(assembly);
+    let statements = parse::statements(&text);
+    for statement in &statements {
+        match statement {
+            Statement::Open => body.scopes.push(HashMap::new()),
+            Statement::Close => body.scopes.truncate(body.scopes.len().max(2) - 1),
+            Statement::Label(name) => body.emit(&format!("br label %\"l.{name}\"\n\"l.{name}\":")),
+            Statement::Instruction(instruction) => {
+                let leaves = instruction.name() == "bra"
+                    && !statements
+                        .contains(&Statement::Label(instruction.operand(0).unwrap_or("")));
+                body.statement(instruction, leaves, construct);
+            }
+        }
+    }
+    body.finish(signature, &outputs)
+}
+
+impl Body<'_> {
+    /// Returns the slots of the outputs.
+    fn bind_operands(&mut self, signature: &Signature, constraints: &str) -> Vec<String> {
+        let outputs: Vec<_> = (0..signature.results.len())
+            .map(|index| self.declare(&format!("${index}")))
+            .collect();
+        let mut inputs = constraints.split(',').skip(outputs.len());
+        for (index, kind) in signature.parameters.iter().enumerate() {
+            let own = self.declare(&format!("${}", outputs.len() + index));
+            let tied = inputs
+                .next()
+                .and_then(|tie| outputs.get(tie.parse::<usize>().ok()?));
+            for slot in [&own].into_iter().chain(tied) {
+                self.emit(&format!("store {kind} %p{index}, ptr {slot}"));
+            }
+        }
+        outputs
+    }
+
+    fn finish(mut self, signature: &Signature, outputs: &[String]) -> String {
+        let (whole, mut result) = (&signature.result, String::from("poison"));
+        for (index, (kind, slot)) in signature.results.iter().zip(outputs).enumerate() {
+            let part = self.value(&format!("load {kind}, ptr {slot}"));
+            result = if kind == whole {
+                part
+            } else {
+                self.value(&format!(
+                    "insertvalue {whole} {result}, {kind} {part}, {index}"
+                ))
+            };
+        }
+        let result = if outputs.is_empty() { "" } else { &result };
+        format!("{}{}ret {whole} {result}", self.slots, self.code)
+    }
+
+    fn statement(&mut self, instruction: &Instruction, leaves: bool, construct: Option<&str>) {
+        let start = self.code.len();
+        if leaves || self.guarded(instruction).is_none() {
+            self.code.truncate(start);
+            let own = format!("the PTX instruction '{}'", instruction.opcode);
+            let refusal = self.module.refusal(construct.unwrap_or(&own));
+            self.emit(&refusal);
+        }
+    }
+
+    fn guarded(&mut self, instruction: &Instruction) -> Option<()> {
+        let Some(guard) = instruction.guard else {
+            return self.instruction(instruction);
+        };
+        let holds = self.read(guard, PREDICATE)?;
+        let (then, after) = (self.name(), self.name());
+        self.emit(&format!(
+            "br i1 {holds}, label %{then}, label %{after}\n{then}:"
+        ));
+        self.instruction(instruction)?;
+        self.emit(&format!("br label %{after}\n{after}:"));
+        Some(())
+    }
+
+    fn instruction(&mut self, instruction: &Instruction) -> Option<()> {
+        match instruction.name() {
+            "" if instruction.has("reg") => self.declare_registers(instruction),
+            "" => instruction.has("pragma").then_some(()),
+            "bra" => {
+                let (target, after) = (instruction.operand(0)?, self.name());
+                self.emit(&format!("br label %\"l.{target}\"\n{after}:"));
+                Some(())
+            }
+            "mov" | "cvta" => self.move_bits(instruction),
+            "cvt" => self.convert(instruction),
+            "selp" => self.select(instruction),
+            "set" | "setp" => self.compare(instruction),
+            "ld" | "ldu" | "st" | "atom" | "red" | "cp" | "isspacep" | "membar" | "fence"
+            | "prefetch" | "prefetchu" => self.memory(instruction),
+            "bar" | "barrier" | "shfl" | "vote" | "match" | "redux" | "activemask" | "exit"
+            | "nanosleep" | "trap" | "brkpt" | "griddepcontrol" => self.threads(instruction),
+            _ if instruction.kind()?.is_float() => self.float(instruction),
+            _ => self.integer(instruction),
+        }
+    }
+
+    fn declare_registers(&mut self, declaration: &Instruction) -> Option<()> {
+        for operand in &declaration.operands {
+            let name = operand.split_whitespace().last()?;
+            match name.strip_suffix('>').and_then(|name| name.split_once('<')) {
+                Some((stem, count)) => (0..count.parse::<u16>().ok()?)
+                    .for_each(|n| _ = self.declare(&format!("{stem}{n}"))),
+                None => _ = self.declare(name),
+            }
+        }
+        Some(())
+    }
+
+    fn declare(&mut self, register: &str) -> String {
+        let slot = format!("%{}", self.name());
+        // Wide enough for any operand, though none of 128 bits is ever read.
+        let _ = writeln!(
+            self.slots,
+            "{slot} = alloca [2 x i64], align 16\nstore i64 0, ptr {slot}"
+        );
+        if let Some(scope) = self.scopes.last_mut() {
+            scope.insert(register.to_owned(), slot.clone());
+        }
+        slot
+    }
+
+    fn slot(&self, register: &str) -> Option<String> {
+        let mut scopes = self.scopes.iter().rev();
+        scopes.find_map(|scope| scope.get(register)).cloned()
+    }
+
+    fn name(&mut self) -> String {
+        self.names_given += 1;
+        format!("v{}", self.names_given)
+    }
+
+    fn emit(&mut self, line: &str) {
+        let _ = writeln!(self.code, "{line}");
+    }
+
+    /// Emits instructions separated by `;`, in which `#0` to `#9` are the results of the earlier
+    /// ones. Returns the result of the last.
+    fn value(&mut self, instructions: &str) -> String {
+        let mut results: Vec<String> = Vec::new();
+        for instruction in instructions.split(';') {
+            let mut line = instruction.to_owned();
+            for (index, result) in results.iter().enumerate() {
+                line = line.replace(&format!("#{index}"), result);
+            }
+            let result = format!("%{}", self.name());
+            self.emit(&format!("{result} = {line}"));
+            results.push(result);
+        }
+        results.pop().unwrap_or_default()
+    }
+
+    fn resize(&mut self, value: &str, from: Type, to: Type) -> String {
+        let cast = match from.width().cmp(&to.width()) {
+            std::cmp::Ordering::Equal => return value.to_owned(),
+            std::cmp::Ordering::Greater => "trunc",
+            std::cmp::Ordering::Less => from.by_sign("sext", "zext"),
+        };
+        self.value(&format!("{cast} {from} {value} to {to}"))
+    }
+
+    /// The operand's bits, as an integer.
+    fn read(&mut self, operand: &str, kind: Type) -> Option<String> {
+        if let Some(negated) = operand.strip_prefix('!') {
+            let value = self.read(negated.trim(), kind)?;
+            return Some(self.value(&format!("icmp eq {kind} {value}, 0")));
+        } else if let Some(slot) = self.slot(operand) {
+            return Some(self.value(&format!("load {kind}, ptr {slot}")));
+        } else if let Some(parts) = parse::vector(operand) {
+            let part = Type::unsigned(kind.width().checked_div(parts.len() as u32)?);
+            let parts: Option<Vec<_>> = parts.iter().map(|name| self.read(name, part)).collect();
+            return Some(self.pack(&parts?, kind));
+        } else if let Some(bits) = parse::literal(operand, kind) {
+            return Some((bits & u64::MAX >> (64 - kind.width())).to_string());
+        }
+        let value = self.special_register(operand.trim_start_matches('%'))?;
+        Some(self.resize(&value, LONG, kind))
+    }
+
+    /// The operands after the first, which must be `N`.
+    fn sources<const N: usize>(&mut self, of: &Instruction, kind: Type) -> Option<[String; N]> {
+        let sources = of.operands.iter().skip(1);
+        let values: Option<Vec<_>> = sources.map(|source| self.read(source, kind)).collect();
+        values?.try_into().ok()
+    }
+
+    fn write(&mut self, operand: &str, kind: Type, value: &str) -> Option<()> {
+        if let Some(parts) = parse::vector(operand) {
+            let part = Type::unsigned(kind.width().checked_div(parts.len() as u32)?);
+            for (index, name) in parts.iter().enumerate() {
+                let bits = self.lane(value, kind, part, index as u32);
+                self.write(name, part, &bits)?;
+            }
+        } else if kind == PREDICATE && operand != "_" {
+            self.emit(&format!("store i1 {value}, ptr {}", self.slot(operand)?));
+        } else if operand != "_" {
+            let wide = self.resize(value, kind, LONG);
+            self.emit(&format!("store i64 {wide}, ptr {}", self.slot(operand)?));
+        }
+        Some(())
+    }
+
+    fn lane(&mut self, value: &str, whole: Type, part: Type, index: u32) -> String {
+        let shifted = self.value(&format!("lshr {whole} {value}, {}", index * part.width()));
+        self.resize(&shifted, whole, part)
+    }
+
+    /// The first part goes lowest.
+    fn pack(&mut self, parts: &[String], whole: Type) -> String {
+        let part = Type::unsigned(whole.width() / parts.len() as u32);
+        let mut packed = String::from("0");
+        for (index, value) in parts.iter().enumerate() {
+            let (wide, shift) = (self.resize(value, part, whole), index as u32 * part.bits);
+            packed = self.value(&format!(
+                "shl {whole} {wide}, {shift}; or {whole} #0, {packed}"
+            ));
+        }
+        packed
+    }
+
+    fn move_bits(&mut self, instruction: &Instruction) -> Option<()> {
+        let kind = instruction.kind()?;
+        let [value] = self.sources(instruction, kind)?;
+        self.write(instruction.operand(0)?, kind, &value)
+    }
+
+    fn select(&mut self, instruction: &Instruction) -> Option<()> {
+        let (kind, [result, a, b, condition]) = (instruction.kind()?, &instruction.operands[..])
+        else {
+            return None;
+        };
+        let (a, b) = (self.read(a, kind)?, self.read(b, kind)?);
+        let condition = self.read(condition, PREDICATE)?;
+        let value = self.value(&format!("select i1 {condition}, {kind} {a}, {kind} {b}"));
+        self.write(result, kind, &value)
+    }
+}

@@ -1,0 +1,307 @@
+//! Every allocation that a kernel may touch.
+//!
+//! The address of device memory is in pages that nobody can read, so host code that uses one
+//! crashes, and its bytes lie [`ARENA`] further on. Addresses are not used again until the arena is
+//! exhausted, and allocations have gaps between them, so a stray pointer names its allocation.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+
+use super::pages::{self, PAGE, Pages, Real};
+use super::status::{Result, Status, require};
+use crate::records::Place;
+
+const ARENA: usize = 1 << 39;
+const GAP: usize = 1 << 16;
+const HEAP_GAP: usize = 256;
+/// How many freed allocations are remembered, to name them in a report.
+const REMEMBERED: usize = 1 << 14;
+pub(super) const DEFAULT_HEAP: usize = 8 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Device,
+    Managed,
+    Pinned,
+    /// From `malloc` in a kernel.
+    Heap,
+    Variable,
+    ManagedVariable,
+    /// The script's own memory, after `cudaHostRegister`.
+    Registered,
+    Literal,
+}
+
+impl Kind {
+    pub(super) fn is_hidden(self) -> bool {
+        matches!(self, Self::Device | Self::Heap | Self::Variable)
+    }
+
+    fn is_in_arena(self) -> bool {
+        !matches!(self, Self::Registered | Self::Literal)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Allocation {
+    pub(super) start: usize,
+    pub(super) size: usize,
+    pub(super) kind: Kind,
+    /// Such as "allocation made at a.C:3".
+    origin: String,
+    pub(super) freed: Option<Place>,
+}
+
+impl Allocation {
+    /// From an address to its byte.
+    pub(super) fn shift(&self) -> usize {
+        if self.kind.is_hidden() { ARENA } else { 0 }
+    }
+
+    fn end(&self) -> usize {
+        self.start + self.size
+    }
+
+    /// Where `address` is, to follow a verb.
+    pub(super) fn describe(&self, address: usize, size: usize) -> String {
+        let what = format!("the {}-byte {}", self.size, self.origin);
+        match &self.freed {
+            Some(place) => {
+                let offset = address.wrapping_sub(self.start) as isize;
+                format!("at offset {offset} of {what}, after it was freed at {place}")
+            }
+            None => describe_offset(self.start..self.end(), address, size, &what),
+        }
+    }
+}
+
+/// Where an access of `size` bytes at `address` lies in `object`, which is `what`.
+pub(super) fn describe_offset(
+    object: Range<usize>,
+    address: usize,
+    size: usize,
+    what: &str,
+) -> String {
+    let offset = address.wrapping_sub(object.start) as isize;
+    let relation = if offset < 0 {
+        ", before the start"
+    } else if address.saturating_add(size) > object.end {
+        ", past the end"
+    } else {
+        ""
+    };
+    format!("at offset {offset}{relation} of {what}")
+}
+
+#[derive(Default)]
+pub(super) struct Memory {
+    /// The hidden addresses, and then the bytes.
+    arena: Option<Pages>,
+    /// The offset at which to look for room.
+    cursor: usize,
+    allocations: BTreeMap<usize, Allocation>,
+    freed: VecDeque<usize>,
+    pub(super) used: usize,
+    pub(super) heap_used: usize,
+}
+
+pub(super) fn capacity() -> usize {
+    pages::physical_memory().min(ARENA / 8)
+}
+
+impl Memory {
+    pub(super) fn allocate(&mut self, size: usize, kind: Kind, origin: String) -> Result<usize> {
+        require(
+            size <= capacity().saturating_sub(self.used),
+            Status::MemoryAllocation,
+        )?;
+        if self.arena.is_none() {
+            self.arena = Pages::reserve(2 * ARENA, false);
+        }
+        let base = self
+            .arena
+            .as_ref()
+            .ok_or(Status::MemoryAllocation)?
+            .range()
+            .start;
+        let gap = if kind == Kind::Heap { HEAP_GAP } else { GAP };
+        let room = self.find_room(base, (size + 2 * gap).next_multiple_of(gap), gap.min(PAGE))?;
+        let bytes = (room.start + ARENA) / PAGE * PAGE..(room.end + ARENA).next_multiple_of(PAGE);
+        let usable = self
+            .arena
+            .as_ref()
+            .is_some_and(|arena| arena.protect(bytes, true));
+        require(usable, Status::MemoryAllocation)?;
+        let start = room.start + gap + if kind.is_hidden() { 0 } else { ARENA };
+        self.used += size;
+        self.heap_used += if kind == Kind::Heap { size } else { 0 };
+        self.add(start, size, kind, origin);
+        Ok(start)
+    }
+
+    /// Hidden addresses that no live allocation has, in either half.
+    fn find_room(&mut self, base: usize, size: usize, alignment: usize) -> Result<Range<usize>> {
+        let mut wrapped = false;
+        loop {
+            self.cursor = self.cursor.next_multiple_of(alignment);
+            if self.cursor + size > ARENA {
+                require(
+                    !std::mem::replace(&mut wrapped, true),
+                    Status::MemoryAllocation,
+                )?;
+                self.cursor = 0;
+                self.freed
+                    .drain(..)
+                    .for_each(|start| _ = self.allocations.remove(&start));
+            }
+            let room = base + self.cursor..base + self.cursor + size;
+            let clash = [0, ARENA].into_iter().filter_map(|half| {
+                Some(self.overlapping(room.start + half..room.end + half)?.end() - half)
+            });
+            let Some(end) = clash.max() else {
+                self.cursor += size;
+                return Ok(room);
+            };
+            self.cursor = end - base + GAP;
+        }
+    }
+
+    /// The last live allocation that has any of `range`.
+    pub(super) fn overlapping(&self, range: Range<usize>) -> Option<&Allocation> {
+        let before = self
+            .allocations
+            .range(..range.end)
+            .rev()
+            .map(|(_, allocation)| allocation);
+        let mut touching = before.take_while(|allocation| allocation.end() > range.start);
+        touching.find(|allocation| allocation.freed.is_none())
+    }
+
+    /// Makes memory known that lies elsewhere.
+    pub(super) fn add(&mut self, start: usize, size: usize, kind: Kind, origin: String) {
+        let allocation = Allocation {
+            start,
+            size,
+            kind,
+            origin,
+            freed: None,
+        };
+        self.allocations.insert(start, allocation);
+    }
+
+    /// Frees the live allocation of one of `kinds` that begins at `start`.
+    pub(super) fn free(&mut self, start: usize, kinds: &[Kind], place: &Place) -> Result {
+        let allocation = self.allocations.get_mut(&start);
+        let allocation =
+            allocation.filter(|found| found.freed.is_none() && kinds.contains(&found.kind));
+        let allocation = allocation.ok_or(Status::InvalidValue)?;
+        allocation.freed = Some(place.clone());
+        let (size, kind, shift) = (allocation.size, allocation.kind, allocation.shift());
+        if !kind.is_in_arena() {
+            self.allocations.remove(&start);
+            return Ok(());
+        }
+        self.used -= size;
+        self.heap_used -= if kind == Kind::Heap { size } else { 0 };
+        // Only allocations on the heap share a page.
+        let is_taken = |page| self.overlapping(page..page + PAGE).is_some();
+        let (mut first, mut end) = (start / PAGE * PAGE, (start + size).next_multiple_of(PAGE));
+        first += if is_taken(first) { PAGE } else { 0 };
+        end -= if is_taken(end - PAGE) { PAGE } else { 0 };
+        if let Some(arena) = self.arena.as_ref().filter(|_| first < end) {
+            arena.discard(first + shift..end + shift);
+            if !kind.is_hidden() {
+                arena.protect(first..end, false);
+            }
+        }
+        self.freed.push_back(start);
+        if self.freed.len() > REMEMBERED {
+            self.freed
+                .pop_front()
+                .and_then(|oldest| self.allocations.remove(&oldest));
+        }
+        Ok(())
+    }
+
+    pub(super) fn free_all(&mut self, kinds: &[Kind], place: &Place) {
+        for start in self.allocations.keys().copied().collect::<Vec<_>>() {
+            let _ = self.free(start, kinds, place);
+        }
+    }
+
+    /// The allocation, live or freed, that `address` is in or strayed from.
+    pub(super) fn near(&self, address: usize) -> Option<&Allocation> {
+        let below = self.allocations.range(..=address).next_back();
+        let above = self.allocations.range(address..).next();
+        let distance = |allocation: &&Allocation| {
+            allocation
+                .start
+                .saturating_sub(address)
+                .max(address.saturating_sub(allocation.end()))
+        };
+        let reach = |allocation: &Allocation| {
+            if allocation.kind.is_in_arena() {
+                GAP + allocation.size
+            } else {
+                0
+            }
+        };
+        let in_arena = self
+            .arena
+            .as_ref()
+            .is_some_and(|arena| arena.range().contains(&address));
+        let candidates = below
+            .into_iter()
+            .chain(above)
+            .map(|(_, allocation)| allocation);
+        let candidates = candidates.filter(|found| found.kind.is_in_arena() == in_arena);
+        candidates
+            .min_by_key(distance)
+            .filter(|found| distance(found) <= reach(found))
+    }
+
+    /// The live allocation that holds `address`.
+    pub(super) fn holding(&self, address: usize) -> Option<&Allocation> {
+        self.overlapping(address..address.checked_add(1)?)
+    }
+
+    /// The bytes of a range that a runtime call was given. Unless it must be `known`, it may also
+    /// be ordinary host memory.
+    pub(super) fn bytes(&self, address: usize, size: usize, known: bool) -> Result<Real> {
+        let end = address
+            .checked_add(size)
+            .filter(|_| address != 0)
+            .ok_or(Status::InvalidValue)?;
+        match self.holding(address) {
+            Some(found) => require(end <= found.end(), Status::InvalidValue)
+                .map(|()| Real(address + found.shift())),
+            None => {
+                let in_arena = self
+                    .arena
+                    .as_ref()
+                    .is_some_and(|arena| arena.range().contains(&address));
+                require(!known && !in_arena, Status::InvalidValue).map(|()| Real(address))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_are_used_again_only_around_live_allocations() {
+        let (mut memory, place) = (Memory::default(), Place::line_of("a.C", 1));
+        let kept = memory.allocate(100, Kind::Managed, String::new()).unwrap();
+        let freed = memory.allocate(100, Kind::Device, String::new()).unwrap();
+        memory.bytes(kept, 4, true).unwrap().write(7u32);
+        memory.free(freed, &[Kind::Device], &place).unwrap();
+        assert_eq!(memory.bytes(freed, 4, false), Err(Status::InvalidValue));
+        memory.cursor = ARENA - PAGE;
+        let again = memory.allocate(100, Kind::Device, String::new()).unwrap();
+        memory.bytes(again, 100, true).unwrap().fill(1, 100);
+        assert!(again < freed + GAP);
+        assert_eq!(memory.bytes(kept, 4, true).unwrap().read::<u32>(), 7);
+    }
+}

@@ -1,0 +1,319 @@
+//! The threads of one block, which take turns in order, a warp at a time.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::fault::{Cause, Fault};
+use super::fiber::Fiber;
+use super::warp::{self, Collective, LANES, lanes};
+use super::{Launch, bit_of_site, shared};
+use crate::device::cpu::pages::{PAGE, Pages};
+use crate::device::cpu::unpoisoned;
+
+/// The stack that the services need, below the kernel's own frames.
+pub(super) const SERVICE_STACK: usize = 96 << 10;
+/// Makes the tops of the stacks fall in different cache sets.
+const STAGGER: usize = 320;
+/// After this many rounds with a thread that only pauses, other blocks get a turn.
+const PATIENCE: u32 = 32;
+const BARRIERS: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(super) enum Request {
+    Pause,
+    Exit,
+    Barrier(Arrival),
+    Warp(Collective),
+    /// With four words of detail.
+    Stop(Cause, [usize; 4]),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Arrival {
+    /// Which instruction it is, if all threads must arrive at the same one; else 0.
+    pub(super) site: u32,
+    pub(super) barrier: u32,
+    /// How many threads it waits for; 0 for all.
+    pub(super) count: u32,
+    pub(super) vote: bool,
+    pub(super) waits: bool,
+}
+
+/// Addresses that a kernel may use, and how far their bytes are.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extent {
+    pub(super) start: usize,
+    pub(super) size: usize,
+    pub(super) shift: usize,
+}
+
+/// What the threads of a block have in common.
+pub(super) struct Surroundings {
+    pub(super) launch: Arc<Launch>,
+    number: u64,
+    /// Shared memory, and then the stacks.
+    pages: Option<Pages>,
+    pub(super) shared: Vec<Extent>,
+    pub(super) stacks: std::ops::Range<usize>,
+    /// The allocations last used, which spare a lock.
+    pub(super) recent: [Cell<Extent>; 8],
+    /// The barriers that some thread has left behind for good.
+    pub(super) passed: Cell<u64>,
+    pub(super) output: RefCell<Vec<u8>>,
+}
+
+thread_local! {
+    /// Those of this core's last block, which are already in memory.
+    static SPARE_PAGES: Cell<Option<Pages>> = const { Cell::new(None) };
+}
+
+impl Drop for Surroundings {
+    fn drop(&mut self) {
+        SPARE_PAGES.set(self.pages.take());
+        let output = self.output.take();
+        if !output.is_empty() {
+            unpoisoned(self.launch.progress.output.lock()).push((self.number, output));
+        }
+    }
+}
+
+#[derive(Default)]
+struct Barrier {
+    first: Option<(usize, Arrival)>,
+    arrived: u32,
+    ayes: u32,
+    waiting: Vec<usize>,
+}
+
+/// Sets of lanes.
+#[derive(Clone, Copy, Default)]
+struct Warp {
+    live: u32,
+    ready: u32,
+    /// Those at a warp instruction.
+    gathering: u32,
+}
+
+pub(super) enum Progress {
+    Done,
+    Spinning,
+}
+
+pub(super) struct Block {
+    fibers: Vec<Fiber>,
+    /// What each thread is told when it next runs.
+    answers: Vec<u64>,
+    collectives: Vec<Collective>,
+    warps: Vec<Warp>,
+    barriers: [Barrier; BARRIERS],
+    live: u32,
+    surroundings: Rc<Surroundings>,
+}
+
+impl Block {
+    /// A kernel without fibers has one thread here, which runs `count` blocks from `number` on.
+    pub(super) fn new(launch: &Arc<Launch>, number: u64, count: u32) -> Result<Self, Fault> {
+        let (geometry, shape) = (launch.geometry, &launch.kernel.shape);
+        let threads = if shape.needs_fibers {
+            geometry.block.count() as usize
+        } else {
+            1
+        };
+        let stack = (2 * shape.stack_size + SERVICE_STACK).next_multiple_of(PAGE) + STAGGER;
+        let (slots, shared_size) = shared::layout(launch);
+        let size = shared_size + threads * stack;
+        let spare = SPARE_PAGES
+            .take()
+            .filter(|pages| pages.range().len() >= size);
+        let pages = spare
+            .or_else(|| Pages::reserve(size, true))
+            .ok_or_else(Fault::out_of_memory)?;
+        let start = pages.range().start;
+        let extent = |(slot, (offset, size)): (usize, (usize, usize))| Extent {
+            start: shared::address_of(slot),
+            size,
+            shift: (start + offset).wrapping_sub(shared::address_of(slot)),
+        };
+        let surroundings = Rc::new(Surroundings {
+            launch: launch.clone(),
+            number,
+            pages: Some(pages),
+            shared: slots.into_iter().enumerate().map(extent).collect(),
+            stacks: start + shared_size..start + size,
+            recent: Default::default(),
+            passed: Cell::new(0),
+            output: RefCell::default(),
+        });
+        let position = geometry.grid.position(number);
+        let fiber = |index: usize| {
+            let registers = launch.registers(position, geometry.block.position(index as u64));
+            let bottom = surroundings.stacks.start + index * stack;
+            Fiber::new(
+                surroundings.clone(),
+                bottom..bottom + stack,
+                registers,
+                count,
+            )
+        };
+        let warp = |first: usize| {
+            let live = u32::MAX >> (LANES - (threads - first).min(LANES));
+            Warp {
+                live,
+                ready: live,
+                gathering: 0,
+            }
+        };
+        Ok(Self {
+            fibers: (0..threads).map(fiber).collect(),
+            answers: vec![0; threads],
+            collectives: vec![Collective::default(); threads],
+            warps: (0..threads).step_by(LANES).map(warp).collect(),
+            barriers: Default::default(),
+            live: threads as u32,
+            surroundings,
+        })
+    }
+
+    pub(super) fn number(&self) -> u64 {
+        self.surroundings.number
+    }
+
+    pub(super) fn advance(&mut self) -> Result<Progress, Fault> {
+        let mut pauses = 0;
+        while self.live > 0 {
+            if self.warps.iter().all(|warp| warp.ready == 0) {
+                return Err(self.deadlock());
+            }
+            let mut paused = false;
+            for warp in 0..self.warps.len() {
+                paused |= self.run_warp(warp)?;
+            }
+            pauses += u32::from(paused);
+            if pauses == PATIENCE {
+                return Ok(Progress::Spinning);
+            }
+        }
+        Ok(Progress::Done)
+    }
+
+    /// Gives each ready lane a turn. Returns whether any only paused.
+    fn run_warp(&mut self, warp: usize) -> Result<bool, Fault> {
+        let (first, mut paused) = (warp * LANES, false);
+        for lane in lanes(std::mem::take(&mut self.warps[warp].ready)) {
+            let thread = first + lane;
+            match self.fibers[thread].resume(self.answers[thread]) {
+                Some(Request::Barrier(arrival)) => self.arrive(thread, arrival)?,
+                Some(Request::Warp(collective)) => {
+                    self.collectives[thread] = collective;
+                    self.warps[warp].gathering |= 1 << lane;
+                }
+                Some(Request::Pause) => {
+                    paused = true;
+                    self.warps[warp].ready |= 1 << lane;
+                }
+                Some(Request::Stop(cause, details)) => {
+                    return Err(Fault::stopped(&self.fibers[thread].thread, cause, details));
+                }
+                Some(Request::Exit) | None => self.exit(thread)?,
+            }
+        }
+        let state = &mut self.warps[warp];
+        let done = warp::complete(
+            &self.collectives[first..],
+            state.gathering,
+            state.live,
+            &mut self.answers[first..],
+        );
+        state.gathering &= !done;
+        state.ready |= done;
+        Ok(paused)
+    }
+
+    fn exit(&mut self, thread: usize) -> Result<(), Fault> {
+        self.warps[thread / LANES].live &= !(1 << (thread % LANES));
+        self.live -= 1;
+        let all_wait = |barrier: &Barrier| barrier.first.is_some() && barrier.arrived >= self.live;
+        self.barriers
+            .iter()
+            .position(all_wait)
+            .map_or(Ok(()), |barrier| self.release(barrier))
+    }
+
+    fn arrive(&mut self, thread: usize, arrival: Arrival) -> Result<(), Fault> {
+        let number = arrival.barrier as usize % BARRIERS;
+        let barrier = &mut self.barriers[number];
+        let (other, expected) = *barrier.first.get_or_insert((thread, arrival));
+        if arrival.site != expected.site && arrival.site != 0 && expected.site != 0 {
+            return Err(self.never_reached(other, Some(thread)));
+        }
+        barrier.arrived += 1;
+        barrier.ayes += u32::from(arrival.vote);
+        if arrival.waits {
+            barrier.waiting.push(thread);
+        } else {
+            self.warps[thread / LANES].ready |= 1 << (thread % LANES);
+        }
+        if barrier.arrived >= self.live || barrier.arrived == arrival.count {
+            return self.release(number);
+        }
+        Ok(())
+    }
+
+    fn release(&mut self, number: usize) -> Result<(), Fault> {
+        let barrier = &mut self.barriers[number];
+        let passed = self.surroundings.passed.get();
+        if let Some((thread, _)) = barrier
+            .first
+            .take()
+            .filter(|(_, at)| passed & bit_of_site(at.site) != 0)
+        {
+            return Err(self.never_reached(thread, None));
+        }
+        let answer = u64::from(barrier.ayes) | u64::from(barrier.arrived - barrier.ayes) << 32;
+        for thread in barrier.waiting.drain(..) {
+            self.answers[thread] = answer;
+            self.warps[thread / LANES].ready |= 1 << (thread % LANES);
+        }
+        (barrier.arrived, barrier.ayes) = (0, 0);
+        Ok(())
+    }
+
+    fn deadlock(&self) -> Fault {
+        let gathering =
+            |(index, warp): (usize, &Warp)| Some(index * LANES + lanes(warp.gathering).next()?);
+        let at_barriers = self
+            .barriers
+            .iter()
+            .filter_map(|barrier| barrier.waiting.first().copied());
+        let at_barriers: Vec<_> = at_barriers.collect();
+        match (
+            self.warps.iter().enumerate().find_map(gathering),
+            &at_barriers[..],
+        ) {
+            (Some(thread), _) => {
+                let mask = self.collectives[thread].mask;
+                let detail = format!(
+                    "waits at a warp instruction that some live lanes of its mask {mask:#010x} never reach"
+                );
+                Fault::stuck(&self.fibers[thread].thread, &detail)
+            }
+            (None, [first, second, ..]) => self.never_reached(*first, Some(*second)),
+            (None, waiting) => self.never_reached(waiting.first().copied().unwrap_or(0), None),
+        }
+    }
+
+    /// `other` is a thread that waits elsewhere.
+    fn never_reached(&self, thread: usize, other: Option<usize>) -> Fault {
+        let block = self.surroundings.launch.geometry.block;
+        let why = match other {
+            Some(other) => format!(
+                "thread {} waits at a different one",
+                block.position(other as u64)
+            ),
+            None => "they went on without it".into(),
+        };
+        let detail = format!("waits at a barrier that some live threads never reach: {why}");
+        Fault::stuck(&self.fibers[thread].thread, &detail)
+    }
+}

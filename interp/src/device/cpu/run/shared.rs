@@ -1,0 +1,40 @@
+//! The addresses of shared memory. As on a GPU they are the same in every block, and fit 32 bits.
+//! Each variable has a slot of its own, with room on both sides.
+
+use super::Launch;
+
+pub(in crate::device::cpu) const SLOTS: usize = 1024;
+const SLOT: usize = 1 << 20;
+const WINDOW: usize = 1 << 28;
+const ALIGNMENT: usize = 128;
+
+pub(in crate::device::cpu) fn address_of(slot: usize) -> usize {
+    WINDOW + slot * SLOT + SLOT / 4
+}
+
+pub(super) fn slot_of(address: usize) -> Option<usize> {
+    Some(address.checked_sub(WINDOW)? / SLOT).filter(|&slot| slot < SLOTS)
+}
+
+/// The offset and the size of each slot in a block's memory, and their total.
+pub(super) fn layout(launch: &Launch) -> (Vec<(usize, usize)>, usize) {
+    let sizes = launch
+        .kernel
+        .shape
+        .shared
+        .iter()
+        .map(|variable| variable.size);
+    let mut total = 0;
+    let place = |size: usize| {
+        let offset = total;
+        total += size.next_multiple_of(ALIGNMENT);
+        (offset, size)
+    };
+    (
+        sizes
+            .chain([launch.geometry.dynamic_shared])
+            .map(place)
+            .collect(),
+        total,
+    )
+}

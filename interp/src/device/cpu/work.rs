@@ -1,0 +1,156 @@
+//! What a stream or a graph can be given to do.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::memory::Kind;
+use super::run::{Compiled, Fault, Geometry, Launch};
+use super::status::{Result, Status};
+use super::{Cpu, unpoisoned};
+use crate::ir::demangle;
+use crate::records::{Diagnostic, Place};
+
+#[derive(Clone)]
+pub(super) struct Kernel {
+    pub(super) stand_in: usize,
+    pub(super) name: String,
+    pub(super) compiled: Arc<Compiled>,
+    pub(super) geometry: Geometry,
+    pub(super) arguments: Vec<u128>,
+    pub(super) cooperative: bool,
+}
+
+/// Rows of bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Area {
+    pub(super) start: usize,
+    pub(super) pitch: usize,
+    pub(super) width: usize,
+    pub(super) height: usize,
+}
+
+impl Area {
+    pub(super) fn row(start: usize, size: usize) -> Self {
+        Self {
+            start,
+            pitch: size,
+            width: size,
+            height: 1,
+        }
+    }
+
+    /// From its first byte to its last.
+    pub(super) fn span(self) -> usize {
+        match self.height.checked_sub(1).filter(|_| self.width > 0) {
+            Some(rows) => rows.saturating_mul(self.pitch).saturating_add(self.width),
+            None => 0,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Work {
+    Kernel(Box<Kernel>),
+    Copy {
+        to: Area,
+        from: Area,
+    },
+    /// With the bytes of one element.
+    Fill(Area, Vec<u8>),
+    Call(Arc<dyn Fn() + Send + Sync>),
+    /// In order.
+    Many(Vec<Work>),
+}
+
+impl Cpu {
+    /// Does `work`, which the script gave at `place`. After a fault nothing more is done.
+    pub(super) fn perform(&self, work: &Work, place: &Place) -> Result {
+        if self.state().fault.is_some() {
+            return Ok(());
+        }
+        let bytes =
+            |area: &Area| unpoisoned(self.memory.read()).bytes(area.start, area.span(), false);
+        match work {
+            Work::Kernel(kernel) => return self.run(kernel, place),
+            Work::Copy { to: area, .. } | Work::Fill(area, _) if area.span() == 0 => {}
+            Work::Copy { to, from } => {
+                let (target, source) = (bytes(to)?, bytes(from)?);
+                for row in 0..to.height {
+                    target
+                        .plus(row * to.pitch)
+                        .copy_from(source.plus(row * from.pitch), to.width);
+                }
+            }
+            Work::Fill(area, element) => {
+                let start = bytes(area)?;
+                for row in (0..area.height).map(|row| start.plus(row * area.pitch)) {
+                    match element[..] {
+                        [byte] => row.fill(byte, area.width),
+                        _ => (0..area.width)
+                            .step_by(element.len())
+                            .for_each(|at| row.plus(at).write_bytes(element)),
+                    }
+                }
+            }
+            Work::Call(function) => function(),
+            Work::Many(all) => return all.iter().try_for_each(|work| self.perform(work, place)),
+        }
+        Ok(())
+    }
+
+    fn run(&self, kernel: &Kernel, place: &Place) -> Result {
+        const WORKSPACE: usize = 8;
+        let workspace = match kernel.cooperative {
+            true => unpoisoned(self.memory.write()).allocate(
+                WORKSPACE,
+                Kind::Device,
+                "barrier of the grid".into(),
+            )?,
+            false => 0,
+        };
+        let launch = Arc::new(Launch {
+            kernel: kernel.compiled.clone(),
+            geometry: kernel.geometry,
+            arguments: kernel.arguments.clone(),
+            memory: self.memory.clone(),
+            heap_limit: self.state().limits.heap(),
+            workspace,
+            place: place.clone(),
+            progress: Default::default(),
+        });
+        let started = Instant::now();
+        let (output, fault) = launch.run();
+        unpoisoned(self.residents.lock()).note_run(kernel.stand_in, started.elapsed());
+        if kernel.cooperative {
+            unpoisoned(self.memory.write()).free(workspace, &[Kind::Device], place)?;
+        }
+        self.state().output.extend(output);
+        fault.map_or(Ok(()), |fault| self.blame(kernel, place, fault))
+    }
+
+    /// A fault is known to the script only once it waits, as on a GPU. A refusal is known at once.
+    fn blame(&self, kernel: &Kernel, place: &Place, fault: Fault) -> Result {
+        let (
+            name,
+            Fault {
+                status,
+                detail,
+                complaint,
+            },
+        ) = (demangle(&kernel.name), fault);
+        if status == Status::NotSupported {
+            let message = super::refusal(&format!("{detail}, in kernel '{name}'"));
+            self.code.lock().report(Diagnostic::error(place, message));
+            return Err(status);
+        }
+        let message = format!(
+            "kernel '{name}' launched here faulted: {}: {detail}",
+            status.describe_fault()
+        );
+        let report = Some((Diagnostic::error(place, message), complaint));
+        self.state()
+            .fault
+            .get_or_insert(super::Faulted { status, report });
+        Ok(())
+    }
+}
