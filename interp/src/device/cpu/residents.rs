@@ -21,6 +21,7 @@ use crate::trace;
 /// A kernel is optimised in full for a launch of this many threads, or once it has run this long.
 const MANY_THREADS: u64 = 1 << 22;
 const LONG: Duration = Duration::from_millis(200);
+const BUILT_IN: [&str; 4] = ["threadIdx", "blockIdx", "blockDim", "gridDim"];
 
 struct Kernel {
     compiled: Arc<Compiled>,
@@ -136,7 +137,13 @@ impl Loader<'_> {
         let _span = trace::span("compile kernel for the CPU");
         let context = Context::create();
         let module = code.link(&context, plan)?;
-        let has_addresses = bind_variables(&module, |name| {
+        let mut has_addresses = false;
+        bind_variables(&module, |name| {
+            if code.library.get(name).is_none() && code.library.is_optional(name) {
+                // Clang's built-in variables are empty objects, whose methods need any address.
+                return Ok(u64::from(BUILT_IN.contains(&name)));
+            }
+            has_addresses = true;
             self.home(name).map(|home| home.address as u64)
         })?;
         if has_addresses {

@@ -50,9 +50,9 @@ impl<'c> Value<'c> {
     }
 
     pub(super) fn function(self) -> Option<FunctionValue<'c>> {
-        // SAFETY: it is a function.
-        self.is_function()
-            .then(|| unsafe { FunctionValue::new(self.raw()) })?
+        // SAFETY: it is called for a function alone.
+        let view = || unsafe { FunctionValue::new(self.raw()) };
+        self.is_function().then(view)?
     }
 
     pub(super) fn call_site(self) -> Option<CallSiteValue<'c>> {
