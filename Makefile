@@ -3,7 +3,7 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 
-.PHONY: run test lint setup deb tarball
+.PHONY: run test test-packages lint setup deb tarball
 
 run: setup
 	cargo run -- suites/
@@ -12,7 +12,12 @@ test: setup
 	@tools/setup.sh test
 	cargo test --workspace
 	cargo run -- --strict suites/
-	tools/check_docs.py "$(TARGET)/debug/warplit" *.md docs/*.md -- --strict
+	cargo run -- --strict --device cpu suites/
+	tools/check_docs.py "$(TARGET)/debug/warplit" *.md docs/*.md -- --strict --device cpu
+
+test-packages: setup
+	@tools/setup.sh package
+	tools/package_test.sh "$(TARGET)/debug"
 
 lint:
 	@tools/setup.sh build lint
