@@ -13,15 +13,7 @@ say() { echo "setup: $*" >&2; }
 die() { say "error: $*" && exit 1; }
 has() { command -v "$1" >/dev/null; }
 
-as_root() {
-  if ((EUID == 0)); then
-    "$@"
-  elif has sudo; then
-    sudo "$@"
-  else
-    die "there is no sudo; run this as root, then try again: $*"
-  fi
-}
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
 # Debian publishes new LLVM releases in its security suite, which a minimal root does not list.
 sources_with_security_suite() {
@@ -35,6 +27,7 @@ sources_with_security_suite() {
 
 apt_install() {
   has apt-get || die "install your distribution's equivalents of these Debian packages: $*"
+  ((EUID == 0)) || has sudo || die "there is no sudo; have root run: apt-get install $*"
   say "installing with apt: $*"
   local apt=(apt-get -q -o DPkg::Lock::Timeout=120) sources=$scratch/sources.list
   # One unreachable third-party source must not stop the installation.
