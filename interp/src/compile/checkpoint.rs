@@ -175,7 +175,7 @@ impl Checkpoint {
         checkpoint.units = vec![Unit {
             report: entry.report,
             files: entry.files,
-            package: loaded.package,
+            ..loaded
         }];
         checkpoint.manifest = entry.manifest;
         (!loaded.report.failed).then_some(checkpoint)

@@ -112,6 +112,8 @@ pub(crate) struct Unit {
     pub(crate) report: Report,
     pub(crate) files: Vec<SourceFile>,
     pub(crate) package: Package,
+    /// The processor time that it took.
+    pub(super) cost: std::time::Duration,
 }
 
 /// The flags and the first inputs of a script, which decide the checkpoint that it starts from.

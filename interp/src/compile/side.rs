@@ -2,13 +2,13 @@
 
 use std::io;
 use std::os::fd::AsFd;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::protocol::{Input, Request, Unit, Wake};
 use crate::channel::Channel;
 
 /// A snapshot costs a few milliseconds, and saves replaying this much after an error.
-const WORTH_A_SNAPSHOT: Duration = Duration::from_millis(60);
+const WORTH_A_SNAPSHOT: Duration = Duration::from_millis(100);
 const MOST_SNAPSHOTS: usize = 5;
 
 /// A process that has seen the first `position` inputs of the log.
@@ -23,7 +23,6 @@ pub(super) struct Compiler {
     worker: Option<Process>,
     /// The time that replaying from the last snapshot would take.
     unsaved: Duration,
-    sent: Instant,
 }
 
 impl Compiler {
@@ -37,7 +36,6 @@ impl Compiler {
             snapshots,
             worker: Some(worker),
             unsaved: Duration::ZERO,
-            sent: Instant::now(),
         })
     }
 
@@ -55,7 +53,6 @@ impl Compiler {
             self.keep(snapshot(&worker)?);
         }
         worker.channel.send(&Request::Compile(input))?;
-        self.sent = Instant::now();
         self.worker = Some(Process {
             position: log.len() + 1,
             ..worker
@@ -69,8 +66,8 @@ impl Compiler {
         if interruptible && !worker.channel.wait() {
             return Err(io::ErrorKind::Interrupted.into());
         }
-        let unit = worker.channel.receive()?;
-        self.unsaved += self.sent.elapsed();
+        let unit: Unit = worker.channel.receive()?;
+        self.unsaved += unit.cost;
         Ok(unit)
     }
 

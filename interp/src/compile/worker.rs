@@ -1,6 +1,9 @@
 //! The life of a compiler that serves one script.
 
 use std::os::fd::AsFd;
+use std::time::Duration;
+
+use nix::time::ClockId;
 
 use super::protocol::{Input, Mode, Request, Unit, Wake};
 use crate::bridge::frontend::Frontend;
@@ -14,6 +17,7 @@ pub(super) fn compile(frontend: &mut Frontend, input: &Input, with_code: bool) -
         let _ = std::env::set_current_dir(&surroundings.folder);
         process::replace_environment(&surroundings.variables);
     }
+    let start = processor_time();
     let (module, report) = frontend.parse(input);
     let module = module.filter(|_| with_code && input.mode != Mode::Completion);
     let package = module
@@ -22,8 +26,16 @@ pub(super) fn compile(frontend: &mut Frontend, input: &Input, with_code: bool) -
     Unit {
         report,
         files: frontend.user_files(),
+        cost: processor_time().saturating_sub(start),
         package,
     }
+}
+
+fn processor_time() -> Duration {
+    ClockId::CLOCK_PROCESS_CPUTIME_ID
+        .now()
+        .map(Duration::from)
+        .unwrap_or_default()
 }
 
 /// Answers requests until the executor hangs up or an input fails.

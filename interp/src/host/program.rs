@@ -7,12 +7,11 @@ use std::collections::{HashMap, HashSet};
 
 use inkwell::context::Context;
 use inkwell::module::Module;
-use inkwell::targets::{FileType, TargetMachine};
 use inkwell::values::InstructionValue;
 
 use super::{Jit, libraries};
 use crate::ir::value::{Value, globals};
-use crate::ir::{Closure, Kind, Library, Package, Symbol, target};
+use crate::ir::{Closure, Kind, Library, Package, Symbol};
 use crate::trace;
 
 /// Names that ORC defines for itself.
@@ -46,7 +45,6 @@ pub(crate) struct Program {
     /// The same for the symbols from outside, with their addresses.
     outside: HashMap<String, (String, usize)>,
     names_given: HashMap<String, u32>,
-    machines: HashMap<u8, TargetMachine>,
 }
 
 impl Program {
@@ -57,7 +55,6 @@ impl Program {
             linked: HashMap::new(),
             outside: HashMap::new(),
             names_given: RESERVED.into_iter().map(|name| (name.into(), 1)).collect(),
-            machines: HashMap::new(),
         }
     }
 
@@ -165,15 +162,7 @@ impl Program {
             .map(|symbol| (symbol.name.clone(), self.fresh_name(&symbol.name)))
             .collect();
         self.bind(&module, &defined)?;
-        let machine = self
-            .machines
-            .entry(optimization)
-            .or_insert_with(|| target::host(optimization));
-        if optimization > 0 {
-            target::run_passes(&module, machine, &format!("default<O{optimization}>"))?;
-        }
-        self.jit
-            .add_object(&target::emit(&module, machine, FileType::Object)?)?;
+        self.jit.add_module(&module, optimization)?;
         // Looking one up links the object, so a failure leaves nothing half done.
         roots
             .iter()

@@ -38,7 +38,7 @@ thread_local! {
 
 /// Does ahead of time what every script would wait for.
 pub(super) fn prepare() {
-    PREPARED_JIT.set(Jit::new().ok());
+    PREPARED_JIT.set(Jit::new().and_then(Jit::warmed_up).ok());
 }
 
 pub(crate) fn take_prepared_jit() -> Option<Jit> {
