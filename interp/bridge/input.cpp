@@ -240,8 +240,13 @@ private:
     if (!LackedSemicolon || Group.isNull() || Frontend.Report.Failed)
       return;
     auto *Variable = dyn_cast<VarDecl>(*std::prev(Group.end()));
-    if (Variable && Variable->getIdentifier() && !Variable->isOutOfLine())
-      statement({word(Variable->getName(), Variable->getLocation()), make(tok::semi, End)});
+    if (!Variable || !Variable->getIdentifier() || Variable->isOutOfLine())
+      return;
+    Tokens Name{word(Variable->getName(), Variable->getLocation()), make(tok::semi, End)};
+    // A using-directive may have brought in a namesake.
+    if (S.getLangOpts().CPlusPlus)
+      Name.insert(Name.begin(), make(tok::coloncolon, Variable->getLocation()));
+    statement(Name);
   }
 
   WlFrontend &Frontend;

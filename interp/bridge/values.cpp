@@ -133,7 +133,8 @@ private:
 
   json::Object describe(const RecordDecl &Record, QualType Type) {
     auto *Class = dyn_cast<CXXRecordDecl>(&Record);
-    std::string Standard = Record.isInStdNamespace() ? Record.getName().str() : "";
+    std::string Standard =
+        StringRef(qualifiedName(Record)).starts_with("std::") ? Record.getName().str() : "";
     if (Class && !Class->isLambda())
       for (const std::string &Name : {"show_" + Standard, std::string("show_range")})
         if (FunctionDecl *Helper = instantiate(Name, Type))

@@ -32,11 +32,19 @@ impl<'l> Closure<'l> {
     }
 }
 
+/// Vtables, type information, thunks and guards, which Clang writes again wherever they are used.
+fn is_generated(symbol: &str) -> bool {
+    symbol.starts_with("_ZT") || symbol.starts_with("_ZG")
+}
+
 impl Library {
     /// The first symbol of `package` that may be defined only once, and already is.
     pub(crate) fn clash<'p>(&self, package: &'p Package) -> Option<&'p str> {
-        let clashes =
-            |new: &&Symbol| new.unique && self.get(&new.name).is_some_and(|old| old.unique);
+        let clashes = |new: &&Symbol| {
+            new.unique
+                && !is_generated(&new.name)
+                && self.get(&new.name).is_some_and(|old| old.unique)
+        };
         package
             .symbols
             .iter()
