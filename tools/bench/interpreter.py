@@ -137,7 +137,9 @@ class Bench:
 
     def ours(self, arguments: str, cold: bool = False) -> str:
         cache = self.root / (f"cache-{uuid.uuid4()}" if cold else "cache")
-        return f"WARPLIT_CACHE_DIR={cache} {self.warplit} {arguments}"
+        # The driver has a cache of compiled PTX too.
+        caches = f"WARPLIT_CACHE_DIR={cache} CUDA_CACHE_PATH={cache}-driver"
+        return f"{caches} {self.warplit} {arguments}"
 
     def alone(self, make: Callable[[int], Program], cuda: bool, edited: bool) -> Command:
         """With `edited`, each round has a test that the cache has never seen."""

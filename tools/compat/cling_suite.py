@@ -37,7 +37,7 @@ def lay_out_build(build: Path, warplit: Path, checkout: Path) -> None:
         (tools / name).symlink_to(warplit)
     for name in ("clang", "clang++"):
         # The config insists on finding one, though the CUDA tests never run it.
-        if found := shutil.which(f"{name}-22") or shutil.which(name) or shutil.which("false"):
+        if found := shutil.which(f"{name}-22") or shutil.which(name) or shutil.which("echo"):
             (tools / name).symlink_to(found)
     (build / "test").mkdir()
     site = SITE_CONFIG.format(build=str(build), tools=str(tools), checkout=str(checkout))

@@ -149,6 +149,7 @@ impl Code {
                 return Err(format!("cannot read {}", path.display()));
             }
         }
+        ask_for_exact_square_roots(&module);
         let function = |name: &String| module.get_function(name).map(Value::of);
         edit::expand_indirect_calls(
             &module,
@@ -215,6 +216,25 @@ impl Code {
             !is_function
         });
         Ok(image)
+    }
+}
+
+/// libdevice asks whether `sqrtf` must be correctly rounded. nvcc says yes, and LLVM would say no.
+fn ask_for_exact_square_roots(module: &Module) {
+    let yes = module.get_context().i32_type().const_int(1, false);
+    for question in module
+        .get_function("__nvvm_reflect")
+        .into_iter()
+        .flat_map(|reflect| Value::of(reflect).users())
+    {
+        if question
+            .operands()
+            .first()
+            .and_then(|name| name.c_string())
+            .is_some_and(|name| name == "__CUDA_PREC_SQRT")
+        {
+            question.replace_uses(Value::of(yes));
+        }
     }
 }
 

@@ -10,8 +10,11 @@ use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 use std::sync::{Mutex, PoisonError};
+
+use nix::sys::wait::waitpid;
+use nix::unistd::Pid;
 
 pub(crate) use executor::{Events, allow_reuse, may_be_reused, take_prepared_jit};
 pub(crate) use origin::Origin;
@@ -25,6 +28,9 @@ use crate::{cache, process, trace};
 /// Set in the process that is to be a pool's origin.
 const ORIGIN_VARIABLE: &str = "WARPLIT_INTERNAL_ORIGIN";
 
+/// An origin that was forked ahead of need, and waits to be told its settings.
+static FORKED: Mutex<Option<(Pid, Channel)>> = Mutex::new(None);
+
 /// The whole of `warplit repl`: from its arguments to its exit status.
 pub type Repl = fn(Vec<OsString>) -> u8;
 
@@ -34,8 +40,11 @@ pub fn dispatch_internal(repl: Repl) {
     if let Some(toolkit) = std::env::var_os(probe::CHILD_VARIABLE) {
         probe::run_child(toolkit.as_ref());
     }
-    if let Ok(address) = std::env::var(ORIGIN_VARIABLE) {
-        server::run_pool(&address, repl);
+    if std::env::var_os(ORIGIN_VARIABLE).is_some() {
+        let Ok(owner) = io::stdin().as_fd().try_clone_to_owned() else {
+            process::exit(1)
+        };
+        server::run_pool(owner.into(), repl);
     }
 }
 
@@ -58,7 +67,7 @@ pub struct Pool {
     address: String,
     settings: Vec<(OsString, OsString)>,
     /// The origin lives as long as its channel is open.
-    origin: Mutex<(Child, Channel)>,
+    origin: Mutex<(Pid, Channel)>,
 }
 
 /// One `warplit repl` to start.
@@ -110,6 +119,21 @@ pub enum ExecutorEvent {
 }
 
 impl Pool {
+    /// Makes a later [`Pool::start`] quicker, by a fork that spares it loading LLVM again. Call it
+    /// before any thread starts, or not at all.
+    pub fn prepare(repl: Repl) {
+        let Ok((channel, far)) = Channel::pair() else {
+            return;
+        };
+        match process::fork() {
+            Ok(None) => server::run_pool(far, repl),
+            Ok(Some(pid)) => {
+                *FORKED.lock().unwrap_or_else(PoisonError::into_inner) = Some((pid, channel))
+            }
+            Err(_) => {}
+        }
+    }
+
     /// Starts the origin, and waits for nothing.
     pub fn start(options: &PoolOptions) -> io::Result<Self> {
         let address = origin::fresh_address();
@@ -169,7 +193,7 @@ impl Pool {
             let (channel, far) = Channel::pair()?;
             let mut origin = self.origin.lock().unwrap_or_else(PoisonError::into_inner);
             if origin.1.has_hung_up() {
-                origin.0.wait()?;
+                let _ = waitpid(origin.0, None);
                 *origin = start_origin(&self.address, &self.settings)?;
             }
             let [input, output, error] = launch.stdio.each_ref().map(AsFd::as_fd);
@@ -188,27 +212,31 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        let (child, channel) = self
+        let (pid, channel) = self
             .origin
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner);
         let _ = channel.send(&Message::Finish);
-        let _ = child.wait();
+        let _ = waitpid(*pid, None);
     }
 }
 
-fn start_origin(address: &str, settings: &[(OsString, OsString)]) -> io::Result<(Child, Channel)> {
+fn start_origin(address: &str, settings: &[(OsString, OsString)]) -> io::Result<(Pid, Channel)> {
+    let forked = FORKED.lock().unwrap_or_else(PoisonError::into_inner).take();
+    let (pid, channel) = forked
+        .filter(|(_, channel)| !channel.has_hung_up())
+        .map_or_else(spawn_origin, Ok)?;
+    channel.send(&(address, settings))?;
+    Ok((pid, channel))
+}
+
+fn spawn_origin() -> io::Result<(Pid, Channel)> {
     let (channel, far) = Channel::pair()?;
     let mut command = Command::new(std::env::current_exe()?);
     command
-        .envs(settings.iter().cloned())
-        .env(ORIGIN_VARIABLE, address);
-    let child = command
-        .stdin(far.as_fd().try_clone_to_owned()?)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()?;
-    Ok((child, channel))
+        .env(ORIGIN_VARIABLE, "1")
+        .stdin(far.as_fd().try_clone_to_owned()?);
+    Ok((Pid::from_raw(command.spawn()?.id() as i32), channel))
 }
 
 impl Executor {

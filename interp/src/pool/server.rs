@@ -3,6 +3,7 @@
 //! It leads the process group of all the compilers, and kills that group when its owner hangs up.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
@@ -51,32 +52,38 @@ pub(super) fn is_same_user(socket: &UnixStream) -> bool {
         .is_ok_and(|peer| peer.uid() == nix::unistd::geteuid().as_raw())
 }
 
-/// The owner is on standard input.
-pub(super) fn run_pool(address: &str, repl: Repl) -> ! {
-    let Ok(owner) = std::io::stdin().as_fd().try_clone_to_owned() else {
-        process::exit(1)
+pub(super) fn run_pool(owner: Channel, repl: Repl) -> ! {
+    leave_parent(&owner);
+    let Ok((address, settings)) = owner.receive::<(String, Vec<(OsString, OsString)>)>() else {
+        process::exit(0)
     };
+    process::replace_environment(&std::env::vars_os().chain(settings).collect::<Vec<_>>());
     let listener = SocketAddr::from_abstract_name(address)
         .and_then(|address| UnixListener::bind_addr(&address));
     executor::prepare();
-    match run(owner.into(), listener.ok()) {
+    match run(owner, listener.ok()) {
         Child::Compiler(birth) => birth.live(),
         Child::Executor(job, fds, control) => executor::live(job, fds, control, repl),
     }
 }
 
 pub(super) fn run_private(owner: Channel) -> ! {
-    process::close_others(owner.as_fd());
+    leave_parent(&owner);
     match run(owner, None) {
         Child::Compiler(birth) => birth.live(),
         Child::Executor(..) => process::exit(1),
     }
 }
 
-/// Returns in each child.
-fn run(owner: Channel, listener: Option<UnixListener>) -> Child {
+/// Keeps none of the parent's descriptors, and is out of reach of its terminal's Ctrl-C.
+fn leave_parent(owner: &Channel) {
+    process::close_others(owner.as_fd());
     super::detach_streams();
     let _ = nix::unistd::setpgid(Pid::from_raw(0), Pid::from_raw(0));
+}
+
+/// Returns in each child.
+fn run(owner: Channel, listener: Option<UnixListener>) -> Child {
     // A compiler outlives the snapshot that forked it, and must not be left to init.
     let _ = nix::sys::prctl::set_child_subreaper(true);
     process::ignore_signal(Signal::SIGCHLD, false);

@@ -17,7 +17,10 @@ use crate::exit;
 
 pub(crate) fn execute(cli: Cli) -> Result<u8> {
     match cli.command {
-        None => return test::run(&cli.run),
+        None => {
+            warplit_interp::Pool::prepare(crate::repl::main);
+            return test::run(&cli.run);
+        }
         Some(Command::Merge {
             inputs,
             output,

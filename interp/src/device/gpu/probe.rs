@@ -1,6 +1,6 @@
 //! Finds out whether a GPU works, in a child: a process that has started CUDA must not fork.
 
-use std::io::Read;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
@@ -137,11 +137,12 @@ pub(crate) fn finding() -> Option<(&'static str, String)> {
 
 fn ask_child(toolkit: &Toolkit) -> std::io::Result<Result<Gpus, ProbeError>> {
     let _span = crate::trace::span("probe GPUs");
-    let (mut answer, writer) = std::io::pipe()?;
+    let (answer, writer) = std::io::pipe()?;
     let mut child = Command::new(std::env::current_exe()?)
         .env(CHILD_VARIABLE, toolkit.root())
         .stdin(Stdio::null())
         .stdout(writer)
+        .stderr(Stdio::null())
         .spawn()?;
     let mut text = String::new();
     if poll(
@@ -157,10 +158,14 @@ fn ask_child(toolkit: &Toolkit) -> std::io::Result<Result<Gpus, ProbeError>> {
             "the driver did not answer within a minute",
         ));
     }
-    answer.read_to_string(&mut text)?;
-    let status = child.wait()?;
-    serde_json::from_str(&text)
-        .map_err(|_| std::io::Error::other(format!("it ended with {status}")))
+    BufReader::new(answer).read_line(&mut text)?;
+    // A child that has answered is not waited for: giving up its context takes 0.1 s.
+    serde_json::from_str(&text).or_else(|_| {
+        Err(std::io::Error::other(format!(
+            "it ended with {}",
+            child.wait()?
+        )))
+    })
 }
 
 pub(crate) fn run_child(root: &Path) -> ! {
