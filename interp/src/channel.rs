@@ -89,6 +89,13 @@ impl Channel {
         ))
     }
 
+    pub(crate) fn is_ready(&self) -> bool {
+        poll(
+            &mut [PollFd::new(self.as_fd(), PollFlags::POLLIN)],
+            PollTimeout::ZERO,
+        ) == Ok(1)
+    }
+
     pub(crate) fn has_hung_up(&self) -> bool {
         poll(
             &mut [PollFd::new(self.as_fd(), PollFlags::empty())],

@@ -1,5 +1,6 @@
 // --ptrcheck stops an input before it uses a bad pointer.
 // RUN: cat %s | %cling --ptrcheck -Xclang -verify 2>&1 | FileCheck %s
+// RUN: cat %s | not %cling --ptrcheck
 
 struct Node { int value; Node *next; } last{1, nullptr};
 int reached = 0;

@@ -79,6 +79,19 @@ impl Birth {
     }
 }
 
+/// The resident memory of this process that no file backs.
+fn heap_bytes() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kibibytes = status.lines().find_map(|line| {
+        line.strip_prefix("RssAnon:")?
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()
+    });
+    kibibytes.unwrap_or(1u64) << 10
+}
+
 /// Sends each waiting executor back to the origin.
 fn refuse(control: &Channel, why: &Greeting<()>) {
     while let Ok((wake, mut fds)) = control.receive_with::<Wake>() {
@@ -239,6 +252,7 @@ impl Checkpoint {
     }
 
     fn park(mut self, mut control: Channel) -> ! {
+        let _ = control.send(&heap_bytes());
         while self.is_shareable() {
             let Ok((wake, mut fds)) = control.receive_with::<Wake>() else {
                 break;
@@ -261,6 +275,7 @@ impl Checkpoint {
                         break;
                     };
                     (self, control) = (further, socket);
+                    let _ = control.send(&heap_bytes());
                     continue;
                 }
                 (Wake::Resume(_), Some(why)) => drop(socket.send(&why)),

@@ -285,13 +285,14 @@ fn arguments(
         add(if side == Side::Host {
             &["--cuda-host-only"]
         } else {
-            &["--cuda-device-only", "-O3"]
+            &["--cuda-device-only"]
         });
     }
     if side == Side::Host {
         add(&["-fPIC"]);
     }
     all.extend(options.clang_flags.iter().cloned());
+    all.extend((side == Side::Device).then(|| "-O3".into()));
     all.extend(["-x", options.language.name(), "script"].map(String::from));
     all
 }

@@ -9,14 +9,15 @@ use crate::cache::{Cache, Key};
 use crate::channel::Channel;
 use crate::process;
 
-/// A checkpoint shares most of its memory with the one that it extends, and adds 5 to 300 MB.
-const DEFAULT_MOST: usize = 24;
+const DEFAULT_MEGABYTES: u64 = 2048;
 
 struct Node {
     key: Key,
     /// Only a checkpoint that parsed its headers itself can be extended or precompiled.
     parsed: bool,
     stored: bool,
+    /// Its memory, shared or not, once it has said. So the sum is an upper bound.
+    bytes: u64,
     control: Channel,
 }
 
@@ -35,19 +36,19 @@ impl From<io::Error> for Stop {
 pub(crate) struct Registry {
     /// The one used last comes last.
     nodes: Vec<Node>,
-    most: usize,
+    most_bytes: u64,
     /// Each closes when a precompiled header has been written.
     writers: Vec<Channel>,
 }
 
 impl Registry {
     pub(crate) fn new() -> Self {
-        let most = std::env::var("WARPLIT_CHECKPOINTS")
+        let most = std::env::var("WARPLIT_CHECKPOINT_MB")
             .ok()
             .and_then(|text| text.parse().ok());
         Self {
             nodes: Vec::new(),
-            most: most.unwrap_or(DEFAULT_MOST),
+            most_bytes: most.unwrap_or(DEFAULT_MEGABYTES).saturating_mul(1 << 20),
             writers: Vec::new(),
         }
     }
@@ -68,12 +69,30 @@ impl Registry {
             self.discard(&request);
         }
         let outcome = self.resume(request, &socket);
-        self.nodes
-            .drain(..self.nodes.len().saturating_sub(self.most));
-        match outcome {
-            Err(Stop::Born(birth)) => Some(*birth),
-            _ => None,
+        if let Err(Stop::Born(birth)) = outcome {
+            return Some(*birth);
         }
+        self.evict();
+        None
+    }
+
+    /// Ends the checkpoints used longest ago, until the rest fit. Each first serves its queue.
+    fn evict(&mut self) {
+        for node in self
+            .nodes
+            .iter_mut()
+            .filter(|node| node.bytes == 0 && node.control.is_ready())
+        {
+            node.bytes = node.control.receive().unwrap_or_default();
+        }
+        let mut total = 0;
+        let mut exceeds = |node: &Node| {
+            total += node.bytes;
+            total > self.most_bytes
+        };
+        let last_to_go = self.nodes.iter().rposition(&mut exceeds);
+        self.nodes
+            .drain(..last_to_go.map_or(0, |position| position + 1));
     }
 
     /// Waits until the precompiled headers that are being written are whole.
@@ -154,6 +173,7 @@ impl Registry {
             key,
             parsed: true,
             stored: false,
+            bytes: 0,
             control,
         });
         Ok(())
@@ -173,6 +193,7 @@ impl Registry {
             key: recipe.key(),
             parsed,
             stored: false,
+            bytes: 0,
             control,
         });
         Ok(())

@@ -2,11 +2,13 @@
 //! for Clang to say.
 
 mod lexer;
+mod lines;
 mod reader;
 mod shape;
 mod terminal;
 
-pub(crate) use reader::{Reader, Script};
+pub(crate) use lines::Script;
+pub(crate) use reader::Reader;
 pub(crate) use terminal::{History, Terminal};
 
 use crate::records::{Comment, Place};

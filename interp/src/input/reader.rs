@@ -1,82 +1,13 @@
 //! Joins lines into inputs.
 
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
-use std::os::fd::AsFd;
-
-use nix::poll::{PollFd, PollFlags, poll};
+use std::io;
 
 use super::lexer::Lexer;
-use super::shape::{self, Ending};
+use super::lines::{LARGEST_INPUT, Line, Lines};
+use super::shape::{self, Ending, continues_expression};
 use super::{Piece, PieceKind};
 use crate::records::{Comment, Place};
-
-const LARGEST_INPUT: usize = 64 << 20;
-/// How long a pipe may take to show whether an expression goes on, before it is printed.
-const PIPE_PATIENCE_MS: u16 = 100;
-
-pub(crate) enum Line {
-    Text(Vec<u8>),
-    Cancelled,
-    End,
-}
-
-pub(crate) trait Lines {
-    fn read(&mut self, continuation: bool) -> io::Result<Line>;
-
-    /// Whether another line can be had with no wait for a person or a program that waits for us.
-    fn is_ready(&mut self) -> bool;
-
-    fn is_terminal(&self) -> bool {
-        false
-    }
-}
-
-/// A file or a pipe.
-pub(crate) struct Script(BufReader<File>);
-
-impl Script {
-    pub(crate) fn new(file: File) -> Self {
-        Self(BufReader::with_capacity(1 << 16, file))
-    }
-}
-
-fn read_line(source: &mut impl BufRead) -> io::Result<Line> {
-    let mut line = Vec::new();
-    source
-        .take(LARGEST_INPUT as u64 + 1)
-        .read_until(b'\n', &mut line)?;
-    Ok(if line.is_empty() {
-        Line::End
-    } else {
-        Line::Text(line)
-    })
-}
-
-impl Lines for Script {
-    fn read(&mut self, _: bool) -> io::Result<Line> {
-        read_line(&mut self.0)
-    }
-
-    fn is_ready(&mut self) -> bool {
-        !self.0.buffer().is_empty()
-            || poll(
-                &mut [PollFd::new(self.0.get_ref().as_fd(), PollFlags::POLLIN)],
-                PIPE_PATIENCE_MS,
-            ) == Ok(1)
-    }
-}
-
-impl Lines for &[u8] {
-    fn read(&mut self, _: bool) -> io::Result<Line> {
-        read_line(self)
-    }
-
-    fn is_ready(&mut self) -> bool {
-        true
-    }
-}
 
 pub(crate) struct Reader<'s> {
     lines: Box<dyn Lines + 's>,
@@ -276,28 +207,6 @@ impl<'s> Reader<'s> {
             self.ahead.clear();
         }
         Ok(Some(piece))
-    }
-}
-
-/// Whether a line starts with an operator that no input starts with.
-fn continues_expression(line: &[u8]) -> bool {
-    let indented = line.first().is_some_and(u8::is_ascii_whitespace);
-    match line.trim_ascii_start() {
-        [b':', b':', ..] | [b'/', b'*' | b'/', ..] => false,
-        [
-            b'<' | b'>' | b'|' | b'?' | b':' | b'=' | b',' | b';' | b'%' | b'^' | b'/',
-            ..,
-        ] => true,
-        [b'&', b'&', ..] | [b'-', b'>', ..] | [b'!', b'=', ..] => true,
-        [b'+' | b'-' | b'*' | b'&', b' ', ..] | [b'"', ..] => indented,
-        [b'.', member @ ..] => {
-            indented
-                && member
-                    .iter()
-                    .find(|byte| !byte.is_ascii_alphanumeric() && **byte != b'_')
-                    == Some(&b'(')
-        }
-        _ => false,
     }
 }
 

@@ -275,3 +275,25 @@ fn has_parameters(tokens: &[Token]) -> bool {
     let returns_builtin = tokens.iter().any(|token| is_word(token, &LEADING_WORDS));
     matches!(list, Some(Token::Group { words, has_literal: false, .. }) if *words != 1 || returns_builtin)
 }
+
+/// Whether a line starts with an operator that no input starts with.
+pub(super) fn continues_expression(line: &[u8]) -> bool {
+    let indented = line.first().is_some_and(u8::is_ascii_whitespace);
+    match line.trim_ascii_start() {
+        [b':', b':', ..] | [b'/', b'*' | b'/', ..] => false,
+        [
+            b'<' | b'>' | b'|' | b'?' | b':' | b'=' | b',' | b';' | b'%' | b'^' | b'/',
+            ..,
+        ] => true,
+        [b'&', b'&', ..] | [b'-', b'>', ..] | [b'!', b'=', ..] => true,
+        [b'+' | b'-' | b'*' | b'&', b' ', ..] | [b'"', ..] => indented,
+        [b'.', member @ ..] => {
+            indented
+                && member
+                    .iter()
+                    .find(|byte| !byte.is_ascii_alphanumeric() && **byte != b'_')
+                    == Some(&b'(')
+        }
+        _ => false,
+    }
+}

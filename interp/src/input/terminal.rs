@@ -10,7 +10,7 @@ use rustyline::highlight::Highlighter;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
 
-use super::reader::{Line, Lines};
+use super::lines::{Line, Lines};
 
 /// From the text before a name, the names that could stand there.
 type Complete = Box<dyn Fn(&str) -> Vec<String>>;

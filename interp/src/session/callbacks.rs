@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
 use std::rc::Rc;
-use std::sync::atomic::{AtomicI32, AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU32, Ordering};
 
 use super::{Session, reporter};
 use crate::bridge::guard::{self, Abrupt, shielded};
@@ -26,11 +26,14 @@ thread_local! {
     static STOP: RefCell<Option<Stop>> = const { RefCell::new(None) };
 }
 
+/// The process that the session belongs to.
+static OWNER: AtomicU32 = AtomicU32::new(0);
 static ALLOW_REDEFINITION: AtomicI32 = AtomicI32::new(0);
 /// `gClingOpts`. It serves as `gCling` too, whose class has no data.
 static OPTIONS: AtomicPtr<AtomicI32> = AtomicPtr::new((&raw const ALLOW_REDEFINITION).cast_mut());
 
 pub(super) fn attach(session: Option<Rc<Session>>) {
+    OWNER.store(std::process::id(), Ordering::Relaxed);
     ALLOW_REDEFINITION.store(0, Ordering::Relaxed);
     SESSION.set(session);
 }
@@ -59,6 +62,7 @@ pub(super) fn find(name: &str) -> Option<usize> {
         "__warplit_interpret" => interpret as _,
         "gCling" | "gClingOpts" => OPTIONS.as_ptr() as _,
         "exit" => exit as _,
+        "_exit" | "_Exit" | "quick_exit" => exit_at_once as _,
         "atexit" => destructors::atexit as _,
         "__cxa_atexit" => destructors::cxa_atexit as _,
         "__cxa_thread_atexit" => thread_atexit as _,
@@ -146,7 +150,27 @@ extern "C" fn interpret(verb: *const c_char, text: *const c_char) -> bool {
     })
 }
 
+/// A child that the script forked must not go on to speak for the session.
+pub(super) fn end_if_forked(status: i32) {
+    if OWNER.load(Ordering::Relaxed) != std::process::id() {
+        guard::flush_streams();
+        crate::process::exit(status as u8);
+    }
+}
+
 extern "C" fn exit(status: i32) -> ! {
+    end_if_forked(status);
+    leave(status)
+}
+
+/// It skips the destructors, and not the verdict.
+extern "C" fn exit_at_once(status: i32) -> ! {
+    end_if_forked(status);
+    while destructors::pop_from(0).is_some() {}
+    leave(status)
+}
+
+fn leave(status: i32) -> ! {
     // SAFETY: this frame owns nothing.
     unsafe { guard::leave_by_exit(status) }
     // On another thread there is no way back to the session, and so no verdict of -verify's.

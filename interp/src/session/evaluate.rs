@@ -192,6 +192,7 @@ impl Session {
             callbacks::set_printer(printer),
         );
         let returned = functions.into_iter().all(|function| self.call(function, 0));
+        callbacks::end_if_forked((!returned).into());
         let _ = (
             self.enter(outer.0),
             destructors::set_running(outer.1),
@@ -270,7 +271,11 @@ impl Session {
         let place = self.state().place.clone();
         match stop.map_or(outcome.map_err(callbacks::Stop::Abrupt), Err) {
             Ok(()) => return true,
-            Err(callbacks::Stop::Refused(diagnostic)) => self.report(diagnostic),
+            Err(callbacks::Stop::Refused(warning)) => {
+                self.report(warning);
+                // It is a warning as in cling, and yet the input did not run to its end.
+                self.state().reporter.errors += 1;
+            }
             Err(callbacks::Stop::Abrupt(abrupt)) => self.report_abrupt(abrupt, &place),
         }
         false

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::Project;
+use crate::support::{Project, Run};
 
 fn test(flags: &str, code: &str, expected: &str) -> String {
     format!("// RUN: cat %s | %cling {flags} 2>&1 | FileCheck %s\n{code}\n// CHECK: {expected}\n")
@@ -118,6 +118,17 @@ fn a_header_that_a_test_rewrites_is_read_again_within_the_run() {
     Project::new(&[("s/t.C", &source)])
         .run(&["s", "-v"])
         .exits(0);
+}
+
+#[test]
+fn checkpoints_past_the_cap_are_dropped_and_loaded_again() {
+    let project = Project::new(&[]);
+    (0..4).for_each(|n| project.write(&format!("s/{n}.C"), test("", "1", "(int) 1")));
+    assert_eq!(count(&project, &["-j1"], WORK), [1, 0, 0]);
+    assert_eq!(count(&project, &["-j1"], WORK), [0, 0, 1]);
+    let mut command = project.command(&["s", "-j1", "--time-trace", "trace.json"]);
+    Run::of(command.env("WARPLIT_CHECKPOINT_MB", "1")).exits(0);
+    assert_eq!(project.read("trace.json").matches(WORK[2]).count(), 2);
 }
 
 #[test]
