@@ -29,5 +29,12 @@ rounding<<<1, 1>>>(1, 3, 1); cudaDeviceSynchronize();
 __global__ void formats(const char *none) { printf("[%5s|%-4d|%c|%lld|%+.1e|%%|%s]\n", "ab", 7, 'x', -(1ll << 40), 1234.5, none); }
 formats<<<1, 1>>>(nullptr); cudaDeviceSynchronize();
 // CHECK-NEXT: [   ab|7   |x|-1099511627776|+1.2e+03|%|(null)]
+__global__ void packed(unsigned a, unsigned b) {
+  printf("%x %x %x %x %x\n", __vadd4(a, b), __vaddus4(a, b), __vmaxs2(a, b), __vsadu4(a, b), __vcmpgtu4(a, b));
+  printf("%d %d\n", __dp2a_lo(0x2ffff, 0x0403, 1), __dp2a_hi(0x20001u, a, 0u));
+}
+packed<<<1, 1>>>(0xf0100203, 0x20100401); cudaDeviceSynchronize();
+// CHECK-NEXT: 10200604 ff200604 20100401 d4 ff0000ff{{$}}
+// CHECK-NEXT: 6 496{{$}}
 
 // expected-no-diagnostics

@@ -72,7 +72,7 @@ WORKLOADS = [
 TIMER = """
 void measure(const float *x, float *y, int n) {
   double best = 1e9, sum = 0;
-  for (int run = 0; run < 30; ++run) {
+  for (int run = 0; run < 20; ++run) {
     auto start = std::chrono::steady_clock::now();
     once(x, y, n);
     std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;

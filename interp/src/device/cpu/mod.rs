@@ -1,7 +1,7 @@
 //! The CPU as a device: `--device cpu`.
 //!
 //! A kernel is the IR that a GPU would get, [`lower`]ed for this machine and [`run`] in a JIT of
-//! its own. The CUDA runtime is replaced by [`api`]. Work is done as it is given, in that order,
+//! its own. The CUDA runtime is replaced by [`api`]. Most work is done as it is given,
 //! but its output and its faults wait for a call that would wait for a GPU.
 
 mod api;
@@ -142,7 +142,7 @@ impl Cpu {
     }
 
     fn reset(&self) {
-        let _ = self.wait(streams::Until::AllDone);
+        self.drain();
         let place = self.place();
         unpoisoned(self.residents.lock()).reset();
         *self.state() = State::default();
@@ -179,6 +179,6 @@ impl Device for Cpu {
     }
 
     fn finish(&self) {
-        let _ = self.wait(streams::Until::AllDone);
+        self.drain();
     }
 }

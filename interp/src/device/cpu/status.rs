@@ -14,6 +14,7 @@ pub(super) enum Status {
     UnsupportedLimit = 215,
     InvalidResourceHandle = 400,
     IllegalState = 401,
+    NotReady = 600,
     IllegalAddress = 700,
     Assert = 710,
     HostMemoryAlreadyRegistered = 712,

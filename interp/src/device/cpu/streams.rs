@@ -1,20 +1,54 @@
-//! Streams and events. Work is done when it is given, unless its stream is capturing a graph.
+//! Streams and events.
+//!
+//! Work is done when it is given, by the thread that gives it. The exception is work that may be
+//! waiting for the host or for another stream. That gets a thread of its own, and if it is not done
+//! soon the script goes on, and what must follow it is queued.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
+use std::sync::{Arc, Condvar, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
-use super::Cpu;
 use super::status::{Result, Status, require};
 use super::work::Work;
+use super::{Cpu, unpoisoned};
 
-/// The default streams: null, `cudaStreamLegacy` and `cudaStreamPerThread`.
-const LAST_DEFAULT: usize = 2;
+/// The default streams are null and `cudaStreamLegacy`, which are one, and `cudaStreamPerThread`.
+const LEGACY: usize = 1;
+const PER_THREAD: usize = 2;
+const NON_BLOCKING: u32 = 1;
+const PATIENCE: Duration = Duration::from_millis(20);
+/// With this much work queued, the script waits, as it does for a GPU whose queue is full.
+const MOST_QUEUED: usize = 256;
 
 /// A number that stands for a stream, an event, a graph or a node, and is never used again.
 pub(super) fn fresh_handle() -> usize {
     static NEXT: AtomicUsize = AtomicUsize::new(0x100);
     NEXT.fetch_add(0x10, Ordering::Relaxed)
+}
+
+/// Tells when some work on another thread is done.
+#[derive(Clone, Default)]
+pub(super) struct Ticket(Arc<(Mutex<bool>, Condvar)>);
+
+impl Ticket {
+    pub(super) fn is_done(&self) -> bool {
+        *unpoisoned(self.0.0.lock())
+    }
+
+    fn wait_for(&self, time: Duration) {
+        let done = unpoisoned(self.0.0.lock());
+        drop(self.0.1.wait_timeout_while(done, time, |done| !*done));
+    }
+
+    pub(super) fn wait(&self) {
+        self.wait_for(Duration::MAX);
+    }
+
+    fn finish(&self) {
+        *unpoisoned(self.0.0.lock()) = true;
+        self.0.1.notify_all();
+    }
 }
 
 #[derive(Default)]
@@ -23,26 +57,32 @@ pub(super) struct Stream {
     pub(super) priority: i32,
     /// The graph that its work goes into.
     pub(super) capture: Option<usize>,
+    /// What its next work must wait for.
+    pub(super) pending: Vec<Ticket>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Event {
     pub(super) flags: u32,
-    pub(super) time: Option<Instant>,
+    /// If it was recorded: when its stream got there.
+    pub(super) time: Option<Arc<OnceLock<Instant>>>,
     /// The graph that was being captured where it was last recorded.
     pub(super) capture: Option<usize>,
+    pub(super) pending: Vec<Ticket>,
 }
 
 #[derive(Default)]
 pub(super) struct Streams {
     pub(super) streams: HashMap<usize, Stream>,
     pub(super) events: HashMap<usize, Event>,
+    /// Of all streams, destroyed ones too.
+    pending: Vec<Ticket>,
 }
 
 impl Streams {
     pub(super) fn stream(&mut self, handle: usize) -> Result<&mut Stream> {
-        if handle <= LAST_DEFAULT {
-            return Ok(self.streams.entry(handle).or_default());
+        if handle <= PER_THREAD {
+            return Ok(self.streams.entry(handle.max(LEGACY)).or_default());
         }
         self.streams
             .get_mut(&handle)
@@ -50,16 +90,33 @@ impl Streams {
     }
 
     pub(super) fn destroy_stream(&mut self, handle: usize) -> Result {
-        require(
-            handle > LAST_DEFAULT && self.streams.remove(&handle).is_some(),
-            Status::InvalidResourceHandle,
-        )
+        let existed = handle > PER_THREAD && self.streams.remove(&handle).is_some();
+        require(existed, Status::InvalidResourceHandle)
     }
 
     pub(super) fn event(&mut self, handle: usize) -> Result<&mut Event> {
         self.events
             .get_mut(&handle)
             .ok_or(Status::InvalidResourceHandle)
+    }
+
+    /// What is unfinished in a stream, and in those that the legacy stream ties it to.
+    pub(super) fn unfinished(&mut self, handle: usize) -> Result<Vec<Ticket>> {
+        let (blocks, handle) = (
+            self.stream(handle)?.flags & NON_BLOCKING == 0,
+            handle.max(LEGACY),
+        );
+        self.pending.retain(|ticket| !ticket.is_done());
+        let tied = self.streams.iter().filter(|&(&other, stream)| {
+            other == handle
+                || (other == LEGACY && blocks)
+                || (handle == LEGACY && stream.flags & NON_BLOCKING == 0)
+        });
+        let tickets = tied.flat_map(|(_, stream)| &stream.pending);
+        Ok(tickets
+            .filter(|ticket| !ticket.is_done())
+            .cloned()
+            .collect())
     }
 }
 
@@ -72,26 +129,68 @@ pub(super) enum Until {
 
 impl Cpu {
     pub(super) fn submit(&self, stream: usize, work: Work) -> Result {
+        let place = self.place();
         let mut state = self.state();
         if let Some(graph) = state.streams.stream(stream)?.capture {
             return state.graphs.capture(graph, work);
         }
+        let earlier = state.streams.unfinished(stream)?;
+        let is_full = state.streams.pending.len() >= MOST_QUEUED;
+        if is_full || self.uses_pageable_memory(&work) || (earlier.is_empty() && !work.may_wait()) {
+            drop(state);
+            earlier.iter().for_each(Ticket::wait);
+            return self.perform(&work, &place);
+        }
+        let (ticket, cpu) = (
+            Ticket::default(),
+            Self::active().ok_or(Status::InvalidDevice)?,
+        );
+        let (own, starts_now) = (ticket.clone(), earlier.is_empty());
+        let background = move || {
+            earlier.iter().for_each(Ticket::wait);
+            // It was checked when it was given, and a kernel reports its own failure.
+            let _ = cpu.perform(&work, &place);
+            own.finish();
+        };
+        std::thread::Builder::new()
+            .spawn(background)
+            .or(Err(Status::MemoryAllocation))?;
+        state.streams.stream(stream)?.pending = vec![ticket.clone()];
+        state.streams.pending.push(ticket.clone());
         drop(state);
-        self.perform(&work, &self.place())
+        if starts_now {
+            ticket.wait_for(PATIENCE);
+        }
+        Ok(())
+    }
+
+    /// What `until` has to wait for. To ask spoils a capture.
+    pub(super) fn unfinished(&self, until: Until) -> Result<Vec<Ticket>> {
+        let state = &mut *self.state();
+        let streams = &mut state.streams;
+        let (capture, tickets) = match until {
+            Until::AllDone => (
+                streams.streams.values().find_map(|stream| stream.capture),
+                streams.pending.clone(),
+            ),
+            Until::StreamDone(stream) => {
+                (streams.stream(stream)?.capture, streams.unfinished(stream)?)
+            }
+        };
+        capture.map_or(Ok(()), |graph| state.graphs.invalidate(graph))?;
+        Ok(tickets)
     }
 
     pub(super) fn wait(&self, until: Until) -> Result {
-        let mut state = self.state();
-        let capture = match until {
-            Until::AllDone => state
-                .streams
-                .streams
-                .values()
-                .find_map(|stream| stream.capture),
-            Until::StreamDone(stream) => state.streams.stream(stream)?.capture,
-        };
-        let allowed = capture.map_or(Ok(()), |graph| state.graphs.invalidate(graph));
-        drop(state);
-        self.deliver().and(allowed)
+        self.unfinished(until)?.iter().for_each(Ticket::wait);
+        self.deliver()
+    }
+
+    /// Waits for everything, whether or not a capture was left open.
+    pub(super) fn drain(&self) {
+        let pending = self.state().streams.pending.clone();
+        pending.iter().for_each(Ticket::wait);
+        // The fault is reported, and nobody is left to take its code.
+        let _ = self.deliver();
     }
 }

@@ -1,6 +1,6 @@
 //! What a stream or a graph can be given to do.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use super::memory::Kind;
@@ -58,11 +58,32 @@ pub(super) enum Work {
     /// With the bytes of one element.
     Fill(Area, Vec<u8>),
     Call(Arc<dyn Fn() + Send + Sync>),
+    /// Notes the time, for an event.
+    Stamp(Arc<OnceLock<Instant>>),
     /// In order.
     Many(Vec<Work>),
 }
 
+impl Work {
+    /// Whether it may be waiting for something that the script has yet to do.
+    pub(super) fn may_wait(&self) -> bool {
+        match self {
+            Self::Kernel(kernel) => kernel.compiled.shape.polls,
+            Self::Call(_) => true,
+            Self::Many(all) => all.iter().any(Self::may_wait),
+            _ => false,
+        }
+    }
+}
+
 impl Cpu {
+    /// The script may use such memory again as soon as a copy has been given.
+    pub(super) fn uses_pageable_memory(&self, work: &Work) -> bool {
+        let is_pageable =
+            |area: &Area| unpoisoned(self.memory.read()).holding(area.start).is_none();
+        matches!(work, Work::Copy { to, from } if is_pageable(to) || is_pageable(from))
+    }
+
     /// Does `work`, which the script gave at `place`. After a fault nothing more is done.
     pub(super) fn perform(&self, work: &Work, place: &Place) -> Result {
         if self.state().fault.is_some() {
@@ -93,6 +114,7 @@ impl Cpu {
                 }
             }
             Work::Call(function) => function(),
+            Work::Stamp(time) => _ = time.set(Instant::now()),
             Work::Many(all) => return all.iter().try_for_each(|work| self.perform(work, place)),
         }
         Ok(())

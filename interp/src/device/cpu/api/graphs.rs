@@ -199,6 +199,7 @@ fn node_type(work: &Work) -> u32 {
         Work::Copy { .. } => 1,
         Work::Fill(..) => 2,
         Work::Call(_) => 3,
+        Work::Stamp(_) => 7,
         Work::Many(all) => 4 + u32::from(all.is_empty()),
     }
 }

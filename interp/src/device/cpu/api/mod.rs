@@ -63,6 +63,7 @@ fn without_context(call: impl FnOnce(&Cpu) -> Result) -> i32 {
     let outcome = shielded(|| call(&*Cpu::active().ok_or(Status::InvalidDevice)?));
     match outcome {
         Ok(()) => 0,
+        Err(Status::NotReady) => Status::NotReady as i32,
         Err(status) => {
             LAST_ERROR.set(Some(status));
             status as i32

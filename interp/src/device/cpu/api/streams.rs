@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::{given, put};
 use crate::device::cpu::Cpu;
 use crate::device::cpu::status::{Result, Status, require};
-use crate::device::cpu::streams::{Event, Stream, Until, fresh_handle};
+use crate::device::cpu::streams::{Event, Stream, Ticket, Until, fresh_handle};
 use crate::device::cpu::work::Work;
 
 pub(super) const HIGHEST_PRIORITY: i32 = -5;
@@ -49,37 +49,52 @@ impl Cpu {
     }
 
     fn record(&self, event: usize, stream: usize) -> Result {
+        let flags = self.state().streams.event(event)?.flags;
+        let capture = self.state().streams.stream(stream)?.capture;
+        let time = capture.is_none().then(Arc::default);
+        if let Some(time) = &time {
+            self.submit(stream, Work::Stamp(Arc::clone(time)))?;
+        }
         let streams = &mut self.state().streams;
-        let capture = streams.stream(stream)?.capture;
-        let event = streams.event(event)?;
-        (event.capture, event.time) = (capture, capture.is_none().then(Instant::now));
+        let pending = streams.unfinished(stream)?;
+        *streams.event(event)? = Event {
+            flags,
+            time,
+            capture,
+            pending,
+        };
         Ok(())
     }
 
     /// A stream that waits for an event of a capture joins that capture.
     fn follow(&self, stream: usize, event: usize) -> Result {
         let streams = &mut self.state().streams;
-        let capture = streams.event(event)?.capture;
+        let event = streams.event(event)?.clone();
         let stream = streams.stream(stream)?;
-        stream.capture = stream.capture.or(capture);
+        stream.capture = stream.capture.or(event.capture);
+        stream.pending.extend(event.pending);
         Ok(())
     }
 
-    fn wait_for_event(&self, event: usize) -> Result {
-        require(
-            self.state().streams.event(event)?.capture.is_none(),
-            Status::CapturedEvent,
-        )?;
+    /// What an event has to wait for.
+    fn before(&self, event: usize) -> Result<Vec<Ticket>> {
+        let event = self.state().streams.event(event)?.clone();
+        require(event.capture.is_none(), Status::CapturedEvent).map(|()| event.pending)
+    }
+
+    fn query(&self, awaited: &[Ticket]) -> Result {
+        require(awaited.iter().all(Ticket::is_done), Status::NotReady)?;
         self.deliver()
     }
 
     fn time_of(&self, event: usize) -> Result<Instant> {
-        let mut state = self.state();
-        let event = state.streams.event(event)?;
-        event
+        let event = self.state().streams.event(event)?.clone();
+        let time = event
             .time
             .filter(|_| event.flags & NO_TIMING == 0)
-            .ok_or(Status::InvalidResourceHandle)
+            .ok_or(Status::InvalidResourceHandle)?;
+        self.query(&event.pending)?;
+        time.get().copied().ok_or(Status::NotReady)
     }
 }
 
@@ -94,7 +109,8 @@ functions! {
     [cudaStreamGetPriority] (stream, result) => put(result, cpu.state().streams.stream(stream)?.priority);
     [cudaStreamGetId] (stream, result) => cpu.state().streams.stream(stream).and_then(|_| put(result, stream));
     [cudaStreamGetDevice] (stream, result) => cpu.state().streams.stream(stream).and_then(|_| put(result, 0));
-    [cudaStreamSynchronize, cudaStreamQuery] (stream) => cpu.wait(Until::StreamDone(stream));
+    [cudaStreamQuery] (stream) => cpu.query(&cpu.unfinished(Until::StreamDone(stream))?);
+    [cudaStreamSynchronize] (stream) => cpu.wait(Until::StreamDone(stream));
     [cudaStreamWaitEvent] (stream, event) => cpu.follow(stream, event);
     [cudaLaunchHostFunc] (stream, function: HostFunction, data) => cpu.submit(stream, host_call(function, data)?);
     [cudaStreamAddCallback] (stream, function: Callback, data) => {
@@ -106,7 +122,11 @@ functions! {
     [cudaEventCreateWithFlags] (result, flags: u32) => cpu.create_event(result, flags);
     [cudaEventDestroy] (event) => cpu.state().streams.events.remove(&event).map(drop).ok_or(Status::InvalidResourceHandle);
     [cudaEventRecord, cudaEventRecordWithFlags] (event, stream) => cpu.record(event, stream);
-    [cudaEventSynchronize, cudaEventQuery] (event) => cpu.wait_for_event(event);
+    [cudaEventQuery] (event) => cpu.query(&cpu.before(event)?);
+    [cudaEventSynchronize] (event) => {
+        cpu.before(event)?.iter().for_each(Ticket::wait);
+        cpu.deliver()
+    };
     [cudaEventElapsedTime, cudaEventElapsedTime_v2] (result, start, end) => {
         let (result, start, end) = (given(result)?, cpu.time_of(start)?, cpu.time_of(end)?);
         let seconds = (end - start).as_secs_f32() - (start - end).as_secs_f32();

@@ -8,7 +8,8 @@ define i1 @wl.is_within(i64 %start, i64 %length, ptr %base, ptr %pointer, i64 %s
   %offset = add i64 %distance, %lead
   %ends = add i64 %length, 1
   %room = call i64 @llvm.usub.sat.i64(i64 %ends, i64 %size)
-  %again = add i64 %distance, %from
+  %uneven = and i64 %distance, %low
+  %again = add i64 %uneven, %from
   %stray = and i64 %again, %low
   %aligned = icmp eq i64 %stray, 0
   %limit = select i1 %aligned, i64 %room, i64 0

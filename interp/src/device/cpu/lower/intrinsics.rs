@@ -61,6 +61,10 @@ pub(super) fn as_ptx(name: &str, signature: &Signature) -> Option<String> {
         ["d2i", "lo"] => "mov.b64 {$0, _}, $1".into(),
         ["d2i", "hi"] => "mov.b64 {_, $0}, $1".into(),
         ["prmt" | "fns"] => format!("{name}.b32 {all}"),
+        ["idp2a", a, b] if a == b => format!(
+            "{{ .reg .pred p; mov.pred p, $3; @p dp2a.hi.{a}32.{a}32 $0, $1, $2, $4; \
+             @!p dp2a.lo.{a}32.{a}32 $0, $1, $2, $4; }}"
+        ),
         ["idp4a", a, b] => format!("dp4a.{a}32.{b}32 {all}"),
         _ => format!(
             "{} {all}",

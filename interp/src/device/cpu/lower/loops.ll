@@ -37,7 +37,7 @@ prove:
   %all = and i1 %so.far, %this
   %p.next = add nuw nsw i32 %p, 1
   %p.more = icmp ult i32 %p.next, %width
-  br i1 %p.more, label %prove, label %choose
+  br i1 %p.more, label %prove, label %choose, !llvm.loop !0
 choose:
   %holds = freeze i1 %all
   br i1 %holds, label %proven, label %checked
@@ -47,7 +47,7 @@ proven:
   call void @wl.thread(ptr %arguments, i1 true)
   %q.next = add nuw nsw i32 %q, 1
   %q.more = icmp ult i32 %q.next, %width
-  br i1 %q.more, label %proven, label %row.end
+  br i1 %q.more, label %proven, label %row.end, !llvm.loop !1
 
 checked:
   %x = phi i32 [0, %row], [0, %choose], [%x.next, %checked]
@@ -72,3 +72,9 @@ block.end:
 done:
   ret void
 }
+
+; Rows are short, so a wider step would leave most of each to the scalar remainder.
+!0 = distinct !{!0, !2, !3}
+!1 = distinct !{!1, !2}
+!2 = !{!"llvm.loop.interleave.count", i32 1}
+!3 = !{!"llvm.loop.vectorize.width", i32 16}

@@ -48,12 +48,14 @@ pub(super) struct SharedVariable {
 pub(super) struct Shape {
     /// The offset and the size of each, among the packed arguments.
     pub(super) parameters: Vec<(usize, usize)>,
-    /// The static ones, by slot. Dynamic shared memory has the slot after them.
+    /// The static ones, in the order of their addresses.
     pub(super) shared: Vec<SharedVariable>,
     /// From `__launch_bounds__`.
     pub(super) most_threads: Option<u32>,
     /// Whether a thread may wait for another. If so the entry runs one thread, else whole blocks.
     pub(super) needs_fibers: bool,
+    /// Whether it may spin on memory or on the clock.
+    pub(super) polls: bool,
     pub(super) stack_size: usize,
     /// How many pairs of an address and a size the table of literals has.
     pub(super) literals: usize,

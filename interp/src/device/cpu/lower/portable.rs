@@ -95,10 +95,10 @@ impl<'c> Lowering<'_, 'c> {
             .into_iter()
             .filter(is_shared)
             .partition(|variable| variable.global().is_declaration());
-        if fixed.len() >= shared::SLOTS {
+        if fixed.len() > shared::MOST_VARIABLES {
             return Err(format!(
                 "it has more than {} __shared__ variables",
-                shared::SLOTS - 1
+                shared::MOST_VARIABLES
             )
             .into());
         }
@@ -111,7 +111,7 @@ impl<'c> Lowering<'_, 'c> {
             });
         }
         for (index, variable) in fixed.iter().chain(&dynamic).enumerate() {
-            let address = shared::address_of(index.min(fixed.len()));
+            let address = shared::variable_address(index.min(fixed.len()));
             variable.replace_uses(variable.at_address(address as u64));
             variable.delete();
         }

@@ -2,6 +2,7 @@
 
 declare ptr @wl.registers() speculatable nounwind willreturn memory(none)
 declare i64 @wl.bits(i32, i64, i64, i64, i64) nounwind willreturn memory(none)
+declare i64 @wl.video(i32, i64, i64, i64, i64) nounwind willreturn memory(none)
 declare i32 @wl.space(i64) nounwind willreturn memory(none)
 declare void @wl.stop(i32, i64, i64, i64, i64) cold noreturn nounwind
 declare void @wl.check_stack() nounwind

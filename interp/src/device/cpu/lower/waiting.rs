@@ -10,16 +10,9 @@ use super::{Lowering, Result, THREAD};
 use crate::device::cpu::run::{Cause, bit_of_site};
 use crate::ir::value::Value;
 
-/// The services that switch to another thread.
-const SWITCHING: [&str; 7] = [
-    "wl.barrier",
-    "wl.warp",
-    "wl.clock",
-    "wl.pause",
-    "wl.poll",
-    "wl.sleep",
-    "wl.exit",
-];
+/// The services that switch to another thread: to let time pass, and for other reasons.
+const POLLING: [&str; 4] = ["wl.clock", "wl.pause", "wl.poll", "wl.sleep"];
+const MEETING: [&str; 3] = ["wl.barrier", "wl.warp", "wl.exit"];
 
 fn block_of(instruction: Value) -> BasicBlock {
     instruction
@@ -100,7 +93,9 @@ impl<'c> Lowering<'_, 'c> {
             }
             self.mark_passing(&instructions, passed)?;
         }
-        self.shape.needs_fibers = SWITCHING.iter().any(|name| !self.calls_of(name).is_empty());
+        let [polls, meets] = [&POLLING[..], &MEETING]
+            .map(|names| names.iter().any(|name| !self.calls_of(name).is_empty()));
+        (self.shape.polls, self.shape.needs_fibers) = (polls, polls || meets);
         Ok(())
     }
 

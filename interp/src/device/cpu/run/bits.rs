@@ -2,7 +2,7 @@
 
 type Operation = fn([u64; 4]) -> u64;
 
-const OPERATIONS: [(&str, Operation); 21] = [
+const OPERATIONS: [(&str, Operation); 25] = [
     ("bfe.u32", |operands| extract(operands, 32, false)),
     ("bfe.s32", |operands| extract(operands, 32, true)),
     ("bfe.u64", |operands| extract(operands, 64, false)),
@@ -28,6 +28,10 @@ const OPERATIONS: [(&str, Operation); 21] = [
     ("prmt.b32", permute),
     ("lop3.b32", look_up),
     ("fns.b32", find_set),
+    ("dp2a.lo.u32.u32", |operands| dot_halves(operands, 0, false)),
+    ("dp2a.lo.s32.s32", |operands| dot_halves(operands, 0, true)),
+    ("dp2a.hi.u32.u32", |operands| dot_halves(operands, 2, false)),
+    ("dp2a.hi.s32.s32", |operands| dot_halves(operands, 2, true)),
     ("dp4a.u32.u32", |operands| dot(operands, false, false)),
     ("dp4a.u32.s32", |operands| dot(operands, false, true)),
     ("dp4a.s32.u32", |operands| dot(operands, true, false)),
@@ -98,14 +102,18 @@ fn find_set([mask, base, offset, _]: [u64; 4]) -> u64 {
     found.unwrap_or(NOT_FOUND)
 }
 
+/// The `index`th field of `bits` bits.
+fn field(value: u64, bits: u64, index: u64, signed: bool) -> i64 {
+    extract([value, bits * index, bits, 0], 32, signed) as i64
+}
+
 fn dot([a, b, sum, _]: [u64; 4], a_signed: bool, b_signed: bool) -> u64 {
-    let byte = |value: u64, index: u32, signed| match (value >> (8 * index)) as u8 {
-        byte if signed => i64::from(byte as i8),
-        byte => i64::from(byte),
-    };
-    sum.wrapping_add_signed(
-        (0..4)
-            .map(|index| byte(a, index, a_signed) * byte(b, index, b_signed))
-            .sum(),
-    )
+    let product = |index| field(a, 8, index, a_signed) * field(b, 8, index, b_signed);
+    sum.wrapping_add_signed((0..4).map(product).sum())
+}
+
+/// Of the halves of `a`, and two bytes of `b` from the `first` on.
+fn dot_halves([a, b, sum, _]: [u64; 4], first: u64, signed: bool) -> u64 {
+    let product = |index| field(a, 16, index, signed) * field(b, 8, first + index, signed);
+    sum.wrapping_add_signed((0..2).map(product).sum())
 }

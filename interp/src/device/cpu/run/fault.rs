@@ -138,7 +138,8 @@ fn locate(thread: &Thread, base: usize, address: usize, size: usize) -> (String,
     if let Some((slot, extent)) =
         shared::slot_of(base).and_then(|slot| Some((slot, block.shared.get(slot)?)))
     {
-        let what = match launch.kernel.shape.shared.get(slot) {
+        let what = match launch.kernel.shape.shared.get(slot.wrapping_sub(1)) {
+            None if slot == 0 => "the reserved shared memory".into(),
             Some(variable) => format!(
                 "the {}-byte __shared__ variable '{}'",
                 extent.size, variable.name

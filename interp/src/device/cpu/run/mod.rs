@@ -7,6 +7,7 @@ mod fiber;
 mod printf;
 pub(super) mod services;
 pub(super) mod shared;
+pub(super) mod video;
 pub(super) mod warp;
 
 use std::collections::VecDeque;
@@ -107,8 +108,6 @@ pub(super) struct Launch {
 pub(super) struct Shared {
     claimed: AtomicU64,
     failed: AtomicBool,
-    /// Set once a core finds all its blocks spinning, and has no other to start.
-    pub(super) stalled: AtomicBool,
     faults: Mutex<Vec<(u64, Fault)>>,
     output: Mutex<Vec<(u64, Vec<u8>)>>,
 }
@@ -128,10 +127,18 @@ impl Launch {
     /// Returns what the kernel printed, in the order of its blocks, and its first fault.
     pub(super) fn run(self: &Arc<Self>) -> (Vec<u8>, Option<Fault>) {
         let blocks = self.geometry.grid.count();
-        match (blocks > 1).then(|| HELPERS.as_ref()).flatten() {
+        let pool = (blocks > 1).then(|| HELPERS.as_ref()).flatten();
+        let cores = pool.map_or(1, |pool| blocks.min(pool.current_num_threads() as u64 + 1));
+        match pool {
             None => self.work(1),
+            // It may be waiting for a kernel that has yet to get the pool.
+            Some(_) if self.kernel.shape.polls => std::thread::scope(|scope| {
+                (1..cores).for_each(|_| {
+                    _ = std::thread::Builder::new().spawn_scoped(scope, || self.work(cores))
+                });
+                self.work(cores);
+            }),
             Some(pool) => pool.in_place_scope(|scope| {
-                let cores = blocks.min(pool.current_num_threads() as u64 + 1);
                 (1..cores).for_each(|_| scope.spawn(move |_| self.work(cores)));
                 self.work(cores);
             }),
@@ -159,10 +166,7 @@ impl Launch {
                         Err(fault) => self.fail(first, fault),
                     },
                     None if resident.is_empty() => return,
-                    None => {
-                        self.progress.stalled.store(true, Relaxed);
-                        std::thread::yield_now();
-                    }
+                    None => std::thread::yield_now(),
                 }
             }
             let Some(mut block) = resident.pop_front() else {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::block::{Arrival, Extent, Request, SERVICE_STACK};
 use super::fiber::Thread;
 use super::warp::{Collective, OPERATIONS};
-use super::{Cause, Registers, bits, printf, shared};
+use super::{Cause, Registers, bits, printf, shared, video};
 use crate::device::cpu::memory::Kind;
 use crate::device::cpu::pages::Real;
 use crate::device::cpu::unpoisoned;
@@ -15,10 +15,11 @@ use crate::device::cpu::unpoisoned;
 const POLLS_PER_PAUSE: u32 = 16;
 const LONGEST_SLEEP: u32 = 1_000_000;
 
-pub(in crate::device::cpu) fn all() -> [(&'static str, *const ()); 20] {
+pub(in crate::device::cpu) fn all() -> [(&'static str, *const ()); 21] {
     [
         ("wl.registers", registers as _),
         ("wl.bits", bits::compute as _),
+        ("wl.video", video::compute as _),
         ("wl.space", space as _),
         ("wl.stop", stop as _),
         ("wl.check_stack", check_stack as _),

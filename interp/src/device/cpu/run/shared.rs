@@ -3,12 +3,24 @@
 
 use super::Launch;
 
-pub(in crate::device::cpu) const SLOTS: usize = 1024;
+pub(in crate::device::cpu) const MOST_VARIABLES: usize = SLOTS - 2;
+const SLOTS: usize = 1024;
 const SLOT: usize = 1 << 20;
 const WINDOW: usize = 1 << 28;
 const ALIGNMENT: usize = 128;
+/// The driver's own shared memory, which cooperative groups use, has the first slot.
+const RESERVED: usize = 1024;
 
-pub(in crate::device::cpu) fn address_of(slot: usize) -> usize {
+pub(in crate::device::cpu) fn reserved_address() -> usize {
+    address_of(0)
+}
+
+/// The address of the static variable `index`. Dynamic shared memory comes after the last.
+pub(in crate::device::cpu) fn variable_address(index: usize) -> usize {
+    address_of(index + 1)
+}
+
+pub(super) fn address_of(slot: usize) -> usize {
     WINDOW + slot * SLOT + SLOT / 4
 }
 
@@ -31,7 +43,9 @@ pub(super) fn layout(launch: &Launch) -> (Vec<(usize, usize)>, usize) {
         (offset, size)
     };
     (
-        sizes
+        [RESERVED]
+            .into_iter()
+            .chain(sizes)
             .chain([launch.geometry.dynamic_shared])
             .map(place)
             .collect(),

@@ -2,7 +2,7 @@
 
 use super::parse::{Instruction, Type};
 use super::{Body, LONG, WORD};
-use crate::device::cpu::run::bits;
+use crate::device::cpu::run::{bits, video};
 
 impl Body<'_> {
     pub(super) fn integer(&mut self, instruction: &Instruction) -> Option<()> {
@@ -167,12 +167,15 @@ impl Body<'_> {
 
     /// Calls the Rust function that does it.
     fn rare(&mut self, instruction: &Instruction, kind: Type) -> Option<String> {
-        let number = bits::number_of(instruction.opcode)?;
+        let (service, number) = match bits::number_of(instruction.opcode) {
+            Some(number) => ("bits", number as u32),
+            None => ("video", video::number_of(instruction.opcode)?),
+        };
         let mut arguments = vec![format!("i32 {number}")];
         for index in 1..=4 {
             let value = self.read(instruction.operand(index).unwrap_or("0"), kind)?;
             arguments.push(format!("i64 {}", self.resize(&value, kind, LONG)));
         }
-        Some(self.value(&format!("call i64 @wl.bits({})", arguments.join(", "))))
+        Some(self.value(&format!("call i64 @wl.{service}({})", arguments.join(", "))))
     }
 }

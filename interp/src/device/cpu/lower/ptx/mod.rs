@@ -105,7 +105,13 @@ impl Body<'_> {
         let start = self.code.len();
         if leaves || self.guarded(instruction).is_none() {
             self.code.truncate(start);
-            let own = format!("the PTX instruction '{}'", instruction.opcode);
+            let is_special = |name: &&&str| name.starts_with('%') && self.slot(name).is_none();
+            let own = match instruction.operands.iter().find(is_special) {
+                Some(register) if instruction.name() == "mov" => {
+                    format!("the PTX register '{register}'")
+                }
+                _ => format!("the PTX instruction '{}'", instruction.opcode),
+            };
             let refusal = self.module.refusal(construct.unwrap_or(&own));
             self.emit(&refusal);
         }

@@ -4,7 +4,7 @@ use super::parse::{Instruction, Type};
 use super::{Body, LONG, PREDICATE, WORD};
 use crate::device::cpu::lower::text::stop;
 use crate::device::cpu::properties::MULTIPROCESSORS;
-use crate::device::cpu::run::{Cause, REGISTERS, warp};
+use crate::device::cpu::run::{Cause, REGISTERS, shared, warp};
 
 impl Body<'_> {
     /// As 64 bits.
@@ -17,6 +17,7 @@ impl Body<'_> {
         }
         let steps = match name {
             "WARP_SZ" | "warpsize" => return Some("32".into()),
+            "reserved_smem_offset_1" => return Some(shared::reserved_address().to_string()),
             "nwarpid" => return Some("64".into()),
             "nsmid" => return Some(MULTIPROCESSORS.to_string()),
             "smid" => format!(
