@@ -134,7 +134,7 @@ void wl_reset_library_state() {
   std::cerr.setf(std::ios::unitbuf);
   std::cerr.tie(&std::cout);
   std::locale::global(std::locale::classic());
-  srand(1);
+  srand(1); // NOLINT(bugprone-random-generator-seed): the seed that a new process has
 }
 
 void wl_guard_set_last_words(WlBytes Words) {

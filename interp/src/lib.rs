@@ -12,6 +12,7 @@ mod channel;
 mod compile;
 mod device;
 mod dialect;
+mod feed;
 mod host;
 mod input;
 mod installation;

@@ -9,5 +9,7 @@ int endless(int n) { return n < 0 ? 0 : endless(n + 1) + 1; }
 endless(0); // expected-error {{crashed with SIGSEGV}}
 int undefined();
 int value = undefined(); // expected-error {{'undefined()' is used, and has no definition}}
+struct Fragile { ~Fragile() { *(volatile int *)nullptr = 1; } };
+Fragile destroyedAtTheEnd; // expected-error {{crashed with SIGSEGV}}
 int value = 3
 // CHECK: (int) 3{{$}}

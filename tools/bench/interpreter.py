@@ -85,7 +85,11 @@ def thrust_test(n: int) -> Program:
 def long_script(inputs: int) -> str:
     lines = ['extern "C" int printf(const char *, ...);', "long total = 0;"]
     for n in range(inputs // 3):
-        lines += [f"int f{n}(int x) {{ return x + {n}; }}", f"int v{n} = f{n}(1);", f"total += v{n};"]
+        lines += [
+            f"int f{n}(int x) {{ return x + {n}; }}",
+            f"int v{n} = f{n}(1);",
+            f"total += v{n};",
+        ]
     return "\n".join([*lines, 'printf("%ld\\n", total);', ""])
 
 
@@ -275,9 +279,13 @@ class Bench:
     def measure(self, row: Row, rounds: int) -> str:
         # Round 0 warms the caches, and the last is slowed by the watch on memory.
         self.output(row.ours(0))
-        times = [(self.seconds(row.ours(n)), self.seconds(row.peer(n))) for n in range(1, rounds + 1)]
+        times = [
+            (self.seconds(row.ours(n)), self.seconds(row.peer(n))) for n in range(1, rounds + 1)
+        ]
         ours, peer = (statistics.median(side) for side in zip(*times, strict=True))
-        memory = [f"{self.peak_mebibytes(side(rounds + 1)):,.0f} MiB" for side in (row.ours, row.peer)]
+        memory = [
+            f"{self.peak_mebibytes(side(rounds + 1)):,.0f} MiB" for side in (row.ours, row.peer)
+        ]
         cells = [row.name, row.peer_name, f"{ours:.3f} s", f"{peer:.3f} s", f"{peer / ours:.2f}"]
         return "| " + " | ".join(cells + memory) + " |"
 

@@ -7,10 +7,10 @@ use crate::bridge::guard::{Function, shielded};
 /// Belongs to whichever input is running.
 const NO_OWNER: usize = 0;
 
-struct Destructor {
-    input: u64,
-    function: Function,
-    argument: usize,
+pub(crate) struct Destructor {
+    pub(crate) input: u64,
+    pub(crate) function: Function,
+    pub(crate) argument: usize,
 }
 
 struct Registered {
@@ -60,12 +60,10 @@ pub(crate) extern "C" fn atexit(function: usize) -> i32 {
 }
 
 /// Takes the latest destructor of `input` or of a later one.
-pub(crate) fn pop_from(input: u64) -> Option<(Function, usize)> {
+pub(crate) fn pop_from(input: u64) -> Option<Destructor> {
     let destructors = &mut registered().destructors;
-    let latest = destructors.remove(
-        destructors
-            .iter()
-            .rposition(|destructor| destructor.input >= input)?,
-    );
-    Some((latest.function, latest.argument))
+    let latest = destructors
+        .iter()
+        .rposition(|destructor| destructor.input >= input)?;
+    Some(destructors.remove(latest))
 }

@@ -210,7 +210,7 @@ impl Session {
             let id = state.fresh_id();
             state
                 .journal
-                .add(id, format!(".L {}", path.display()).as_bytes());
+                .add(id, format!(".L {}", path.display()).as_bytes(), place);
             state.journal.set_loaded(id, path);
         }
         loaded

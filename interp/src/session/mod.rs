@@ -6,6 +6,7 @@
 mod callbacks;
 mod commands;
 mod evaluate;
+mod execute;
 mod listing;
 mod loading;
 mod redirect;

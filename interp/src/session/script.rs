@@ -116,7 +116,7 @@ impl Session {
             (PieceKind::Refused(why), _) => self.fail(&place, why),
             (PieceKind::Command, _) => self.command(&String::from_utf8_lossy(&piece.text), &place),
             (_, Some(Shared(id))) => {
-                self.state().journal.add(id, &piece.text);
+                self.state().journal.add(id, &piece.text, &place);
                 true
             }
             _ if raw => self.evaluate(piece.text.clone(), &place, Mode::Declarations),
@@ -209,7 +209,11 @@ impl Session {
             self.report_units(&units);
         }
         compilers.interruptible = self.interactive;
-        let place = self.state().place.clone();
+        // The headers' initialisers run together, so what goes wrong in them is blamed on the last.
+        let last = includes
+            .last()
+            .and_then(|last| self.state().reporter.aliases.get(&last.name).cloned());
+        let place = last.unwrap_or_else(|| self.state().place.clone());
         if let Some(rest) = rest {
             let id = self.state().fresh_id();
             match compilers.compile(Input { id, ..rest }) {

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use super::Session;
 use super::reporter::say;
 use crate::host::destructors;
+use crate::records::Place;
 
 #[derive(Clone)]
 struct Entry {
     id: u64,
+    place: Place,
     /// Its first line.
     label: String,
     /// The file or library that it loaded.
@@ -23,7 +25,7 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    pub(super) fn add(&mut self, id: u64, text: &[u8]) {
+    pub(super) fn add(&mut self, id: u64, text: &[u8], place: &Place) {
         let first_line = text
             .trim_ascii()
             .split(|&byte| byte == b'\n')
@@ -32,6 +34,7 @@ impl Journal {
         let label = String::from_utf8_lossy(&first_line[..first_line.len().min(200)]).into_owned();
         self.entries.push(Entry {
             id,
+            place: place.clone(),
             label,
             loaded: None,
         });
@@ -41,6 +44,11 @@ impl Journal {
         if let Some(entry) = self.entries.iter_mut().rfind(|entry| entry.id == id) {
             entry.loaded = Some(path.into());
         }
+    }
+
+    fn place_of(&self, id: u64) -> Option<Place> {
+        let position = self.entries.partition_point(|entry| entry.id < id);
+        self.entries.get(position).map(|entry| entry.place.clone())
     }
 
     /// The input that loaded `path`.
@@ -140,8 +148,14 @@ impl Session {
     }
 
     pub(super) fn run_destructors(&self, first_input: u64) {
-        while let Some((function, argument)) = destructors::pop_from(first_input) {
-            self.call(function, argument);
+        while let Some(destructor) = destructors::pop_from(first_input) {
+            // What goes wrong in it is blamed on the input that made the object.
+            let place = self.state().journal.place_of(destructor.input);
+            let outer = place.map(|place| self.enter(place));
+            self.call(destructor.function, destructor.argument);
+            if let Some(place) = outer {
+                self.enter(place);
+            }
         }
     }
 }

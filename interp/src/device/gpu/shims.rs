@@ -52,12 +52,8 @@ fn waited(status: i32) -> i32 {
 fn created(kind: Resource, handle: *mut usize, status: i32) -> i32 {
     if status == 0 {
         // SAFETY: the runtime has just written a handle there.
-        with_gpu(|gpu| {
-            gpu.lock()
-                .1
-                .leftovers
-                .created(kind, unsafe { handle.read() })
-        });
+        let handle = unsafe { handle.read() };
+        with_gpu(|gpu| gpu.lock().1.leftovers.created(kind, handle));
     }
     status
 }

@@ -1,0 +1,173 @@
+//! Links and runs the host code of an input.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::symbols::Symbols;
+use super::{Ending, Session, State, callbacks};
+use crate::bridge::guard::{self, Abrupt, Function};
+use crate::host::{LinkError, destructors};
+use crate::print::{Facts, Printer};
+use crate::records::{Diagnostic, Place};
+use crate::trace;
+
+/// What the host is to run for an input.
+#[derive(Default)]
+pub(super) struct Work {
+    pub(super) functions: Vec<String>,
+    pub(super) finalizers: Vec<String>,
+    pub(super) value: Option<Facts>,
+}
+
+impl Session {
+    /// Returns whether the input is to stay.
+    pub(super) fn run(&self, id: u64, work: Work, place: &Place) -> bool {
+        if let Some(why) = work
+            .value
+            .as_ref()
+            .and_then(|facts| self.options.dialect.refusal_to_print(facts))
+        {
+            return self.fail(place, why);
+        }
+        let printing = work.value.iter().flat_map(Facts::functions);
+        let roots: Vec<_> = work
+            .functions
+            .iter()
+            .chain(&work.finalizers)
+            .map(String::as_str)
+            .chain(printing)
+            .collect();
+        if roots.is_empty() {
+            return true;
+        }
+        let Some(linked) = self.link(&roots, place) else {
+            return false;
+        };
+        for finalizer in &work.finalizers {
+            destructors::cxa_atexit(linked[finalizer].0, 0, destructors::handle_of(id));
+        }
+        let functions: Vec<_> = work.functions.iter().map(|name| linked[name]).collect();
+        let printer = work
+            .value
+            .map(|facts| Rc::new(Printer::new(facts, linked, self.options.dialect)));
+        if printer.is_some() {
+            self.state().namer.note_printed();
+        }
+        // An input can run inside another, through gCling.
+        let outer_place = self.enter(place.clone());
+        let outer_input = destructors::set_running(id);
+        let outer_printer = callbacks::set_printer(printer);
+        let returned = functions.into_iter().all(|function| self.call(function, 0));
+        callbacks::end_if_forked((!returned).into());
+        self.enter(outer_place);
+        destructors::set_running(outer_input);
+        callbacks::set_printer(outer_printer);
+        // What `exit` leaves is destroyed with everything else, in order.
+        returned || matches!(self.state().ending, Ending::Exited(_))
+    }
+
+    fn link(&self, roots: &[&str], place: &Place) -> Option<HashMap<String, Function>> {
+        match self.try_link(roots) {
+            Ok(linked) => return Some(linked),
+            Err(LinkError::Other(why)) => self.report(Diagnostic::error(place, why)),
+            Err(LinkError::Unresolved(names)) => {
+                for name in names {
+                    let library = self.state().libraries.suggest(&name);
+                    let library = library.as_deref().and_then(Path::to_str);
+                    let error = self.options.dialect.unresolved(place, &name, library);
+                    self.state().reporter.report_run_time_error(error);
+                }
+            }
+        }
+        None
+    }
+
+    fn try_link(&self, roots: &[&str]) -> Result<HashMap<String, Function>, LinkError> {
+        let State {
+            program,
+            libraries,
+            stand_ins,
+            optimization,
+            ..
+        } = &mut *self.state();
+        let mut symbols = Symbols {
+            libraries,
+            device: self.device(),
+            stand_ins,
+        };
+        for name in program.link(roots, *optimization, &mut symbols)? {
+            if let (Some(cuda), Some(on_device)) = (&self.cuda, stand_ins.get(&name)) {
+                let address = program.address(&name)?;
+                cuda.code.lock().add_stand_in(address, on_device.clone());
+            }
+        }
+        let function = |&name: &&str| Ok((name.to_owned(), Function(program.address(name)?)));
+        roots.iter().map(function).collect()
+    }
+
+    /// Makes `place` the one to blame, and returns the one that was.
+    pub(super) fn enter(&self, place: Place) -> Place {
+        guard::set_last_words(
+            &Diagnostic::error(&place, "the program aborted or crashed in this input").rendered,
+        );
+        self.cuda
+            .iter()
+            .for_each(|cuda| cuda.code.lock().place.clone_from(&place));
+        std::mem::replace(&mut self.state().place, place)
+    }
+
+    /// Calls the script's code. Returns whether it returned.
+    pub(super) fn call(&self, function: Function, argument: usize) -> bool {
+        let span = trace::span("run");
+        let outcome = guard::call(function, argument);
+        drop(span);
+        self.report_device_problems();
+        let stop = callbacks::take_stop();
+        let place = self.state().place.clone();
+        match stop.map_or(outcome.map_err(callbacks::Stop::Abrupt), Err) {
+            Ok(()) => return true,
+            Err(callbacks::Stop::Refused(warning)) => {
+                self.report(warning);
+                // It is a warning as in cling, and yet the input did not run to its end.
+                self.state().reporter.errors += 1;
+            }
+            Err(callbacks::Stop::Abrupt(abrupt)) => self.report_abrupt(abrupt, &place),
+        }
+        false
+    }
+
+    fn report_abrupt(&self, abrupt: Abrupt, place: &Place) {
+        match abrupt {
+            Abrupt::Threw { type_name, what } => {
+                let description = format!(
+                    "'{type_name}'{}",
+                    what.map(|what| format!(": {what}")).unwrap_or_default()
+                );
+                self.state()
+                    .reporter
+                    .report_run_time_error(self.options.dialect.uncaught(place, &description));
+            }
+            Abrupt::Crashed { signal, address } => {
+                let cause = self
+                    .device()
+                    .and_then(|device| device.explain_crash(address));
+                self.fail(
+                    place,
+                    cause.unwrap_or_else(|| {
+                        format!("this input crashed with {signal} at address {address:#x}")
+                    }),
+                );
+                self.state().ending = Ending::Crashed(signal);
+            }
+            Abrupt::Exited(status) => {
+                let mut state = self.state();
+                state.done = true;
+                if status != 0 || state.ending == Ending::Normal {
+                    state.ending = Ending::Exited(status);
+                }
+            }
+            Abrupt::Interrupted => _ = self.fail(place, "interrupted"),
+        }
+    }
+}
