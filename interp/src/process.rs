@@ -4,9 +4,10 @@
 use std::ffi::OsString;
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::sync::atomic::{AtomicI32, Ordering};
 
 use nix::libc;
-use nix::sys::signal::{SigHandler, Signal};
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 use nix::unistd::{ForkResult, Pid};
 
 /// The child's pid in the parent, and `None` in the child.
@@ -70,10 +71,30 @@ pub(crate) fn ignore_signal(signal: Signal, ignore: bool) {
     let _ = unsafe { nix::sys::signal::signal(signal, handler) };
 }
 
-/// While set, the peer closing `socket` ends this process, however busy it is (by SIGIO).
+/// While set, the peer closing `socket` ends this process, however busy it is.
 pub(crate) fn die_with_peer(socket: BorrowedFd, set: bool) {
-    // SAFETY: both calls take plain integers.
+    static WATCHED: AtomicI32 = AtomicI32::new(-1);
+    // SIGIO also comes, late, for a message that has been read already.
+    extern "C" fn end_if_hung_up(_: i32) {
+        let mut watched = libc::pollfd {
+            fd: WATCHED.load(Ordering::Relaxed),
+            events: 0,
+            revents: 0,
+        };
+        // SAFETY: it looks at one descriptor, and may be called in a signal handler.
+        if unsafe { libc::poll(&raw mut watched, 1, 0) } == 1 {
+            exit(0);
+        }
+    }
+    WATCHED.store(if set { socket.as_raw_fd() } else { -1 }, Ordering::Relaxed);
+    let action = SigAction::new(
+        SigHandler::Handler(end_if_hung_up),
+        SaFlags::SA_RESTART,
+        SigSet::empty(),
+    );
+    // SAFETY: the handler makes only calls that a handler may, and `fcntl` takes plain integers.
     unsafe {
+        let _ = sigaction(Signal::SIGIO, &action);
         libc::fcntl(socket.as_raw_fd(), libc::F_SETOWN, libc::getpid());
         libc::fcntl(
             socket.as_raw_fd(),
@@ -81,6 +102,7 @@ pub(crate) fn die_with_peer(socket: BorrowedFd, set: bool) {
             if set { libc::O_ASYNC } else { 0 },
         );
     }
+    end_if_hung_up(0);
 }
 
 /// Closes every descriptor above standard error but `keep`, in a child that will never return to

@@ -43,7 +43,6 @@ pub(super) fn serve(mut frontend: Frontend, mut channel: Channel) -> ! {
     while let Ok((request, mut fds)) = channel.receive_with::<Request<Input>>() {
         match request {
             Request::Compile(input) => {
-                // The executor now waits, so a signal on the socket can only mean that it is gone.
                 process::die_with_peer(channel.as_fd(), true);
                 let unit = compile(&mut frontend, &input, true);
                 process::die_with_peer(channel.as_fd(), false);
