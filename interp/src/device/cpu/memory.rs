@@ -13,6 +13,7 @@ use crate::records::Place;
 
 const ARENA: usize = 1 << 39;
 const GAP: usize = 1 << 16;
+const LARGE: usize = 4 << 20;
 const HEAP_GAP: usize = 256;
 /// How many freed allocations are remembered, to name them in a report.
 const REMEMBERED: usize = 1 << 14;
@@ -127,11 +128,11 @@ impl Memory {
         let gap = if kind == Kind::Heap { HEAP_GAP } else { GAP };
         let room = self.find_room(base, (size + 2 * gap).next_multiple_of(gap), gap.min(PAGE))?;
         let bytes = (room.start + ARENA) / PAGE * PAGE..(room.end + ARENA).next_multiple_of(PAGE);
-        let usable = self
-            .arena
-            .as_ref()
-            .is_some_and(|arena| arena.protect(bytes, true));
-        require(usable, Status::MemoryAllocation)?;
+        let arena = self.arena.as_ref().ok_or(Status::MemoryAllocation)?;
+        require(arena.protect(bytes.clone(), true), Status::MemoryAllocation)?;
+        if size >= LARGE {
+            arena.prefer_large(bytes);
+        }
         let start = room.start + gap + if kind.is_hidden() { 0 } else { ARENA };
         self.used += size;
         self.heap_used += if kind == Kind::Heap { size } else { 0 };

@@ -38,6 +38,13 @@ impl Pages {
         unsafe { libc::mprotect(part.start as _, part.len(), protection(accessible)) == 0 }
     }
 
+    /// Asks for large pages, which a big allocation on a GPU has too.
+    pub(super) fn prefer_large(&self, part: Range<usize>) {
+        assert!(self.0.start <= part.start && part.end <= self.0.end);
+        // SAFETY: it changes no contents.
+        unsafe { libc::madvise(part.start as _, part.len(), libc::MADV_HUGEPAGE) };
+    }
+
     /// Gives their memory back, after which they read as zero.
     pub(super) fn discard(&self, part: Range<usize>) {
         assert!(self.0.start <= part.start && part.end <= self.0.end);

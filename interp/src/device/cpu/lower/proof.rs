@@ -2,11 +2,15 @@
 //!
 //! Where an address depends on the arguments and the indices alone, its check is copied into
 //! `wl.proof`. The entry runs that for a whole row of threads first, and if it holds for all of
-//! them, runs a copy of the kernel without those checks.
+//! them, runs a copy of the kernel without those checks. The kernel's own guards go the same way,
+//! since a masked load is not prefetched.
 
 use std::collections::HashMap;
 
+use inkwell::IntPredicate;
 use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::basic_block::BasicBlock;
+use inkwell::values::FunctionValue;
 use llvm_sys::LLVMOpcode::*;
 
 use super::checks::base_of;
@@ -16,9 +20,39 @@ use crate::ir::value::Value;
 pub(super) const PROOF: &str = "wl.proof";
 /// An address that takes more steps than this is checked in place.
 const DEEPEST: u32 = 64;
+/// Two for each dimension.
+const MOST_GUARDS: usize = 6;
 
 /// Each value of the thread's function, with its copy in the proof if it can have one.
 type Copies<'c> = HashMap<Value<'c>, Option<Value<'c>>>;
+
+/// The branches at the start of a function by which a thread returns with nothing done, such as
+/// `if (i < n)`. Each comes with the value of its condition for a thread that goes on.
+fn guards(function: FunctionValue) -> impl Iterator<Item = (Value, bool)> {
+    let only_returns = |block: BasicBlock| {
+        block.get_instructions().map(Value::of).all(|instruction| {
+            let ends_a_lifetime = |callee: Value| callee.name().starts_with("llvm.lifetime");
+            instruction.opcode() == Some(LLVMRet)
+                || instruction.callee().is_some_and(ends_a_lifetime)
+        })
+    };
+    let mut next = function.get_first_basic_block();
+    let guard = move || {
+        let branch = next
+            .take()?
+            .get_terminator()
+            .filter(|&last| Value::of(last).opcode() == Some(LLVMBr))?;
+        // LLVM keeps the target for false first.
+        let targets = [
+            branch.get_operand(1)?.block()?,
+            branch.get_operand(2)?.block()?,
+        ];
+        let goes_on = targets.iter().position(|&target| only_returns(target))? == 0;
+        next = Some(targets[usize::from(goes_on)]);
+        Some((Value::of(branch), goes_on))
+    };
+    std::iter::from_fn(guard).take(MOST_GUARDS)
+}
 
 impl<'c> Lowering<'_, 'c> {
     /// Unless extents are `fixed`, nothing can be proven beforehand.
@@ -53,7 +87,35 @@ impl<'c> Lowering<'_, 'c> {
                 check.set_operand(5, proven);
             }
         }
+        let guards = guards(thread).map_while(|(branch, goes_on)| {
+            Some((
+                branch,
+                self.copy(branch.operands()[0], &mut copies, 0)?,
+                goes_on,
+            ))
+        });
+        let guards: Vec<_> = guards.collect();
+        for &(_, condition, goes_on) in &guards {
+            let wanted = truth.const_int(goes_on.into(), false);
+            let condition = condition.basic().into_int_value();
+            let passes = self
+                .builder
+                .build_int_compare(IntPredicate::EQ, condition, wanted, "")?;
+            holds = self.builder.build_and(holds, passes, "")?;
+        }
         self.builder.build_return(Some(&holds))?;
+        for (branch, _, goes_on) in guards {
+            self.builder.position_before(&branch.instruction());
+            let (known, own) = (truth.const_int(goes_on.into(), false), branch.operands()[0]);
+            let proven = proven.basic().into_int_value();
+            branch.set_operand(
+                0,
+                Value::of(
+                    self.builder
+                        .build_select(proven, known.into(), own.basic(), "")?,
+                ),
+            );
+        }
         Ok(())
     }
 

@@ -19,6 +19,7 @@ declare i64 @wl.barrier(i32, i32, i32, i32, i32) nounwind
 declare i64 @wl.warp(i32, i32, i32, i64, i32, i32) nounwind
 declare i64 @wl.clock() nounwind
 declare void @wl.pause() nounwind
+declare void @wl.give_way() nounwind
 declare void @wl.poll() nounwind
 declare void @wl.sleep(i32) nounwind
 declare void @wl.exit() nounwind

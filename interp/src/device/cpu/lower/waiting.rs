@@ -12,7 +12,7 @@ use crate::ir::value::Value;
 
 /// The services that switch to another thread: to let time pass, and for other reasons.
 const POLLING: [&str; 4] = ["wl.clock", "wl.pause", "wl.poll", "wl.sleep"];
-const MEETING: [&str; 3] = ["wl.barrier", "wl.warp", "wl.exit"];
+const MEETING: [&str; 4] = ["wl.give_way", "wl.barrier", "wl.warp", "wl.exit"];
 
 fn block_of(instruction: Value) -> BasicBlock {
     instruction
@@ -112,6 +112,12 @@ impl<'c> Lowering<'_, 'c> {
             "wl.pause"
         } else if instruction.is_atomic() && instruction.is_used() && repeats() {
             "wl.poll"
+        } else if instruction.calls("wl.vprintf")
+            && (self.calls_of("wl.vprintf").len() > 1 || repeats())
+        {
+            // On a GPU, a warp prints each line for all its lanes before the next.
+            self.builder.position_before(&instruction.instruction());
+            return self.call("wl.give_way", None, &[]).map(drop);
         } else {
             return Ok(());
         };

@@ -15,7 +15,7 @@ use crate::device::cpu::unpoisoned;
 const POLLS_PER_PAUSE: u32 = 16;
 const LONGEST_SLEEP: u32 = 1_000_000;
 
-pub(in crate::device::cpu) fn all() -> [(&'static str, *const ()); 21] {
+pub(in crate::device::cpu) fn all() -> [(&'static str, *const ()); 22] {
     [
         ("wl.registers", registers as _),
         ("wl.bits", bits::compute as _),
@@ -31,6 +31,7 @@ pub(in crate::device::cpu) fn all() -> [(&'static str, *const ()); 21] {
         ("wl.warp", warp as _),
         ("wl.clock", clock as _),
         ("wl.pause", pause as _),
+        ("wl.give_way", pause as _),
         ("wl.poll", poll as _),
         ("wl.sleep", sleep as _),
         ("wl.exit", exit as _),

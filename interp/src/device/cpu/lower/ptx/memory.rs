@@ -76,16 +76,27 @@ impl Body<'_> {
         })
     }
 
+    /// Each element of a vector is atomic by itself.
     fn atomic(&mut self, instruction: &Instruction) -> Option<()> {
-        let (kind, first) = (
-            instruction.kind()?,
-            usize::from(instruction.name() == "atom"),
-        );
-        if instruction.one_of(&["v2", "v4", "v8"]).is_some() {
-            return None;
+        let (kind, (result, operands)) = match (instruction.name(), &instruction.operands[..]) {
+            ("atom", [result, rest @ ..]) => (instruction.kind()?, (*result, rest)),
+            (_, all) => (instruction.kind()?, ("_", all)),
+        };
+        let (start, given) = (self.address(operands.first()?)?, *operands.get(1)?);
+        let [results, values] =
+            [result, given].map(|operand| parse::vector(operand).unwrap_or(vec![operand]));
+        for (index, value) in values.into_iter().enumerate() {
+            let address = self.value(&format!("getelementptr {kind}, ptr {start}, i32 {index}"));
+            let value = self.read(value, kind)?;
+            let old = self.update(instruction, &address, &value)?;
+            self.write(results.get(index).unwrap_or(&"_"), kind, &old)?;
         }
-        let address = self.address(instruction.operand(first)?)?;
-        let value = self.read(instruction.operand(first + 1)?, kind)?;
+        Some(())
+    }
+
+    /// Returns the old value.
+    fn update(&mut self, instruction: &Instruction, address: &str, value: &str) -> Option<String> {
+        let kind = instruction.kind()?;
         let operations = [
             "cas", "exch", "add", "and", "or", "xor", "min", "max", "inc", "dec",
         ];
@@ -94,7 +105,7 @@ impl Body<'_> {
         };
         let steps = match instruction.one_of(&operations)? {
             "cas" => {
-                let new = self.read(instruction.operand(first + 2)?, kind)?;
+                let new = self.read(instruction.operand(3)?, kind)?;
                 format!(
                     "cmpxchg ptr {address}, {kind} {value}, {kind} {new} seq_cst seq_cst; \
                      extractvalue {{{kind}, i1}} #0, 0"
@@ -114,10 +125,7 @@ impl Body<'_> {
             name @ ("min" | "max") => update(&format!("{}{name}", kind.by_sign("", "u"))),
             name => update(name),
         };
-        let old = self.value(&steps);
-        instruction.operands[..first]
-            .iter()
-            .try_for_each(|result| self.write(result, kind, &old))
+        Some(self.value(&steps))
     }
 
     /// The copy is done at once, so there is nothing to wait for.

@@ -26,7 +26,7 @@ struct Body<'t> {
     slots: String,
     code: String,
     names_given: usize,
-    /// The slot of each register, by scope.
+    /// By scope: the slot of each register, and the block of each label, whose name has its colon.
     scopes: Vec<HashMap<String, String>>,
 }
 
@@ -50,17 +50,23 @@ pub(super) fn translate(
     let outputs = body.bind_operands(signature, constraints);
     let text = parse::clean(assembly);
     let statements = parse::statements(&text);
-    for statement in &statements {
+    body.declare_labels(&statements);
+    for (index, statement) in statements.iter().enumerate() {
         match statement {
-            Statement::Open => body.scopes.push(HashMap::new()),
-            Statement::Close => body.scopes.truncate(body.scopes.len().max(2) - 1),
-            Statement::Label(name) => body.emit(&format!("br label %\"l.{name}\"\n\"l.{name}\":")),
-            Statement::Instruction(instruction) => {
-                let leaves = instruction.name() == "bra"
-                    && !statements
-                        .contains(&Statement::Label(instruction.operand(0).unwrap_or("")));
-                body.statement(instruction, leaves, construct);
+            Statement::Open => {
+                body.scopes.push(HashMap::new());
+                body.declare_labels(&statements[index + 1..]);
             }
+            Statement::Close => body.scopes.truncate(body.scopes.len().max(2) - 1),
+            Statement::Label(name) => {
+                // A name that is defined twice means its first place.
+                let label = body
+                    .slot(&format!("{name}:"))
+                    .filter(|label| !body.code.contains(&format!("\n{label}:")));
+                let label = label.unwrap_or_else(|| body.name());
+                body.emit(&format!("br label %{label}\n{label}:"));
+            }
+            Statement::Instruction(instruction) => body.statement(instruction, construct),
         }
     }
     body.finish(signature, &outputs)
@@ -101,9 +107,9 @@ impl Body<'_> {
         format!("{}{}ret {whole} {result}", self.slots, self.code)
     }
 
-    fn statement(&mut self, instruction: &Instruction, leaves: bool, construct: Option<&str>) {
+    fn statement(&mut self, instruction: &Instruction, construct: Option<&str>) {
         let start = self.code.len();
-        if leaves || self.guarded(instruction).is_none() {
+        if self.guarded(instruction).is_none() {
             self.code.truncate(start);
             let is_special = |name: &&&str| name.starts_with('%') && self.slot(name).is_none();
             let own = match instruction.operands.iter().find(is_special) {
@@ -136,8 +142,11 @@ impl Body<'_> {
             "" if instruction.has("reg") => self.declare_registers(instruction),
             "" => instruction.has("pragma").then_some(()),
             "bra" => {
-                let (target, after) = (instruction.operand(0)?, self.name());
-                self.emit(&format!("br label %\"l.{target}\"\n{after}:"));
+                let (target, after) = (
+                    self.slot(&format!("{}:", instruction.operand(0)?))?,
+                    self.name(),
+                );
+                self.emit(&format!("br label %{target}\n{after}:"));
                 Some(())
             }
             "mov" | "cvta" => self.move_bits(instruction),
@@ -150,6 +159,29 @@ impl Body<'_> {
             | "nanosleep" | "trap" | "brkpt" | "griddepcontrol" => self.threads(instruction),
             _ if instruction.kind()?.is_float() => self.float(instruction),
             _ => self.integer(instruction),
+        }
+    }
+
+    /// Those of the scope that `statements` begin in, since a branch may come before its label.
+    fn declare_labels(&mut self, statements: &[Statement]) {
+        let mut depth = 0;
+        for statement in statements {
+            match statement {
+                Statement::Open => depth += 1,
+                Statement::Close if depth == 0 => return,
+                Statement::Close => depth -= 1,
+                Statement::Label(name) if depth == 0 => {
+                    let block = self.name();
+                    self.bind(format!("{name}:"), block);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn bind(&mut self, name: String, meaning: String) {
+        if let Some(scope) = self.scopes.last_mut() {
+            scope.insert(name, meaning);
         }
     }
 
@@ -172,9 +204,7 @@ impl Body<'_> {
             self.slots,
             "{slot} = alloca [2 x i64], align 16\nstore i64 0, ptr {slot}"
         );
-        if let Some(scope) = self.scopes.last_mut() {
-            scope.insert(register.to_owned(), slot.clone());
-        }
+        self.bind(register.to_owned(), slot.clone());
         slot
     }
 
