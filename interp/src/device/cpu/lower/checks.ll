@@ -11,8 +11,9 @@ define i1 @wl.is_within(i64 %start, i64 %length, ptr %base, ptr %pointer, i64 %s
   %uneven = and i64 %distance, %low
   %again = add i64 %uneven, %from
   %stray = and i64 %again, %low
-  %aligned = icmp eq i64 %stray, 0
-  %limit = select i1 %aligned, i64 %room, i64 0
+  ; Not a select, which would become a branch of its own in the loop.
+  %penalty = shl i64 %stray, 59
+  %limit = call i64 @llvm.usub.sat.i64(i64 %room, i64 %penalty)
   %inside = icmp ult i64 %offset, %limit
   %empty = icmp eq i64 %size, 0
   %fine = or i1 %inside, %empty

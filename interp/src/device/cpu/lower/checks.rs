@@ -226,8 +226,23 @@ impl<'c> Lowering<'_, 'c> {
             ("double", "i32" | "i64") => "f64",
             _ => return Ok(()),
         };
+        // The plain conversion is much the faster, and is right for most numbers.
+        let least = if operation == "fptosi" {
+            "-2147483648.0"
+        } else {
+            "0.0"
+        };
         let body = format!(
-            "%result = call {to} @llvm.{operation}.sat.{to}.{suffix}({from} %p0)\nret {to} %result"
+            "%low = fcmp oge {from} %p0, {least}
+             %high = fcmp olt {from} %p0, 2147483648.0
+             %fits = and i1 %low, %high
+             br i1 %fits, label %plain, label %careful, !prof !{{!\"branch_weights\", i32 2000, i32 1}}
+             plain:
+             %small = fptosi {from} %p0 to {to}
+             ret {to} %small
+             careful:
+             %nearest = call {to} @llvm.{operation}.sat.{to}.{suffix}({from} %p0)
+             ret {to} %nearest"
         );
         self.replace(cast, &format!("wl.{operation}.{to}.{from}"), &body)
     }
