@@ -46,12 +46,18 @@ impl<'s> Reader<'s> {
                     .strip_prefix(b"\xef\xbb\xbf")
                     .filter(|_| first)
                     .unwrap_or(&text);
-                let lines = text
+                // As for Clang, a line ends with LF, CRLF or CR.
+                for line in text
                     .strip_suffix(b"\n")
                     .unwrap_or(text)
-                    .split(|&byte| byte == b'\n');
-                self.ahead
-                    .extend(lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line).to_vec()));
+                    .split(|&byte| byte == b'\n')
+                {
+                    let lines = line
+                        .strip_suffix(b"\r")
+                        .unwrap_or(line)
+                        .split(|&byte| byte == b'\r');
+                    self.ahead.extend(lines.map(Vec::from));
+                }
                 return Ok(true);
             }
             Line::End => self.ended = true,

@@ -103,6 +103,7 @@ fn a_script_reads_the_same_however_it_was_saved() {
         script.into(),
         format!("\u{feff}{script}"),
         script.replace('\n', "\r\n"),
+        script.replace('\n', "\r"),
         script.trim_end().into(),
     ];
     for text in saved {
