@@ -1,6 +1,6 @@
 // A cooperative launch synchronises the whole grid.
 // RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | FileCheck %s
-// REQUIRES: cuda-runtime, cuda-hardware
+// REQUIRES: cuda-runtime
 
 #include <cooperative_groups.h>
 #include "../Inputs/cell.cuh"

@@ -16,6 +16,8 @@ const LIBRARIES: [&str; 9] = [
     "nvrtc",
     "thrust",
 ];
+/// These are compiled with the test, so they run on an emulated device too.
+const HEADER_ONLY: [&str; 3] = ["cub", "libcudacxx", "thrust"];
 const NAMED: [(&str, Feature); 6] = [
     ("cuda-toolkit", Feature::Toolkit),
     ("cuda-runtime", Feature::Runtime),
@@ -150,7 +152,9 @@ impl Machine {
                     format!("the toolkit is CUDA {}.{}", found.0, found.1),
                 )
             }
-            Feature::Library(_) if emulated => self.hardware().map(drop),
+            Feature::Library(name) if emulated && !HEADER_ONLY.contains(&name) => {
+                self.hardware().map(drop)
+            }
             Feature::Library(name) => {
                 let root = self.toolkit()?.root();
                 require(
