@@ -2,7 +2,9 @@
 
 use super::memory;
 use super::pages::Real;
+use crate::device::Target;
 
+pub(super) const WARP_SIZE: u32 = 32;
 pub(super) const MULTIPROCESSORS: u32 = 16;
 pub(super) const THREADS_PER_MULTIPROCESSOR: u32 = 2048;
 pub(super) const BLOCKS_PER_MULTIPROCESSOR: u32 = 32;
@@ -27,64 +29,75 @@ pub(super) fn most_shared(sm: u32) -> usize {
     kibibytes << 10
 }
 
-/// A `cudaDeviceAttr`, its value, and its offset in the `cudaDeviceProp` of CUDA 12 and of CUDA 13,
-/// where 0 is none. All others are zero.
-fn table(sm: u32) -> Vec<(i32, usize, [usize; 2])> {
+/// In `cudaDeviceProp`, whose first field is the name.
+const TOTAL_MEMORY_OFFSET: usize = 288;
+/// The size of `cudaDeviceProp` in CUDA 12 and in CUDA 13.
+const SIZES: [usize; 2] = [1032, 1008];
+/// The offset of a field that this version lacks.
+const ABSENT: usize = 0;
+/// The highest `cudaDeviceAttr` of CUDA 13.0.
+const LAST_ATTRIBUTE: i32 = 147;
+
+/// Each row has a `cudaDeviceAttr`, its value, and its offsets in the `cudaDeviceProp` of CUDA 12
+/// and of CUDA 13. All other properties are zero.
+fn table(sm: u32) -> Vec<(i32, u32, [usize; 2])> {
     let ([x, y, z], [width, height, depth]) = (LARGEST_BLOCK, LARGEST_GRID);
+    let most_shared = most_shared(sm) as u32;
     vec![
-        (1, MOST_THREADS as usize, [320, 320]),
-        (2, x as usize, [324, 324]),
-        (3, y as usize, [328, 328]),
-        (4, z as usize, [332, 332]),
-        (5, width as usize, [336, 336]),
-        (6, height as usize, [340, 340]),
-        (7, depth as usize, [344, 344]),
-        (8, DEFAULT_SHARED, [296, 296]),
-        (9, 64 << 10, [352, 352]),           // Constant memory.
-        (10, 32, [308, 308]),                // Warp size.
-        (11, i32::MAX as usize, [312, 312]), // Pitch.
-        (12, 65536, [304, 304]),             // Registers per block.
-        (13, 1_000_000, [348, 0]),           // Clock, in kHz.
-        (14, 512, [368, 368]),               // Texture alignment.
-        (16, MULTIPROCESSORS as usize, [388, 384]),
-        (19, 1, [400, 392]),       // Maps host memory.
-        (36, 1_000_000, [608, 0]), // Memory clock, in kHz.
-        (37, 128, [612, 592]),     // Memory bus width.
-        (38, 4 << 20, [616, 596]), // L2 cache.
-        (39, THREADS_PER_MULTIPROCESSOR as usize, [624, 604]),
-        (41, 1, [604, 588]), // Unified addressing.
-        (75, sm as usize / 10, [360, 360]),
-        (76, sm as usize % 10, [364, 364]),
-        (81, most_shared(sm), [640, 624]), // Per multiprocessor.
-        (82, 65536, [648, 632]),           // Registers per multiprocessor.
-        (83, 1, [652, 636]),               // Managed memory.
-        (89, 1, [676, 656]),               // Concurrent managed access.
-        (91, 1, [684, 664]),               // Uses host pointers for registered memory.
-        (95, 1, [688, 668]),               // Cooperative launch.
-        (97, most_shared(sm), [696, 672]),
-        (99, 1, [728, 704]), // Registers host memory.
-        (106, BLOCKS_PER_MULTIPROCESSOR as usize, [712, 688]),
-        (115, 1, [744, 720]), // Memory pools.
+        (1, MOST_THREADS, [320, 320]),                // maxThreadsPerBlock
+        (2, x, [324, 324]),                           // maxThreadsDim[0]
+        (3, y, [328, 328]),                           // maxThreadsDim[1]
+        (4, z, [332, 332]),                           // maxThreadsDim[2]
+        (5, width, [336, 336]),                       // maxGridSize[0]
+        (6, height, [340, 340]),                      // maxGridSize[1]
+        (7, depth, [344, 344]),                       // maxGridSize[2]
+        (8, DEFAULT_SHARED as u32, [296, 296]),       // sharedMemPerBlock
+        (9, 64 << 10, [352, 352]),                    // totalConstMem
+        (10, WARP_SIZE, [308, 308]),                  // warpSize
+        (11, i32::MAX as u32, [312, 312]),            // memPitch
+        (12, 65536, [304, 304]),                      // regsPerBlock
+        (13, 1_000_000, [348, ABSENT]),               // clockRate
+        (14, 512, [368, 368]),                        // textureAlignment
+        (16, MULTIPROCESSORS, [388, 384]),            // multiProcessorCount
+        (19, 1, [400, 392]),                          // canMapHostMemory
+        (36, 1_000_000, [608, ABSENT]),               // memoryClockRate
+        (37, 128, [612, 592]),                        // memoryBusWidth
+        (38, 4 << 20, [616, 596]),                    // l2CacheSize
+        (39, THREADS_PER_MULTIPROCESSOR, [624, 604]), // maxThreadsPerMultiProcessor
+        (41, 1, [604, 588]),                          // unifiedAddressing
+        (75, sm / 10, [360, 360]),                    // major
+        (76, sm % 10, [364, 364]),                    // minor
+        (81, most_shared, [640, 624]),                // sharedMemPerMultiprocessor
+        (82, 65536, [648, 632]),                      // regsPerMultiprocessor
+        (83, 1, [652, 636]),                          // managedMemory
+        (89, 1, [676, 656]),                          // concurrentManagedAccess
+        (91, 1, [684, 664]),                          // canUseHostPointerForRegisteredMem
+        (95, 1, [688, 668]),                          // cooperativeLaunch
+        (97, most_shared, [696, 672]),                // sharedMemPerBlockOptin
+        (99, 1, [728, 704]),                          // hostRegisterSupported
+        (106, BLOCKS_PER_MULTIPROCESSOR, [712, 688]), // maxBlocksPerMultiProcessor
+        (115, 1, [744, 720]),                         // memoryPoolsSupported
     ]
 }
 
 /// `None` if `number` is no attribute.
-pub(super) fn attribute(sm: u32, number: i32) -> Option<i32> {
-    const LAST: i32 = 147;
-    let known = table(sm).into_iter().find(|entry| entry.0 == number);
-    (1..=LAST)
-        .contains(&number)
-        .then(|| known.map_or(0, |entry| entry.1 as i32))
+pub(super) fn attribute(sm: u32, number: i32) -> Option<u32> {
+    let row = table(sm).into_iter().find(|&(own, ..)| own == number);
+    let value = row.map_or(0, |(_, value, _)| value);
+    (1..=LAST_ATTRIBUTE).contains(&number).then_some(value)
 }
 
-/// Fills a `cudaDeviceProp` of the toolkit whose major version is `toolkit`.
-pub(super) fn write(properties: Real, sm: u32, toolkit: u32) {
-    const TOTAL_MEMORY: usize = 288;
-    let layout = usize::from(toolkit >= 13);
-    properties.fill(0, [1032, 1008][layout]);
+/// Fills a `cudaDeviceProp`, as the target's toolkit lays it out.
+pub(super) fn write(properties: Real, target: &Target) {
+    let layout = usize::from(target.toolkit.version().0 >= 13);
+    properties.fill(0, SIZES[layout]);
     properties.write_bytes(NAME.as_bytes());
-    properties.plus(TOTAL_MEMORY).write(memory::capacity());
-    for (_, value, offsets) in table(sm).into_iter().filter(|entry| entry.2[layout] != 0) {
-        properties.plus(offsets[layout]).write(value as u32);
+    properties
+        .plus(TOTAL_MEMORY_OFFSET)
+        .write(memory::capacity());
+    for (_, value, offsets) in table(target.sm) {
+        if offsets[layout] != ABSENT {
+            properties.plus(offsets[layout]).write(value);
+        }
     }
 }

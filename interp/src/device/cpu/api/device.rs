@@ -62,7 +62,7 @@ functions! {
     [cudaSetDevice, cudaInitDevice] (device: i32) => the_device(device);
     [cudaGetDeviceProperties, cudaGetDeviceProperties_v2] (result, device: i32) => {
         let result = given(result)?;
-        the_device(device).map(|()| properties::write(result, cpu.target.sm, cpu.target.toolkit.version().0))
+        the_device(device).map(|()| properties::write(result, &cpu.target))
     };
     [cudaDeviceGetAttribute] (result, attribute: i32, device: i32) => {
         the_device(device)?;

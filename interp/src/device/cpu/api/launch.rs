@@ -181,7 +181,9 @@ impl Cpu {
         let shared = static_shared(kernel).saturating_add(dynamic_shared).max(1);
         let by_shared = (properties::most_shared(self.target.sm) / shared) as u32;
         let by_threads = properties::THREADS_PER_MULTIPROCESSOR
-            / threads.clamp(1, MOST_THREADS).next_multiple_of(32);
+            / threads
+                .clamp(1, MOST_THREADS)
+                .next_multiple_of(properties::WARP_SIZE);
         let allowed = threads <= kernel.shape.most_threads.unwrap_or(MOST_THREADS);
         u32::from(allowed)
             * by_threads

@@ -1,6 +1,8 @@
 //! The instructions in which the lanes of a warp take part together.
 
-pub(super) const LANES: usize = 32;
+use crate::device::cpu::properties::WARP_SIZE;
+
+pub(super) const LANES: usize = WARP_SIZE as usize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Operation {

@@ -3,7 +3,7 @@
 use super::parse::{Instruction, Type};
 use super::{Body, LONG, PREDICATE, WORD};
 use crate::device::cpu::lower::text::stop;
-use crate::device::cpu::properties::MULTIPROCESSORS;
+use crate::device::cpu::properties::{MULTIPROCESSORS, THREADS_PER_MULTIPROCESSOR, WARP_SIZE};
 use crate::device::cpu::run::{Cause, REGISTERS, shared, warp};
 
 impl Body<'_> {
@@ -16,9 +16,9 @@ impl Body<'_> {
             )));
         }
         let steps = match name {
-            "WARP_SZ" | "warpsize" => return Some("32".into()),
+            "WARP_SZ" | "warpsize" => return Some(WARP_SIZE.to_string()),
             "reserved_smem_offset_1" => return Some(shared::reserved_address().to_string()),
-            "nwarpid" => return Some("64".into()),
+            "nwarpid" => return Some((THREADS_PER_MULTIPROCESSOR / WARP_SIZE).to_string()),
             "nsmid" => return Some(MULTIPROCESSORS.to_string()),
             "smid" => format!(
                 "urem i64 {}, {MULTIPROCESSORS}",
