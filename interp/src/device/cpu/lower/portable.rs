@@ -6,8 +6,9 @@ use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::types::FunctionType;
 use inkwell::values::FunctionValue;
 
+use super::ptx::{self, Assembly};
 use super::text::{Signature, stop};
-use super::{Job, Lowering, Result, SharedVariable, intrinsics, ptx};
+use super::{Job, Lowering, Result, SharedVariable, intrinsics};
 use crate::device::cpu::run::{Cause, shared};
 use crate::ir::demangle;
 use crate::ir::value::{Value, globals};
@@ -130,7 +131,12 @@ impl<'c> Lowering<'_, 'c> {
         let body = match name.strip_prefix("llvm.nvvm.") {
             Some(intrinsic) => match intrinsics::as_ptx(intrinsic, &signature) {
                 Some(text) => {
-                    ptx::translate(&mut self.text, &signature, (&text, ""), Some(&construct))
+                    let assembly = Assembly {
+                        text: &text,
+                        constraints: "",
+                        shown_as: Some(&construct),
+                    };
+                    ptx::translate(&mut self.text, &signature, &assembly)
                 }
                 None => stopping(self.text.refusal(&construct)),
             },
@@ -158,12 +164,12 @@ impl<'c> Lowering<'_, 'c> {
             };
             if let Some([text, constraints]) = callee.assembly() {
                 let function = *translated.entry(callee).or_insert_with(|| {
-                    let body = ptx::translate(
-                        &mut self.text,
-                        &Signature::of(kind),
-                        (&text, &constraints),
-                        None,
-                    );
+                    let assembly = Assembly {
+                        text: &text,
+                        constraints: &constraints,
+                        shown_as: None,
+                    };
+                    let body = ptx::translate(&mut self.text, &Signature::of(kind), &assembly);
                     self.define(kind, &body)
                 });
                 call.set_operand(call.operands().len() - 1, function);

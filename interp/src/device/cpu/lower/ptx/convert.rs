@@ -1,8 +1,18 @@
 //! PTX's `cvt`.
 
 use super::Body;
-use super::float::{computed_as, direction};
-use super::parse::{Class, Instruction, Type};
+use super::float::computed_as;
+use super::parse::{Instruction, Type};
+use super::rounding::{Directed, Rounding};
+
+/// The conversion of one lane.
+#[derive(Clone, Copy)]
+struct Conversion<'i> {
+    instruction: &'i Instruction<'i>,
+    source: &'i str,
+    from: Type,
+    to: Type,
+}
 
 impl Body<'_> {
     pub(super) fn convert(&mut self, instruction: &Instruction) -> Option<()> {
@@ -15,40 +25,56 @@ impl Body<'_> {
         }
         // The first source fills the upper lane.
         let sources = instruction.operands[1..].iter().rev();
-        let lanes: Option<Vec<_>> = sources
-            .map(|source| match (from.is_float(), to.is_float()) {
-                (true, _) => self.convert_float(instruction, source, from, to),
-                (false, true) => self.integer_to_float(instruction, source, from, to),
-                (false, false) => self.convert_integer(instruction, source, from, to),
-            })
-            .collect();
-        let value = self.pack(&lanes?, to);
+        let mut lanes = Vec::new();
+        for source in sources {
+            let lane = Conversion {
+                instruction,
+                source,
+                from,
+                to,
+            };
+            lanes.push(match (from.is_float(), to.is_float()) {
+                (true, true) => self.float_to_float(lane)?,
+                (true, false) => self.float_to_integer(lane)?,
+                (false, true) => self.integer_to_float(lane)?,
+                (false, false) => self.integer_to_integer(lane)?,
+            });
+        }
+        let value = self.pack(&lanes, to);
         self.write(instruction.operand(0)?, to, &value)
     }
 
-    fn convert_float(
-        &mut self,
-        of: &Instruction,
-        source: &str,
-        from: Type,
-        to: Type,
-    ) -> Option<String> {
-        let ((real, suffix), mut value) = (computed_as(from), self.read_float(source, from, 0)?);
-        if let Some(mode) = of.one_of(&["rni", "rzi", "rmi", "rpi"]) {
-            let function = match mode {
-                "rni" => "roundeven",
-                "rzi" => "trunc",
-                "rmi" => "floor",
-                _ => "ceil",
-            };
-            value = self.value(&format!(
-                "call {real} @llvm.{function}.{suffix}({real} {value})"
-            ));
-        }
-        if to.is_float() {
-            let value = self.clamp(of, &value, real);
-            return Some(self.narrow(&value, real, to, direction(of)));
-        }
+    /// The source, as a whole number if the instruction asks for one.
+    fn float_source(&mut self, lane: Conversion) -> Option<String> {
+        let value = self.read_float(lane.source, lane.from, 0)?;
+        let function = match lane.instruction.one_of(&["rni", "rzi", "rmi", "rpi"]) {
+            None => return Some(value),
+            Some("rni") => "roundeven",
+            Some("rzi") => "trunc",
+            Some("rmi") => "floor",
+            Some(_) => "ceil",
+        };
+        let (real, suffix) = computed_as(lane.from);
+        Some(self.value(&format!(
+            "call {real} @llvm.{function}.{suffix}({real} {value})"
+        )))
+    }
+
+    /// The bits of the result, from a `value` of the LLVM type `real`.
+    fn float_result(&mut self, lane: Conversion, value: &str, real: &str) -> String {
+        let value = self.clamp(lane.instruction, value, real);
+        self.narrow(&value, real, lane.to, Rounding::of(lane.instruction))
+    }
+
+    fn float_to_float(&mut self, lane: Conversion) -> Option<String> {
+        let value = self.float_source(lane)?;
+        Some(self.float_result(lane, &value, computed_as(lane.from).0))
+    }
+
+    fn float_to_integer(&mut self, lane: Conversion) -> Option<String> {
+        let Conversion { from, to, .. } = lane;
+        let value = self.float_source(lane)?;
+        let (real, suffix) = computed_as(from);
         let sign = to.by_sign('s', 'u');
         let of_nan = if from.bits == 64 || to.bits == 64 {
             1u64 << (to.bits - 1)
@@ -61,35 +87,30 @@ impl Body<'_> {
         )))
     }
 
-    fn integer_to_float(
-        &mut self,
-        of: &Instruction,
-        source: &str,
-        from: Type,
-        to: Type,
-    ) -> Option<String> {
-        let (value, (real, suffix)) = (self.read(source, from)?, computed_as(to));
+    fn integer_to_float(&mut self, lane: Conversion) -> Option<String> {
+        let from = lane.from;
+        let value = self.read(lane.source, from)?;
+        let (real, suffix) = computed_as(lane.to);
         let cast = from.by_sign("sitofp", "uitofp");
-        let value = match direction(of) {
-            Some(direction) => {
-                let operation = format!("{cast}.{suffix}.{from}");
-                self.directed(&operation, direction, (&from.to_string(), real), &[value])
+        let value = match Rounding::of(lane.instruction) {
+            Some(rounding) => {
+                let operation = Directed {
+                    intrinsic: format!("{cast}.{suffix}.{from}"),
+                    from: &from.to_string(),
+                    to: real,
+                    rounding,
+                };
+                self.directed(&operation, &[value])
             }
             None => self.value(&format!("{cast} {from} {value} to {real}")),
         };
-        let value = self.clamp(of, &value, real);
-        Some(self.narrow(&value, real, to, direction(of)))
+        Some(self.float_result(lane, &value, real))
     }
 
-    fn convert_integer(
-        &mut self,
-        of: &Instruction,
-        source: &str,
-        from: Type,
-        to: Type,
-    ) -> Option<String> {
-        let value = self.read(source, from)?;
-        if !of.has("sat") {
+    fn integer_to_integer(&mut self, lane: Conversion) -> Option<String> {
+        let Conversion { from, to, .. } = lane;
+        let value = self.read(lane.source, from)?;
+        if !lane.instruction.has("sat") {
             return Some(self.resize(&value, from, to));
         }
         let wide = self.resize(&value, from, Type::unsigned(128));
@@ -99,57 +120,5 @@ impl Body<'_> {
             "call i128 @llvm.smin.i128(i128 {wide}, i128 {most}); \
              call i128 @llvm.smax.i128(i128 #0, i128 {least}); trunc i128 #1 to {to}"
         )))
-    }
-
-    /// The bits of `value`, whose LLVM type is `real`, as one lane of `kind`.
-    pub(super) fn narrow(
-        &mut self,
-        value: &str,
-        real: &str,
-        kind: Type,
-        direction: Option<u8>,
-    ) -> String {
-        let brain = kind.class == Class::BrainFloat;
-        let (target, bits) = match kind.bits {
-            16 if !brain => ("half", 16),
-            64 => ("double", 64),
-            _ => ("float", 32),
-        };
-        let converted = match direction {
-            _ if target == real => value.to_owned(),
-            _ if bits == 64 => self.value(&format!("fpext {real} {value} to double")),
-            None => self.value(&format!("fptrunc {real} {value} to {target}")),
-            Some(direction) => {
-                let operation = format!(
-                    "fptrunc.f{bits}.f{}",
-                    if real == "double" { 64 } else { 32 }
-                );
-                self.directed(&operation, direction, (real, target), &[value.to_owned()])
-            }
-        };
-        let mut result = self.value(&format!("bitcast {target} {converted} to i{bits}"));
-        if brain {
-            result = self.upper_half(&result, direction);
-        }
-        if kind.bits != 16 {
-            return result;
-        }
-        self.value(&format!(
-            "fcmp uno {real} {value}, 0.0; select i1 #0, i16 32767, i16 {result}"
-        ))
-    }
-
-    /// Rounds the bits of a `float` to a bfloat16.
-    fn upper_half(&mut self, bits: &str, direction: Option<u8>) -> String {
-        let away_if = |test| format!("icmp {test} i32 {bits}, 0; select i1 #0, i32 65535, i32 0");
-        let bias = self.value(&match direction {
-            None => format!("lshr i32 {bits}, 16; and i32 #0, 1; add i32 #1, 32767"),
-            Some(0) => "add i32 0, 0".into(),
-            Some(2) => away_if("sge"),
-            Some(_) => away_if("slt"),
-        });
-        self.value(&format!(
-            "add i32 {bits}, {bias}; lshr i32 #0, 16; trunc i32 #1 to i16"
-        ))
     }
 }

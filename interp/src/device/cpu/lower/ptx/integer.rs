@@ -1,7 +1,7 @@
 //! PTX's integer and bit instructions.
 
 use super::parse::{Instruction, Type};
-use super::{Body, LONG, WORD};
+use super::{Body, CARRY, LONG, WORD};
 use crate::device::cpu::run::{bits, video};
 
 impl Body<'_> {
@@ -77,7 +77,7 @@ impl Body<'_> {
             let call = format!("call {kind} @llvm.s{operation}.sat.{kind}({kind} {a}, {kind} {b})");
             return (name == operation).then(|| self.value(&call));
         }
-        let (flag, wide) = (self.slot("carry flag")?, Type::unsigned(kind.bits * 2));
+        let (flag, wide) = (self.slot(CARRY)?, Type::unsigned(kind.bits * 2));
         let mut total = self.value(&format!(
             "zext {kind} {a} to {wide}; zext {kind} {b} to {wide}; {operation} {wide} #0, #1"
         ));

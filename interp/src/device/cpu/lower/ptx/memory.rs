@@ -78,9 +78,10 @@ impl Body<'_> {
 
     /// Each element of a vector is atomic by itself.
     fn atomic(&mut self, instruction: &Instruction) -> Option<()> {
-        let (kind, (result, operands)) = match (instruction.name(), &instruction.operands[..]) {
-            ("atom", [result, rest @ ..]) => (instruction.kind()?, (*result, rest)),
-            (_, all) => (instruction.kind()?, ("_", all)),
+        let kind = instruction.kind()?;
+        let (result, operands) = match (instruction.name(), &instruction.operands[..]) {
+            ("atom", [result, rest @ ..]) => (*result, rest),
+            (_, all) => ("_", all),
         };
         let (start, given) = (self.address(operands.first()?)?, *operands.get(1)?);
         let [results, values] =

@@ -3,11 +3,14 @@
 //! Each register is a stack slot of 64 bits, which the optimiser promotes. A translation returns
 //! `None` for what it does not know, and that instruction then stops the kernel if it is reached.
 
+mod compare;
 mod convert;
 mod float;
 mod integer;
 mod memory;
+mod operands;
 mod parse;
+mod rounding;
 mod threads;
 
 use std::collections::HashMap;
@@ -20,6 +23,8 @@ use super::text::{Signature, Text};
 const PREDICATE: Type = Type::unsigned(1);
 const WORD: Type = Type::unsigned(32);
 const LONG: Type = Type::unsigned(64);
+/// The register of the carry, by a name that no PTX can spell.
+const CARRY: &str = "carry flag";
 
 struct Body<'t> {
     module: &'t mut Text,
@@ -30,14 +35,17 @@ struct Body<'t> {
     scopes: Vec<HashMap<String, String>>,
 }
 
-/// The body of a function that does what `assembly` does. `constraints` are LLVM's. `construct`
-/// names the whole in a refusal, where an instruction's name would mean nothing to the user.
-pub(super) fn translate(
-    module: &mut Text,
-    signature: &Signature,
-    (assembly, constraints): (&str, &str),
-    construct: Option<&str>,
-) -> String {
+/// Inline PTX, or the PTX that an intrinsic stands for.
+pub(super) struct Assembly<'t> {
+    pub(super) text: &'t str,
+    /// In LLVM's syntax.
+    pub(super) constraints: &'t str,
+    /// Names the whole in a refusal, where an instruction's name would mean nothing to the user.
+    pub(super) shown_as: Option<&'t str>,
+}
+
+/// The body of a function that does what `assembly` does.
+pub(super) fn translate(module: &mut Text, signature: &Signature, assembly: &Assembly) -> String {
     let mut body = Body {
         module,
         slots: String::new(),
@@ -45,10 +53,10 @@ pub(super) fn translate(
         names_given: 0,
         scopes: vec![HashMap::new()],
     };
-    let carry = body.declare("carry flag");
+    let carry = body.declare(CARRY);
     body.emit(&format!("store i1 false, ptr {carry}"));
-    let outputs = body.bind_operands(signature, constraints);
-    let text = parse::clean(assembly);
+    let outputs = body.bind_operands(signature, assembly.constraints);
+    let text = parse::clean(assembly.text);
     let statements = parse::statements(&text);
     body.declare_labels(&statements);
     for (index, statement) in statements.iter().enumerate() {
@@ -58,15 +66,8 @@ pub(super) fn translate(
                 body.declare_labels(&statements[index + 1..]);
             }
             Statement::Close => body.scopes.truncate(body.scopes.len().max(2) - 1),
-            Statement::Label(name) => {
-                // A name that is defined twice means its first place.
-                let label = body
-                    .slot(&format!("{name}:"))
-                    .filter(|label| !body.code.contains(&format!("\n{label}:")));
-                let label = label.unwrap_or_else(|| body.name());
-                body.emit(&format!("br label %{label}\n{label}:"));
-            }
-            Statement::Instruction(instruction) => body.statement(instruction, construct),
+            Statement::Label(name) => body.place_label(name),
+            Statement::Instruction(instruction) => body.statement(instruction, assembly.shown_as),
         }
     }
     body.finish(signature, &outputs)
@@ -107,7 +108,7 @@ impl Body<'_> {
         format!("{}{}ret {whole} {result}", self.slots, self.code)
     }
 
-    fn statement(&mut self, instruction: &Instruction, construct: Option<&str>) {
+    fn statement(&mut self, instruction: &Instruction, shown_as: Option<&str>) {
         let start = self.code.len();
         if self.guarded(instruction).is_none() {
             self.code.truncate(start);
@@ -118,7 +119,7 @@ impl Body<'_> {
                 }
                 _ => format!("the PTX instruction '{}'", instruction.opcode),
             };
-            let refusal = self.module.refusal(construct.unwrap_or(&own));
+            let refusal = self.module.refusal(shown_as.unwrap_or(&own));
             self.emit(&refusal);
         }
     }
@@ -142,10 +143,8 @@ impl Body<'_> {
             "" if instruction.has("reg") => self.declare_registers(instruction),
             "" => instruction.has("pragma").then_some(()),
             "bra" => {
-                let (target, after) = (
-                    self.slot(&format!("{}:", instruction.operand(0)?))?,
-                    self.name(),
-                );
+                let target = self.slot(&format!("{}:", instruction.operand(0)?))?;
+                let after = self.name();
                 self.emit(&format!("br label %{target}\n{after}:"));
                 Some(())
             }
@@ -177,6 +176,15 @@ impl Body<'_> {
                 _ => {}
             }
         }
+    }
+
+    /// A name that is defined twice means its first place.
+    fn place_label(&mut self, name: &str) {
+        let unplaced = self
+            .slot(&format!("{name}:"))
+            .filter(|label| !self.code.contains(&format!("\n{label}:")));
+        let label = unplaced.unwrap_or_else(|| self.name());
+        self.emit(&format!("br label %{label}\n{label}:"));
     }
 
     fn bind(&mut self, name: String, meaning: String) {
@@ -238,74 +246,6 @@ impl Body<'_> {
         results.pop().unwrap_or_default()
     }
 
-    fn resize(&mut self, value: &str, from: Type, to: Type) -> String {
-        let cast = match from.width().cmp(&to.width()) {
-            std::cmp::Ordering::Equal => return value.to_owned(),
-            std::cmp::Ordering::Greater => "trunc",
-            std::cmp::Ordering::Less => from.by_sign("sext", "zext"),
-        };
-        self.value(&format!("{cast} {from} {value} to {to}"))
-    }
-
-    /// The operand's bits, as an integer.
-    fn read(&mut self, operand: &str, kind: Type) -> Option<String> {
-        if let Some(negated) = operand.strip_prefix('!') {
-            let value = self.read(negated.trim(), kind)?;
-            return Some(self.value(&format!("icmp eq {kind} {value}, 0")));
-        } else if let Some(slot) = self.slot(operand) {
-            return Some(self.value(&format!("load {kind}, ptr {slot}")));
-        } else if let Some(parts) = parse::vector(operand) {
-            let part = Type::unsigned(kind.width().checked_div(parts.len() as u32)?);
-            let parts: Option<Vec<_>> = parts.iter().map(|name| self.read(name, part)).collect();
-            return Some(self.pack(&parts?, kind));
-        } else if let Some(bits) = parse::literal(operand, kind) {
-            return Some((bits & u64::MAX >> (64 - kind.width())).to_string());
-        }
-        let value = self.special_register(operand.trim_start_matches('%'))?;
-        Some(self.resize(&value, LONG, kind))
-    }
-
-    /// The operands after the first, which must be `N`.
-    fn sources<const N: usize>(&mut self, of: &Instruction, kind: Type) -> Option<[String; N]> {
-        let sources = of.operands.iter().skip(1);
-        let values: Option<Vec<_>> = sources.map(|source| self.read(source, kind)).collect();
-        values?.try_into().ok()
-    }
-
-    fn write(&mut self, operand: &str, kind: Type, value: &str) -> Option<()> {
-        if let Some(parts) = parse::vector(operand) {
-            let part = Type::unsigned(kind.width().checked_div(parts.len() as u32)?);
-            for (index, name) in parts.iter().enumerate() {
-                let bits = self.lane(value, kind, part, index as u32);
-                self.write(name, part, &bits)?;
-            }
-        } else if kind == PREDICATE && operand != "_" {
-            self.emit(&format!("store i1 {value}, ptr {}", self.slot(operand)?));
-        } else if operand != "_" {
-            let wide = self.resize(value, kind, LONG);
-            self.emit(&format!("store i64 {wide}, ptr {}", self.slot(operand)?));
-        }
-        Some(())
-    }
-
-    fn lane(&mut self, value: &str, whole: Type, part: Type, index: u32) -> String {
-        let shifted = self.value(&format!("lshr {whole} {value}, {}", index * part.width()));
-        self.resize(&shifted, whole, part)
-    }
-
-    /// The first part goes lowest.
-    fn pack(&mut self, parts: &[String], whole: Type) -> String {
-        let part = Type::unsigned(whole.width() / parts.len() as u32);
-        let mut packed = String::from("0");
-        for (index, value) in parts.iter().enumerate() {
-            let (wide, shift) = (self.resize(value, part, whole), index as u32 * part.bits);
-            packed = self.value(&format!(
-                "shl {whole} {wide}, {shift}; or {whole} #0, {packed}"
-            ));
-        }
-        packed
-    }
-
     fn move_bits(&mut self, instruction: &Instruction) -> Option<()> {
         let kind = instruction.kind()?;
         let [value] = self.sources(instruction, kind)?;
@@ -313,8 +253,8 @@ impl Body<'_> {
     }
 
     fn select(&mut self, instruction: &Instruction) -> Option<()> {
-        let (kind, [result, a, b, condition]) = (instruction.kind()?, &instruction.operands[..])
-        else {
+        let kind = instruction.kind()?;
+        let [result, a, b, condition] = &instruction.operands[..] else {
             return None;
         };
         let (a, b) = (self.read(a, kind)?, self.read(b, kind)?);
