@@ -53,15 +53,6 @@ struct FunctionAttributes {
     carveout_and_clusters: [u32; 8],
 }
 
-fn static_shared(kernel: &Compiled) -> usize {
-    kernel
-        .shape
-        .shared
-        .iter()
-        .map(|variable| variable.size)
-        .sum()
-}
-
 fn fits(size: Dim3, most: [u32; 3]) -> bool {
     [size.0, size.1, size.2]
         .into_iter()
@@ -83,7 +74,7 @@ impl Cpu {
 
     fn most_dynamic_shared(&self, stand_in: usize, kernel: &Compiled) -> usize {
         let allowed = self.state().shared_allowed.get(&stand_in).copied();
-        allowed.unwrap_or(DEFAULT_SHARED.saturating_sub(static_shared(kernel)))
+        allowed.unwrap_or(DEFAULT_SHARED.saturating_sub(kernel.shape.static_shared_size()))
     }
 
     /// Checks a launch, and copies its arguments, to which `pointers` point.
@@ -113,8 +104,8 @@ impl Cpu {
             },
         )?;
         let (name, compiled) = self.kernel(stand_in, grid.count().saturating_mul(block.count()))?;
-        let allowed = block.count() <= compiled.shape.most_threads.unwrap_or(MOST_THREADS).into()
-            && static_shared(&compiled) <= DEFAULT_SHARED
+        let allowed = block.count() <= compiled.shape.most_threads.into()
+            && compiled.shape.static_shared_size() <= DEFAULT_SHARED
             && dynamic_shared <= self.most_dynamic_shared(stand_in, &compiled);
         require(allowed, Status::InvalidValue)?;
         let resident = self.occupancy(&compiled, block.count() as u32, dynamic_shared)
@@ -178,13 +169,17 @@ impl Cpu {
 
     /// How many blocks one multiprocessor holds.
     fn occupancy(&self, kernel: &Compiled, threads: u32, dynamic_shared: usize) -> u32 {
-        let shared = static_shared(kernel).saturating_add(dynamic_shared).max(1);
+        let shared = kernel
+            .shape
+            .static_shared_size()
+            .saturating_add(dynamic_shared)
+            .max(1);
         let by_shared = (properties::most_shared(self.target.sm) / shared) as u32;
         let by_threads = properties::THREADS_PER_MULTIPROCESSOR
             / threads
                 .clamp(1, MOST_THREADS)
                 .next_multiple_of(properties::WARP_SIZE);
-        let allowed = threads <= kernel.shape.most_threads.unwrap_or(MOST_THREADS);
+        let allowed = threads <= kernel.shape.most_threads;
         u32::from(allowed)
             * by_threads
                 .min(by_shared)
@@ -194,8 +189,8 @@ impl Cpu {
     fn function_attributes(&self, stand_in: usize) -> Result<FunctionAttributes> {
         let kernel = self.kernel(stand_in, 0)?.1;
         Ok(FunctionAttributes {
-            shared: static_shared(&kernel),
-            most_threads: kernel.shape.most_threads.unwrap_or(MOST_THREADS),
+            shared: kernel.shape.static_shared_size(),
+            most_threads: kernel.shape.most_threads,
             // As many as let a multiprocessor fill up.
             registers: 32,
             ptx_and_binary: [self.target.sm; 2],
@@ -206,7 +201,7 @@ impl Cpu {
 
     fn allow_shared(&self, stand_in: usize, size: i32) -> Result {
         let size = usize::try_from(size).or(Err(Status::InvalidValue))?;
-        let total = static_shared(&self.kernel(stand_in, 0)?.1) + size;
+        let total = self.kernel(stand_in, 0)?.1.shape.static_shared_size() + size;
         require(
             total <= properties::most_shared(self.target.sm),
             Status::InvalidValue,

@@ -1,10 +1,10 @@
 //! The functions around a kernel: one that unpacks its arguments, and the one that is launched.
 
-use std::fmt::Write;
-
 use inkwell::AddressSpace;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::module::Linkage;
+use inkwell::types::BasicTypeEnum;
+use inkwell::values::FunctionValue;
 
 use super::proof::PROOF;
 use super::{Lowering, Result, THREAD, literals_of};
@@ -22,38 +22,14 @@ impl<'c> Lowering<'_, 'c> {
             .ok_or(String::from("it has no definition"))?;
         Value::of(kernel).rename("wl.kernel");
         kernel.set_linkage(Linkage::External);
-        let (mut loads, mut kinds, mut arguments, mut offset) = (String::new(), vec![], vec![], 0);
+        let mut loads = String::new();
+        let (mut kinds, mut arguments) = (Vec::new(), Vec::new());
         for (index, parameter) in kernel.get_param_iter().enumerate() {
-            let by_value = kernel
-                .get_enum_attribute(
-                    AttributeLoc::Param(index as u32),
-                    Attribute::get_named_enum_kind_id("byval"),
-                )
-                .and_then(|attribute| self.size_by_value(attribute));
-            let size = by_value.unwrap_or(self.layout.get_abi_size(&parameter.get_type())) as usize;
-            let kind = parameter.get_type().print_to_string().to_string();
-            let _ = writeln!(
-                loads,
-                "%at{index} = getelementptr i8, ptr %arguments, i64 {offset}"
-            );
-            if by_value.is_some() {
-                // A copy, so that an index into it is checked as one into any local variable.
-                let _ = writeln!(
-                    loads,
-                    "%p{index} = alloca [{size} x i8], align 64
-                     call void @llvm.memcpy.p0.p0.i64(ptr %p{index}, ptr %at{index}, i64 {size}, i1 false)"
-                );
-                kernel.remove_enum_attribute(
-                    AttributeLoc::Param(index as u32),
-                    Attribute::get_named_enum_kind_id("byval"),
-                );
-            } else {
-                let _ = writeln!(loads, "%p{index} = load {kind}, ptr %at{index}, align 1");
-            }
+            let kind = parameter.get_type();
+            loads += &self.unpack(kernel, index as u32, kind);
+            let kind = kind.print_to_string().to_string();
             arguments.push(format!("{kind} %p{index}"));
             kinds.push(kind);
-            self.shape.parameters.push((offset, size));
-            offset += size.next_multiple_of(ALIGNMENT);
         }
         self.text.add(&format!(
             "declare void @wl.kernel({})
@@ -68,16 +44,38 @@ impl<'c> Lowering<'_, 'c> {
         Ok(())
     }
 
+    /// Gives a parameter its place among the packed arguments, and returns the code that reads it.
+    fn unpack(&mut self, kernel: FunctionValue<'c>, index: u32, kind: BasicTypeEnum<'c>) -> String {
+        let (parameter, byval) = (
+            AttributeLoc::Param(index),
+            Attribute::get_named_enum_kind_id("byval"),
+        );
+        let by_value = kernel
+            .get_enum_attribute(parameter, byval)
+            .and_then(|attribute| self.size_by_value(attribute));
+        let size = by_value.unwrap_or(self.layout.get_abi_size(&kind));
+        let offset = self.shape.arguments_size().next_multiple_of(ALIGNMENT);
+        self.shape.parameters.push((offset, size as usize));
+        let address = format!("%at{index} = getelementptr i8, ptr %arguments, i64 {offset}");
+        if by_value.is_none() {
+            let kind = kind.print_to_string().to_string();
+            return format!("{address}\n%p{index} = load {kind}, ptr %at{index}, align 1\n");
+        }
+        // A copy, so that an index into it is checked as one into any local variable.
+        kernel.remove_enum_attribute(parameter, byval);
+        format!(
+            "{address}
+             %p{index} = alloca [{size} x i8], align 64
+             call void @llvm.memcpy.p0.p0.i64(ptr %p{index}, ptr %at{index}, i64 {size}, i1 false)\n"
+        )
+    }
+
     pub(super) fn add_entry(&mut self, entry: &str, proves: bool) -> Result {
         self.list_literals(&literals_of(entry));
         self.text.add(&format!(
             "declare void @{THREAD}(ptr, i1)\ndeclare i1 @{PROOF}(ptr)"
         ));
-        let bytes = self
-            .shape
-            .parameters
-            .last()
-            .map_or(1, |(offset, size)| offset + size.max(&1));
+        let bytes = self.shape.arguments_size().max(1);
         let definition = if self.shape.needs_fibers {
             format!(
                 "define void @{entry}(ptr noalias readonly %arguments, i32 %blocks) {{
@@ -118,22 +116,19 @@ impl<'c> Lowering<'_, 'c> {
         let Some(entry) = self.module.get_function(entry) else {
             return Ok(());
         };
-        let (mentions, instructions) = (
-            self.calls_of("wl.registers"),
-            Value::of(entry).instructions(),
-        );
-        if self
-            .functions()
-            .iter()
-            .any(|&other| other != Value::of(entry) && !other.name().starts_with("wl."))
-        {
+        let entry = Value::of(entry);
+        let is_the_scripts =
+            |function: &Value| *function != entry && !function.name().starts_with("wl.");
+        if self.functions().iter().any(is_the_scripts) {
             return Ok(());
         }
+        let mentions = self.calls_of("wl.registers");
+        let instructions = entry.instructions();
         let kind = self.context.i32_type().array_type(REGISTERS.len() as u32);
         let size = self
-            .context
-            .i64_type()
-            .const_int(4 * REGISTERS.len() as u64, false);
+            .word(4 * REGISTERS.len() as u64)
+            .basic()
+            .into_int_value();
         self.builder.position_before(&instructions[0].instruction());
         let own = self.builder.build_alloca(kind, "")?;
         let public = self

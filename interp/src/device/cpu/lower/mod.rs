@@ -1,10 +1,12 @@
 //! Turns a kernel's NVPTX module into an object file for this CPU.
 //!
 //! What only a GPU has is replaced by portable code ([`portable`]), and the kernel is inlined into
-//! the function of one thread. Then each access is checked ([`checks`]), the places where a thread
-//! must let others run are marked ([`waiting`]), and the loops over threads are added ([`entry`]).
+//! the function of one thread. Then the places where a thread must let others run are marked
+//! ([`waiting`]), each access is checked ([`checks`]), arithmetic is made total ([`defuse`]), and
+//! the loops over threads are added ([`entry`]).
 
 mod checks;
+mod defuse;
 mod entry;
 mod intrinsics;
 mod llvm;
@@ -50,8 +52,8 @@ pub(super) struct Shape {
     pub(super) parameters: Vec<(usize, usize)>,
     /// The static ones, in the order of their addresses.
     pub(super) shared: Vec<SharedVariable>,
-    /// From `__launch_bounds__`.
-    pub(super) most_threads: Option<u32>,
+    /// In a block, which `__launch_bounds__` may lower.
+    pub(super) most_threads: u32,
     /// Whether a thread may wait for another. If so the entry runs one thread, else whole blocks.
     pub(super) needs_fibers: bool,
     /// Whether it may spin on memory or on the clock.
@@ -60,6 +62,19 @@ pub(super) struct Shape {
     /// How many pairs of an address and a size the table of literals has.
     pub(super) literals: usize,
     pub(super) refusals: Vec<String>,
+}
+
+impl Shape {
+    /// Of the packed arguments.
+    pub(super) fn arguments_size(&self) -> usize {
+        self.parameters
+            .last()
+            .map_or(0, |(offset, size)| offset + size)
+    }
+
+    pub(super) fn static_shared_size(&self) -> usize {
+        self.shared.iter().map(|variable| variable.size).sum()
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -186,6 +201,10 @@ impl<'c> Lowering<'_, 'c> {
 
     fn word(&self, number: u64) -> Value<'c> {
         Value::of(self.context.i64_type().const_int(number, false))
+    }
+
+    fn int(&self, number: u32) -> Value<'c> {
+        Value::of(self.context.i32_type().const_int(number.into(), false))
     }
 
     /// Calls the function `name` where the builder is, and declares it if that is needed.

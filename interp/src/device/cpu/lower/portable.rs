@@ -5,10 +5,12 @@ use std::collections::HashMap;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::types::FunctionType;
 use inkwell::values::FunctionValue;
+use llvm_sys::LLVMCallConv;
 
 use super::ptx::{self, Assembly};
 use super::text::{Signature, stop};
 use super::{Job, Lowering, Result, SharedVariable, intrinsics};
+use crate::device::cpu::properties::MOST_THREADS;
 use crate::device::cpu::run::{Cause, shared};
 use crate::ir::demangle;
 use crate::ir::value::{Value, globals};
@@ -22,7 +24,8 @@ impl<'c> Lowering<'_, 'c> {
         self.module.set_triple(&self.machine.get_triple());
         self.module.set_data_layout(&self.layout.get_data_layout());
         self.module.strip_debug_info();
-        self.shape.most_threads = self.module.get_function(job.kernel).and_then(launch_bound);
+        let bound = self.module.get_function(job.kernel).and_then(launch_bound);
+        self.shape.most_threads = bound.unwrap_or(MOST_THREADS);
         self.answer_reflection(job.sm);
         self.place_shared_variables()?;
         for function in self.module.get_functions().collect::<Vec<_>>() {
@@ -38,7 +41,7 @@ impl<'c> Lowering<'_, 'c> {
 
     fn retarget(&self, function: FunctionValue<'c>, is_kernel: bool) {
         let (whole, named) = (AttributeLoc::Function, Attribute::get_named_enum_kind_id);
-        function.set_call_conventions(0);
+        function.set_call_conventions(LLVMCallConv::LLVMCCallConv as u32);
         for attribute in ["target-cpu", "target-features", "frame-pointer"] {
             function.remove_string_attribute(whole, attribute);
         }
@@ -82,9 +85,7 @@ impl<'c> Lowering<'_, 'c> {
             } else {
                 0
             };
-            call.replace_uses(Value::of(
-                self.context.i32_type().const_int(answer.into(), false),
-            ));
+            call.replace_uses(self.int(answer));
             call.delete();
         }
     }

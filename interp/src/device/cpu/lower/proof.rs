@@ -10,10 +10,10 @@ use std::collections::HashMap;
 use inkwell::IntPredicate;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::basic_block::BasicBlock;
-use inkwell::values::FunctionValue;
+use inkwell::values::{FunctionValue, IntValue};
 use llvm_sys::LLVMOpcode::*;
 
-use super::checks::base_of;
+use super::checks::{Extents, base_of};
 use super::{Lowering, Result, THREAD};
 use crate::ir::value::Value;
 
@@ -22,13 +22,22 @@ pub(super) const PROOF: &str = "wl.proof";
 const DEEPEST: u32 = 64;
 /// Two for each dimension.
 const MOST_GUARDS: usize = 6;
+/// Of `wl.checked`: how many it shares with `wl.is_allowed`, and which turns the check off.
+const ACCESS_OPERANDS: usize = 4;
+const PROVEN_OPERAND: usize = 5;
 
 /// Each value of the thread's function, with its copy in the proof if it can have one.
 type Copies<'c> = HashMap<Value<'c>, Option<Value<'c>>>;
 
-/// The branches at the start of a function by which a thread returns with nothing done, such as
-/// `if (i < n)`. Each comes with the value of its condition for a thread that goes on.
-fn guards(function: FunctionValue) -> impl Iterator<Item = (Value, bool)> {
+/// A branch by which a thread returns with nothing done, such as `if (i < n)`.
+struct Guard<'c> {
+    branch: Value<'c>,
+    /// The value of its condition for a thread that goes on.
+    goes_on: bool,
+}
+
+/// Those at the start of `function`.
+fn guards(function: FunctionValue) -> impl Iterator<Item = Guard> {
     let only_returns = |block: BasicBlock| {
         block.get_instructions().map(Value::of).all(|instruction| {
             let ends_a_lifetime = |callee: Value| callee.name().starts_with("llvm.lifetime");
@@ -49,20 +58,62 @@ fn guards(function: FunctionValue) -> impl Iterator<Item = (Value, bool)> {
         ];
         let goes_on = targets.iter().position(|&target| only_returns(target))? == 0;
         next = Some(targets[usize::from(goes_on)]);
-        Some((Value::of(branch), goes_on))
+        Some(Guard {
+            branch: Value::of(branch),
+            goes_on,
+        })
     };
     std::iter::from_fn(guard).take(MOST_GUARDS)
 }
 
 impl<'c> Lowering<'_, 'c> {
-    /// Unless extents are `fixed`, nothing can be proven beforehand.
-    pub(super) fn add_proof(&self, fixed: bool) -> Result {
+    pub(super) fn add_proof(&self, extents: Extents) -> Result {
         let Some(thread) = self.module.get_function(THREAD) else {
             return Ok(());
         };
         let [arguments, proven] = [0, 1].map(|index| Value::of(thread.get_params()[index]));
-        let truth = self.context.bool_type();
-        let kind = truth.fn_type(&[arguments.basic().get_type().into()], false);
+        let proof = self.begin_proof(arguments);
+        let mut copies = Copies::from([(arguments, proof.get_first_param().map(Value::of))]);
+        let mut claims = match extents {
+            Extents::Fixed => self.move_checks(thread, proven, &mut copies)?,
+            Extents::Changing => Vec::new(),
+        };
+        let mut moved = Vec::new();
+        for guard in guards(thread) {
+            let Some(condition) = self.copy(guard.branch.operands()[0], &mut copies, 0) else {
+                break;
+            };
+            let (condition, wanted) = (
+                condition.basic().into_int_value(),
+                self.truth(guard.goes_on),
+            );
+            claims.push(
+                self.builder
+                    .build_int_compare(IntPredicate::EQ, condition, wanted, "")?,
+            );
+            moved.push(guard);
+        }
+        let all = claims
+            .into_iter()
+            .try_fold(self.truth(true), |all, claim| {
+                self.builder.build_and(all, claim, "")
+            })?;
+        self.builder.build_return(Some(&all))?;
+        moved
+            .iter()
+            .try_for_each(|guard| self.skip_guard(guard, proven))
+    }
+
+    fn truth(&self, value: bool) -> IntValue<'c> {
+        self.context.bool_type().const_int(value.into(), false)
+    }
+
+    /// Adds the function, and leaves the builder in it.
+    fn begin_proof(&self, arguments: Value<'c>) -> FunctionValue<'c> {
+        let kind = self
+            .context
+            .bool_type()
+            .fn_type(&[arguments.basic().get_type().into()], false);
         let proof = self.module.add_function(PROOF, kind, None);
         let inline = Attribute::get_named_enum_kind_id("alwaysinline");
         proof.add_attribute(
@@ -71,51 +122,43 @@ impl<'c> Lowering<'_, 'c> {
         );
         self.builder
             .position_at_end(self.context.append_basic_block(proof, ""));
-        let mut copies = Copies::from([(arguments, proof.get_first_param().map(Value::of))]);
-        let mut holds = truth.const_all_ones();
+        proof
+    }
+
+    /// Copies the checks that can be made early, and returns their verdicts. The originals are
+    /// skipped when `proven` is true.
+    fn move_checks(
+        &self,
+        thread: FunctionValue<'c>,
+        proven: Value<'c>,
+        copies: &mut Copies<'c>,
+    ) -> Result<Vec<IntValue<'c>>> {
+        let mut verdicts = Vec::new();
         let instructions = Value::of(thread).instructions().into_iter();
-        for check in instructions.filter(|call| fixed && call.calls("wl.checked")) {
-            let operands = check.operands().into_iter().take(4);
-            let copied: Option<Vec<_>> = operands
-                .map(|operand| self.copy(operand, &mut copies, 0))
+        for check in instructions.filter(|call| call.calls("wl.checked")) {
+            let access = check.operands().into_iter().take(ACCESS_OPERANDS);
+            let copied: Option<Vec<_>> = access
+                .map(|operand| self.copy(operand, copies, 0))
                 .collect();
-            if let Some(operands) = copied {
-                let allowed = self.call("wl.is_allowed", Some(truth.into()), &operands)?;
-                holds = self
-                    .builder
-                    .build_and(holds, allowed.basic().into_int_value(), "")?;
-                check.set_operand(5, proven);
+            if let Some(access) = copied {
+                let result = self.context.bool_type().into();
+                let verdict = self.call("wl.is_allowed", Some(result), &access)?;
+                verdicts.push(verdict.basic().into_int_value());
+                check.set_operand(PROVEN_OPERAND, proven);
             }
         }
-        let guards = guards(thread).map_while(|(branch, goes_on)| {
-            Some((
-                branch,
-                self.copy(branch.operands()[0], &mut copies, 0)?,
-                goes_on,
-            ))
-        });
-        let guards: Vec<_> = guards.collect();
-        for &(_, condition, goes_on) in &guards {
-            let wanted = truth.const_int(goes_on.into(), false);
-            let condition = condition.basic().into_int_value();
-            let passes = self
-                .builder
-                .build_int_compare(IntPredicate::EQ, condition, wanted, "")?;
-            holds = self.builder.build_and(holds, passes, "")?;
-        }
-        self.builder.build_return(Some(&holds))?;
-        for (branch, _, goes_on) in guards {
-            self.builder.position_before(&branch.instruction());
-            let (known, own) = (truth.const_int(goes_on.into(), false), branch.operands()[0]);
-            let proven = proven.basic().into_int_value();
-            branch.set_operand(
-                0,
-                Value::of(
-                    self.builder
-                        .build_select(proven, known.into(), own.basic(), "")?,
-                ),
-            );
-        }
+        Ok(verdicts)
+    }
+
+    /// Makes every thread go on past `guard` when `proven` is true.
+    fn skip_guard(&self, guard: &Guard<'c>, proven: Value<'c>) -> Result {
+        self.builder.position_before(&guard.branch.instruction());
+        let (known, own) = (self.truth(guard.goes_on), guard.branch.operands()[0]);
+        let proven = proven.basic().into_int_value();
+        let condition = self
+            .builder
+            .build_select(proven, known.into(), own.basic(), "")?;
+        guard.branch.set_operand(0, Value::of(condition));
         Ok(())
     }
 

@@ -41,7 +41,8 @@ pub(in crate::device::cpu) fn number_of(opcode: &str) -> Option<u32> {
     (has("s32") != has("u32")).then_some(index | flags)
 }
 
-pub(super) extern "C" fn compute(number: u32, a: u64, b: u64, c: u64) -> u64 {
+/// It is called as [`super::bits::compute`] is, with one operand to spare.
+pub(super) extern "C" fn compute(number: u32, a: u64, b: u64, c: u64, _: u64) -> u64 {
     let has = |flag| number & flag != 0;
     let bits = if has(BYTES) { 8 } else { 16 };
     let (mask, least) = ((1i64 << bits) - 1, -i64::from(has(SIGNED)) << (bits - 1));
