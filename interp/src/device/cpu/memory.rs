@@ -7,14 +7,16 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
-use super::pages::{self, PAGE, Pages, Real};
+use super::pages::{self, PAGE, Pages, Protection, Real};
 use super::status::{Result, Status, require};
 use crate::records::Place;
 
 const ARENA: usize = 1 << 39;
+/// The room on each side of an allocation, and of one from `malloc` in a kernel.
 const GAP: usize = 1 << 16;
-const LARGE: usize = 4 << 20;
 const HEAP_GAP: usize = 256;
+/// From this size on, an allocation gets large pages.
+const LARGE: usize = 4 << 20;
 /// How many freed allocations are remembered, to name them in a report.
 const REMEMBERED: usize = 1 << 14;
 pub(super) const DEFAULT_HEAP: usize = 8 << 20;
@@ -34,6 +36,7 @@ pub(super) enum Kind {
 }
 
 impl Kind {
+    /// Whether host code is kept from touching it.
     pub(super) fn is_hidden(self) -> bool {
         matches!(self, Self::Device | Self::Heap | Self::Variable)
     }
@@ -63,6 +66,10 @@ impl Allocation {
         self.start + self.size
     }
 
+    pub(super) fn range(&self) -> Range<usize> {
+        self.start..self.end()
+    }
+
     /// Where `address` is, to follow a verb.
     pub(super) fn describe(&self, address: usize, size: usize) -> String {
         let what = format!("the {}-byte {}", self.size, self.origin);
@@ -71,7 +78,7 @@ impl Allocation {
                 let offset = address.wrapping_sub(self.start) as isize;
                 format!("at offset {offset} of {what}, after it was freed at {place}")
             }
-            None => describe_offset(self.start..self.end(), address, size, &what),
+            None => describe_offset(self.range(), address, size, &what),
         }
     }
 }
@@ -116,20 +123,14 @@ impl Memory {
             size <= capacity().saturating_sub(self.used),
             Status::MemoryAllocation,
         )?;
-        if self.arena.is_none() {
-            self.arena = Pages::reserve(2 * ARENA, false);
-        }
-        let base = self
-            .arena
-            .as_ref()
-            .ok_or(Status::MemoryAllocation)?
-            .range()
-            .start;
+        let base = self.arena()?.range().start;
         let gap = if kind == Kind::Heap { HEAP_GAP } else { GAP };
         let room = self.find_room(base, (size + 2 * gap).next_multiple_of(gap), gap.min(PAGE))?;
         let bytes = (room.start + ARENA) / PAGE * PAGE..(room.end + ARENA).next_multiple_of(PAGE);
-        let arena = self.arena.as_ref().ok_or(Status::MemoryAllocation)?;
-        require(arena.protect(bytes.clone(), true), Status::MemoryAllocation)?;
+        let arena = self.arena()?;
+        arena
+            .protect(bytes.clone(), Protection::Open)
+            .or(Err(Status::MemoryAllocation))?;
         if size >= LARGE {
             arena.prefer_large(bytes);
         }
@@ -140,16 +141,26 @@ impl Memory {
         Ok(start)
     }
 
+    fn arena(&mut self) -> Result<&Pages> {
+        if self.arena.is_none() {
+            self.arena = Pages::reserve(2 * ARENA, Protection::Closed);
+        }
+        self.arena.as_ref().ok_or(Status::MemoryAllocation)
+    }
+
+    fn is_in_arena(&self, address: usize) -> bool {
+        let arena = self.arena.as_ref();
+        arena.is_some_and(|arena| arena.range().contains(&address))
+    }
+
     /// Hidden addresses that no live allocation has, in either half.
     fn find_room(&mut self, base: usize, size: usize, alignment: usize) -> Result<Range<usize>> {
         let mut wrapped = false;
         loop {
             self.cursor = self.cursor.next_multiple_of(alignment);
             if self.cursor + size > ARENA {
-                require(
-                    !std::mem::replace(&mut wrapped, true),
-                    Status::MemoryAllocation,
-                )?;
+                require(!wrapped, Status::MemoryAllocation)?;
+                wrapped = true;
                 self.cursor = 0;
                 self.freed
                     .drain(..)
@@ -212,7 +223,8 @@ impl Memory {
         if let Some(arena) = self.arena.as_ref().filter(|_| first < end) {
             arena.discard(first + shift..end + shift);
             if !kind.is_hidden() {
-                arena.protect(first..end, false);
+                // If it fails, only a use by host code goes unnoticed.
+                let _ = arena.protect(first..end, Protection::Closed);
             }
         }
         self.freed.push_back(start);
@@ -247,10 +259,7 @@ impl Memory {
                 0
             }
         };
-        let in_arena = self
-            .arena
-            .as_ref()
-            .is_some_and(|arena| arena.range().contains(&address));
+        let in_arena = self.is_in_arena(address);
         let candidates = below
             .into_iter()
             .chain(above)
@@ -266,24 +275,14 @@ impl Memory {
         self.overlapping(address..address.checked_add(1)?)
     }
 
-    /// The bytes of a range that a runtime call was given. Unless it must be `known`, it may also
-    /// be ordinary host memory.
-    pub(super) fn bytes(&self, address: usize, size: usize, known: bool) -> Result<Real> {
-        let end = address
-            .checked_add(size)
-            .filter(|_| address != 0)
-            .ok_or(Status::InvalidValue)?;
-        match self.holding(address) {
-            Some(found) => require(end <= found.end(), Status::InvalidValue)
-                .map(|()| Real(address + found.shift())),
-            None => {
-                let in_arena = self
-                    .arena
-                    .as_ref()
-                    .is_some_and(|arena| arena.range().contains(&address));
-                require(!known && !in_arena, Status::InvalidValue).map(|()| Real(address))
-            }
-        }
+    /// The bytes of a range that a runtime call was given, which may be ordinary host memory.
+    pub(super) fn bytes(&self, address: usize, size: usize) -> Result<Real> {
+        let end = address.checked_add(size).ok_or(Status::InvalidValue)?;
+        let (is_valid, shift) = match self.holding(address) {
+            Some(found) => (end <= found.end(), found.shift()),
+            None => (address != 0 && !self.is_in_arena(address), 0),
+        };
+        require(is_valid, Status::InvalidValue).map(|()| Real(address + shift))
     }
 }
 
@@ -296,13 +295,13 @@ mod tests {
         let (mut memory, place) = (Memory::default(), Place::line_of("a.C", 1));
         let kept = memory.allocate(100, Kind::Managed, String::new()).unwrap();
         let freed = memory.allocate(100, Kind::Device, String::new()).unwrap();
-        memory.bytes(kept, 4, true).unwrap().write(7u32);
+        memory.bytes(kept, 4).unwrap().write(7u32);
         memory.free(freed, &[Kind::Device], &place).unwrap();
-        assert_eq!(memory.bytes(freed, 4, false), Err(Status::InvalidValue));
+        assert_eq!(memory.bytes(freed, 4), Err(Status::InvalidValue));
         memory.cursor = ARENA - PAGE;
         let again = memory.allocate(100, Kind::Device, String::new()).unwrap();
-        memory.bytes(again, 100, true).unwrap().fill(1, 100);
+        memory.bytes(again, 100).unwrap().fill(1, 100);
         assert!(again < freed + GAP);
-        assert_eq!(memory.bytes(kept, 4, true).unwrap().read::<u32>(), 7);
+        assert_eq!(memory.bytes(kept, 4).unwrap().read::<u32>(), 7);
     }
 }

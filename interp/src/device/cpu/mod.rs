@@ -5,6 +5,7 @@
 //! but its output and its faults wait for a call that would wait for a GPU.
 
 mod api;
+mod geometry;
 mod graph;
 mod lower;
 mod memory;

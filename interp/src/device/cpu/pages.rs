@@ -3,27 +3,28 @@
 
 use std::ops::Range;
 
+use nix::errno::Errno;
 use nix::libc;
 
 pub(super) const PAGE: usize = 4096;
+
+#[derive(Clone, Copy)]
+#[repr(i32)]
+pub(super) enum Protection {
+    /// To be read and written.
+    Open = libc::PROT_READ | libc::PROT_WRITE,
+    Closed = libc::PROT_NONE,
+}
 
 /// Zeroed pages that cost nothing until they are touched.
 pub(super) struct Pages(Range<usize>);
 
 impl Pages {
-    pub(super) fn reserve(size: usize, accessible: bool) -> Option<Self> {
+    pub(super) fn reserve(size: usize, protection: Protection) -> Option<Self> {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: a new mapping, wherever there is room.
-        let start = unsafe {
-            libc::mmap(
-                std::ptr::null_mut(),
-                size,
-                protection(accessible),
-                flags,
-                -1,
-                0,
-            )
-        };
+        let start =
+            unsafe { libc::mmap(std::ptr::null_mut(), size, protection as i32, flags, -1, 0) };
         (start != libc::MAP_FAILED).then(|| Self(start as usize..start as usize + size))
     }
 
@@ -31,11 +32,11 @@ impl Pages {
         self.0.clone()
     }
 
-    /// Returns whether it could.
-    pub(super) fn protect(&self, part: Range<usize>, accessible: bool) -> bool {
+    pub(super) fn protect(&self, part: Range<usize>, protection: Protection) -> nix::Result<()> {
         assert!(self.0.start <= part.start && part.end <= self.0.end);
         // SAFETY: the pages are ours, and no Rust reference points into them.
-        unsafe { libc::mprotect(part.start as _, part.len(), protection(accessible)) == 0 }
+        let outcome = unsafe { libc::mprotect(part.start as _, part.len(), protection as i32) };
+        Errno::result(outcome).map(drop)
     }
 
     /// Asks for large pages, which a big allocation on a GPU has too.
@@ -48,7 +49,7 @@ impl Pages {
     /// Gives their memory back, after which they read as zero.
     pub(super) fn discard(&self, part: Range<usize>) {
         assert!(self.0.start <= part.start && part.end <= self.0.end);
-        // SAFETY: as above.
+        // SAFETY: the pages are ours, and no Rust reference points into them.
         unsafe { libc::madvise(part.start as _, part.len(), libc::MADV_DONTNEED) };
     }
 }
@@ -57,14 +58,6 @@ impl Drop for Pages {
     fn drop(&mut self) {
         // SAFETY: the pages are ours.
         unsafe { libc::munmap(self.0.start as _, self.0.len()) };
-    }
-}
-
-fn protection(accessible: bool) -> i32 {
-    if accessible {
-        libc::PROT_READ | libc::PROT_WRITE
-    } else {
-        libc::PROT_NONE
     }
 }
 

@@ -227,7 +227,7 @@ impl Loader<'_> {
         for pointer in std::mem::take(&mut image.relocations) {
             pointer.write(&mut image.bytes, self.home(&pointer.symbol)?.address as u64);
         }
-        let bytes = unpoisoned(self.memory.read()).bytes(home.address, size, true);
+        let bytes = unpoisoned(self.memory.read()).bytes(home.address, size);
         bytes.map_err(no_room)?.write_bytes(&image.bytes);
         Ok(home)
     }

@@ -3,8 +3,9 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use super::geometry::Geometry;
 use super::memory::Kind;
-use super::run::{Compiled, Fault, Geometry, Launch};
+use super::run::{Compiled, Fault, Launch};
 use super::status::{Result, Status};
 use super::{Cpu, unpoisoned};
 use crate::ir::demangle;
@@ -89,8 +90,7 @@ impl Cpu {
         if self.state().fault.is_some() {
             return Ok(());
         }
-        let bytes =
-            |area: &Area| unpoisoned(self.memory.read()).bytes(area.start, area.span(), false);
+        let bytes = |area: &Area| unpoisoned(self.memory.read()).bytes(area.start, area.span());
         match work {
             Work::Kernel(kernel) => return self.run(kernel, place),
             Work::Copy { to: area, .. } | Work::Fill(area, _) if area.span() == 0 => {}
@@ -138,7 +138,7 @@ impl Cpu {
             heap_limit: self.state().limits.heap(),
             workspace,
             place: place.clone(),
-            progress: Default::default(),
+            ledger: Default::default(),
         });
         let started = Instant::now();
         let (output, fault) = launch.run();

@@ -3,9 +3,9 @@
 use super::streams::{HostFunction, host_call};
 use super::{given, offer, put};
 use crate::device::cpu::Cpu;
+use crate::device::cpu::geometry::{Dim3, Geometry};
 use crate::device::cpu::graph::Graph;
 use crate::device::cpu::pages::Real;
-use crate::device::cpu::run::{Dim3, Geometry};
 use crate::device::cpu::status::{Result, Status, require};
 use crate::device::cpu::work::{Area, Work};
 

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::{given, put};
 use crate::device::cpu::Cpu;
+use crate::device::cpu::geometry::{Dim3, Geometry};
 use crate::device::cpu::pages::Real;
 use crate::device::cpu::properties::{self, DEFAULT_SHARED, MOST_THREADS};
-use crate::device::cpu::run::{Compiled, Dim3, Geometry};
+use crate::device::cpu::run::Compiled;
 use crate::device::cpu::status::{Result, Status, require};
 use crate::device::cpu::work::{Kernel, Work};
 
@@ -53,13 +54,6 @@ struct FunctionAttributes {
     carveout_and_clusters: [u32; 8],
 }
 
-fn fits(size: Dim3, most: [u32; 3]) -> bool {
-    [size.0, size.1, size.2]
-        .into_iter()
-        .zip(most)
-        .all(|(size, most)| (1..=most).contains(&size))
-}
-
 impl Cpu {
     fn kernel(&self, stand_in: usize, threads: u64) -> Result<(String, Arc<Compiled>)> {
         let name = self.code.lock().stood_for(stand_in).map(String::from);
@@ -90,8 +84,8 @@ impl Cpu {
             block,
             dynamic_shared,
         } = geometry;
-        let possible = fits(grid, properties::LARGEST_GRID)
-            && fits(block, properties::LARGEST_BLOCK)
+        let possible = grid.fits(properties::LARGEST_GRID)
+            && block.fits(properties::LARGEST_BLOCK)
             && block.count() <= MOST_THREADS.into();
         // CUDA 13 leaves these checks to the driver, which has one code for them all.
         let is_old = self.target.toolkit.version().0 < 13;

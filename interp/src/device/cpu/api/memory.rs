@@ -10,6 +10,8 @@ use crate::device::cpu::work::{Area, Work};
 use crate::device::cpu::{Cpu, unpoisoned};
 
 const PITCH_ALIGNMENT: usize = 512;
+/// The values of `cudaMemcpyKind`.
+const HOST_TO_HOST: u32 = 0;
 const HOST_TO_DEVICE: u32 = 1;
 const DEVICE_TO_HOST: u32 = 2;
 const DEVICE_TO_DEVICE: u32 = 3;
@@ -35,21 +37,31 @@ impl Cpu {
         unpoisoned(self.memory.write()).free(address, kinds, &place)
     }
 
-    fn check(&self, area: Area, on_device: bool) -> Result {
+    fn check(&self, area: Area) -> Result {
         require(area.width <= area.pitch, Status::InvalidPitchValue)?;
         match area.span() {
             0 => Ok(()),
             size => unpoisoned(self.memory.read())
-                .bytes(area.start, size, on_device)
+                .bytes(area.start, size)
                 .map(drop),
         }
     }
 
-    /// `direction` is a `cudaMemcpyKind`.
+    /// The same, where ordinary host memory will not do.
+    fn check_on_device(&self, area: Area) -> Result {
+        self.check(area)?;
+        let is_known = area.span() == 0 || self.kind_at(area.start).is_some();
+        require(is_known, Status::InvalidValue)
+    }
+
     fn copy_area(&self, to: Area, from: Area, direction: u32) -> Result<Work> {
-        require(direction <= ANY_DIRECTION, Status::InvalidMemcpyDirection)?;
-        self.check(to, matches!(direction, HOST_TO_DEVICE | DEVICE_TO_DEVICE))?;
-        self.check(from, matches!(direction, DEVICE_TO_HOST | DEVICE_TO_DEVICE))?;
+        match direction {
+            HOST_TO_HOST | ANY_DIRECTION => self.check(to).and(self.check(from)),
+            HOST_TO_DEVICE => self.check_on_device(to).and(self.check(from)),
+            DEVICE_TO_HOST => self.check(to).and(self.check_on_device(from)),
+            DEVICE_TO_DEVICE => self.check_on_device(to).and(self.check_on_device(from)),
+            _ => Err(Status::InvalidMemcpyDirection),
+        }?;
         Ok(Work::Copy { to, from })
     }
 
@@ -58,7 +70,7 @@ impl Cpu {
     }
 
     pub(super) fn fill(&self, area: Area, element: &[u8]) -> Result<Work> {
-        self.check(area, true)
+        self.check_on_device(area)
             .map(|()| Work::Fill(area, element.to_vec()))
     }
 
@@ -204,7 +216,7 @@ functions! {
     // Managed memory is in one place, so there is nothing to move.
     [cudaMemPrefetchAsync, cudaMemPrefetchAsync_v2, cudaMemAdvise, cudaMemAdvise_v2] (start, size)
         => require(matches!(cpu.kind_at(start), Some(Kind::Managed | Kind::ManagedVariable)), Status::InvalidValue)
-            .and(cpu.check(Area::row(start, size), true));
+            .and(cpu.check_on_device(Area::row(start, size)));
     [cudaStreamAttachMemAsync] (stream) => cpu.state().streams.stream(stream).map(drop);
 
     [cudaMemcpy] (to, from, size, direction: u32) => cpu.now(cpu.copy(to, from, size, direction)?);

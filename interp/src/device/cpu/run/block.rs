@@ -1,20 +1,14 @@
 //! The threads of one block, which take turns in order, a warp at a time.
 
-use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::fault::{Cause, Fault};
 use super::fiber::Fiber;
+use super::surroundings::Surroundings;
 use super::warp::{self, Collective, LANES, lanes};
-use super::{Launch, bit_of_site, shared};
-use crate::device::cpu::pages::{PAGE, Pages};
-use crate::device::cpu::unpoisoned;
+use super::{Launch, bit_of_site};
 
-/// The stack that the services need, below the kernel's own frames.
-pub(super) const SERVICE_STACK: usize = 96 << 10;
-/// Makes the tops of the stacks fall in different cache sets.
-const STAGGER: usize = 320;
 /// After this many rounds with a thread that only pauses, other blocks get a turn.
 const PATIENCE: u32 = 32;
 const BARRIERS: usize = 16;
@@ -38,44 +32,6 @@ pub(super) struct Arrival {
     pub(super) count: u32,
     pub(super) vote: bool,
     pub(super) waits: bool,
-}
-
-/// Addresses that a kernel may use, and how far their bytes are.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Extent {
-    pub(super) start: usize,
-    pub(super) size: usize,
-    pub(super) shift: usize,
-}
-
-/// What the threads of a block have in common.
-pub(super) struct Surroundings {
-    pub(super) launch: Arc<Launch>,
-    number: u64,
-    /// Shared memory, and then the stacks.
-    pages: Option<Pages>,
-    pub(super) shared: Vec<Extent>,
-    pub(super) stacks: std::ops::Range<usize>,
-    /// The allocations last used, which spare a lock.
-    pub(super) recent: [Cell<Extent>; 8],
-    /// The barriers that some thread has left behind for good.
-    pub(super) passed: Cell<u64>,
-    pub(super) output: RefCell<Vec<u8>>,
-}
-
-thread_local! {
-    /// Those of this core's last block, which are already in memory.
-    static SPARE_PAGES: Cell<Option<Pages>> = const { Cell::new(None) };
-}
-
-impl Drop for Surroundings {
-    fn drop(&mut self) {
-        SPARE_PAGES.set(self.pages.take());
-        let output = self.output.take();
-        if !output.is_empty() {
-            unpoisoned(self.launch.progress.output.lock()).push((self.number, output));
-        }
-    }
 }
 
 #[derive(Default)]
@@ -120,41 +76,12 @@ impl Block {
         } else {
             1
         };
-        let stack = (2 * shape.stack_size + SERVICE_STACK).next_multiple_of(PAGE) + STAGGER;
-        let (slots, shared_size) = shared::layout(launch);
-        let size = shared_size + threads * stack;
-        let spare = SPARE_PAGES
-            .take()
-            .filter(|pages| pages.range().len() >= size);
-        let pages = spare
-            .or_else(|| Pages::reserve(size, true))
-            .ok_or_else(Fault::out_of_memory)?;
-        let start = pages.range().start;
-        let extent = |(slot, (offset, size)): (usize, (usize, usize))| Extent {
-            start: shared::address_of(slot),
-            size,
-            shift: (start + offset).wrapping_sub(shared::address_of(slot)),
-        };
-        let surroundings = Rc::new(Surroundings {
-            launch: launch.clone(),
-            number,
-            pages: Some(pages),
-            shared: slots.into_iter().enumerate().map(extent).collect(),
-            stacks: start + shared_size..start + size,
-            recent: Default::default(),
-            passed: Cell::new(0),
-            output: RefCell::default(),
-        });
+        let surroundings = Rc::new(Surroundings::new(launch, number, threads)?);
         let position = geometry.grid.position(number);
         let fiber = |index: usize| {
             let registers = launch.registers(position, geometry.block.position(index as u64));
-            let bottom = surroundings.stacks.start + index * stack;
-            Fiber::new(
-                surroundings.clone(),
-                bottom..bottom + stack,
-                registers,
-                count,
-            )
+            let stack = surroundings.stack_of(index);
+            Fiber::new(surroundings.clone(), stack, registers, count)
         };
         let warp = |first: usize| {
             let live = u32::MAX >> (LANES - (threads - first).min(LANES));
@@ -263,10 +190,8 @@ impl Block {
     fn release(&mut self, number: usize) -> Result<(), Fault> {
         let barrier = &mut self.barriers[number];
         let passed = self.surroundings.passed.get();
-        if let Some((thread, _)) = barrier
-            .first
-            .take()
-            .filter(|(_, at)| passed & bit_of_site(at.site) != 0)
+        if let Some((thread, arrival)) = barrier.first.take()
+            && passed & bit_of_site(arrival.site) != 0
         {
             return Err(self.never_reached(thread, None));
         }
@@ -282,25 +207,16 @@ impl Block {
     fn deadlock(&self) -> Fault {
         let gathering =
             |(index, warp): (usize, &Warp)| Some(index * LANES + lanes(warp.gathering).next()?);
-        let at_barriers = self
-            .barriers
-            .iter()
-            .filter_map(|barrier| barrier.waiting.first().copied());
-        let at_barriers: Vec<_> = at_barriers.collect();
-        match (
-            self.warps.iter().enumerate().find_map(gathering),
-            &at_barriers[..],
-        ) {
-            (Some(thread), _) => {
-                let mask = self.collectives[thread].mask;
-                let detail = format!(
-                    "waits at a warp instruction that some live lanes of its mask {mask:#010x} never reach"
-                );
-                Fault::stuck(&self.fibers[thread].thread, &detail)
-            }
-            (None, [first, second, ..]) => self.never_reached(*first, Some(*second)),
-            (None, waiting) => self.never_reached(waiting.first().copied().unwrap_or(0), None),
+        if let Some(thread) = self.warps.iter().enumerate().find_map(gathering) {
+            let mask = self.collectives[thread].mask;
+            let detail = format!(
+                "waits at a warp instruction that some live lanes of its mask {mask:#010x} never reach"
+            );
+            return Fault::stuck(&self.fibers[thread].thread, &detail);
         }
+        let barriers = self.barriers.iter();
+        let mut waiting = barriers.filter_map(|barrier| barrier.waiting.first().copied());
+        self.never_reached(waiting.next().unwrap_or(0), waiting.next())
     }
 
     /// `other` is a thread that waits elsewhere.

@@ -1,12 +1,18 @@
 //! Why a kernel stopped, in words.
 
+use std::ops::Range;
+
 use super::fiber::Thread;
-use super::{Dim3, shared};
+use super::shared;
+use crate::device::cpu::geometry::Dim3;
 use crate::device::cpu::memory::describe_offset;
 use crate::device::cpu::status::Status;
 use crate::device::cpu::unpoisoned;
 
-/// An access has the details: base pointer, address, size, and the object's length if it is known.
+/// Among the details of an access, where its object must be looked up. `lower/checks.ll` has it as -1.
+pub(super) const UNKNOWN_LENGTH: usize = usize::MAX;
+
+/// An access has the details: base pointer, address, size, and the object's length.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u32)]
 pub(in crate::device::cpu) enum Cause {
@@ -33,7 +39,8 @@ pub(in crate::device::cpu) struct Fault {
 /// The thread's index, and its block's.
 fn position(thread: &Thread) -> [Dim3; 2] {
     let registers = thread.registers.get();
-    [0, 6].map(|at| Dim3(registers[at], registers[at + 1], registers[at + 2]))
+    let [tid, ctaid] = [0, 6];
+    [tid, ctaid].map(|at| Dim3(registers[at], registers[at + 1], registers[at + 2]))
 }
 
 impl Fault {
@@ -77,7 +84,7 @@ impl Fault {
             ),
             Cause::StackOverflow => (Status::IllegalAddress, "overflowed its stack".into()),
             Cause::BadFree => {
-                let place = locate(thread, details[0], details[0], 0).0;
+                let place = locate(thread, details[0], details[0], 0).words;
                 (
                     Status::LaunchFailure,
                     format!("called free on a pointer that malloc does not own: {place}"),
@@ -88,55 +95,54 @@ impl Fault {
     }
 }
 
+/// Where an access is, in words.
+struct Location {
+    words: String,
+    /// Whether all of it is in the live object that its pointer came from.
+    inside: bool,
+}
+
+impl Location {
+    fn in_object(object: Range<usize>, what: &str, address: usize, size: usize) -> Self {
+        Self {
+            inside: covers(&object, address, size),
+            words: describe_offset(object, address, size, what),
+        }
+    }
+}
+
+fn covers(object: &Range<usize>, address: usize, size: usize) -> bool {
+    address >= object.start && address.saturating_add(size) <= object.end
+}
+
 fn access(
     thread: &Thread,
     verb: &str,
     [base, address, size, length]: [usize; 4],
 ) -> (Status, String) {
-    let (place, inside) = match length {
-        usize::MAX => locate(thread, base, address, size),
-        _ => {
-            let kind = if thread.stack.contains(&base) {
-                "local variable"
-            } else {
-                "constant"
-            };
-            within(
-                base,
-                length,
-                address,
-                size,
-                &format!("a {length}-byte {kind}"),
-            )
-        }
+    let Location { words, inside } = if length == UNKNOWN_LENGTH {
+        locate(thread, base, address, size)
+    } else {
+        let what = match thread.stack.contains(&base) {
+            true => format!("a {length}-byte local variable"),
+            false => format!("a {length}-byte constant"),
+        };
+        Location::in_object(base..base + length, &what, address, size)
     };
-    let did = format!(
-        "{verb} {size} byte{} {place}",
-        if size == 1 { "" } else { "s" }
-    );
-    (
-        if inside {
-            Status::MisalignedAddress
-        } else {
-            Status::IllegalAddress
-        },
-        did,
-    )
+    // Nothing else can be wrong with an access that is inside its object.
+    let status = match inside {
+        true => Status::MisalignedAddress,
+        false => Status::IllegalAddress,
+    };
+    let plural = if size == 1 { "" } else { "s" };
+    (status, format!("{verb} {size} byte{plural} {words}"))
 }
 
-fn within(start: usize, length: usize, address: usize, size: usize, what: &str) -> (String, bool) {
-    let inside = address >= start && address.saturating_add(size) <= start + length;
-    (
-        describe_offset(start..start + length, address, size, what),
-        inside,
-    )
-}
-
-/// Where an access is, and whether all of it is in the live object that `base` points into.
-fn locate(thread: &Thread, base: usize, address: usize, size: usize) -> (String, bool) {
+/// For an access through a pointer that was computed from `base`.
+fn locate(thread: &Thread, base: usize, address: usize, size: usize) -> Location {
     let (block, launch) = (&thread.block, &thread.block.launch);
-    if let Some((slot, extent)) =
-        shared::slot_of(base).and_then(|slot| Some((slot, block.shared.get(slot)?)))
+    if let Some(slot) = shared::slot_of(base)
+        && let Some(extent) = block.shared.get(slot)
     {
         let what = match launch.kernel.shape.shared.get(slot.wrapping_sub(1)) {
             None if slot == 0 => "the reserved shared memory".into(),
@@ -146,24 +152,32 @@ fn locate(thread: &Thread, base: usize, address: usize, size: usize) -> (String,
             ),
             None => format!("the {} bytes of dynamic shared memory", extent.size),
         };
-        return within(extent.start, extent.size, address, size, &what);
-    } else if block.stacks.contains(&base) {
-        return (
-            format!("at {address:#x}, through a pointer to a local variable"),
-            thread.stack.contains(&address),
+        return Location::in_object(
+            extent.start..extent.start + extent.size,
+            &what,
+            address,
+            size,
         );
     }
-    match unpoisoned(launch.memory.read()).near(base) {
-        Some(found) => {
-            let inside =
-                found.freed.is_none() && within(found.start, found.size, address, size, "").1;
-            (found.describe(address, size), inside)
-        }
-        None if base == 0 => (format!("at {address:#x}, through a null pointer"), false),
-        None => (
-            format!("at {address:#x}, which is in no allocation; it may be host memory"),
-            false,
-        ),
+    if block.stacks.contains(&base) {
+        return Location {
+            words: format!("at {address:#x}, through a pointer to a local variable"),
+            inside: thread.stack.contains(&address),
+        };
+    }
+    if let Some(found) = unpoisoned(launch.memory.read()).near(base) {
+        return Location {
+            words: found.describe(address, size),
+            inside: found.freed.is_none() && covers(&found.range(), address, size),
+        };
+    }
+    let words = match base {
+        0 => format!("at {address:#x}, through a null pointer"),
+        _ => format!("at {address:#x}, which is in no allocation; it may be host memory"),
+    };
+    Location {
+        words,
+        inside: false,
     }
 }
 

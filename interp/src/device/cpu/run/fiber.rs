@@ -9,7 +9,8 @@ use corosensei::stack::{Stack, StackPointer};
 use corosensei::{Coroutine, Yielder};
 
 use super::Registers;
-use super::block::{Request, Surroundings};
+use super::block::Request;
+use super::surroundings::Surroundings;
 
 /// What the services know of the thread that calls them.
 pub(super) struct Thread {

@@ -7,6 +7,7 @@ mod fiber;
 mod printf;
 pub(super) mod services;
 pub(super) mod shared;
+mod surroundings;
 pub(super) mod video;
 pub(super) mod warp;
 
@@ -14,6 +15,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, RwLock};
 
+use super::geometry::{Dim3, Geometry};
 use super::lower::Shape;
 use super::memory::Memory;
 use super::unpoisoned;
@@ -46,43 +48,12 @@ type Registers = [u32; REGISTERS.len()];
 const MOST_RESIDENT: u64 = super::properties::RESIDENT_THREADS;
 /// A kernel without fibers runs at most this many threads for each claim.
 const BATCH: u64 = 1 << 16;
+/// And at least this many claims are left for each core, so that the cores end together.
+const CLAIMS_PER_CORE: u64 = 8;
 
 /// Barriers are numbered from 1. Going round one of the first 64 is noticed.
 pub(super) fn bit_of_site(site: u32) -> u64 {
     1u64.checked_shl(site.wrapping_sub(1)).unwrap_or(0)
-}
-
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub(super) struct Dim3(pub(super) u32, pub(super) u32, pub(super) u32);
-
-impl Dim3 {
-    pub(super) fn count(self) -> u64 {
-        u64::from(self.0) * u64::from(self.1) * u64::from(self.2)
-    }
-
-    /// The position of the one that is `number`th.
-    fn position(self, number: u64) -> Self {
-        let (width, height) = (u64::from(self.0), u64::from(self.1));
-        Self(
-            (number % width) as u32,
-            (number / width % height) as u32,
-            (number / width / height) as u32,
-        )
-    }
-}
-
-impl std::fmt::Display for Dim3 {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "({},{},{})", self.0, self.1, self.2)
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Geometry {
-    pub(super) grid: Dim3,
-    pub(super) block: Dim3,
-    pub(super) dynamic_shared: usize,
 }
 
 /// A kernel in the JIT.
@@ -100,12 +71,12 @@ pub(super) struct Launch {
     /// Where a cooperative launch keeps the grid's barrier; else 0.
     pub(super) workspace: usize,
     pub(super) place: Place,
-    pub(super) progress: Shared,
+    pub(super) ledger: Ledger,
 }
 
 /// What the cores of a launch tell each other. Results carry the number of their block.
 #[derive(Default)]
-pub(super) struct Shared {
+pub(super) struct Ledger {
     claimed: AtomicU64,
     failed: AtomicBool,
     faults: Mutex<Vec<(u64, Fault)>>,
@@ -126,6 +97,16 @@ static HELPERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
 impl Launch {
     /// Returns what the kernel printed, in the order of its blocks, and its first fault.
     pub(super) fn run(self: &Arc<Self>) -> (Vec<u8>, Option<Fault>) {
+        self.share_among_cores();
+        let mut output = std::mem::take(&mut *unpoisoned(self.ledger.output.lock()));
+        output.sort_by_key(|&(block, _)| block);
+        let output = output.into_iter().flat_map(|(_, text)| text).collect();
+        let faults = std::mem::take(&mut *unpoisoned(self.ledger.faults.lock()));
+        let first = faults.into_iter().min_by_key(|&(block, _)| block);
+        (output, first.map(|(_, fault)| fault))
+    }
+
+    fn share_among_cores(self: &Arc<Self>) {
         let blocks = self.geometry.grid.count();
         let pool = (blocks > 1).then(|| HELPERS.as_ref()).flatten();
         let cores = pool.map_or(1, |pool| blocks.min(pool.current_num_threads() as u64 + 1));
@@ -143,19 +124,11 @@ impl Launch {
                 self.work(cores);
             }),
         }
-        let mut output = std::mem::take(&mut *unpoisoned(self.progress.output.lock()));
-        output.sort_by_key(|&(block, _)| block);
-        let faults = std::mem::take(&mut *unpoisoned(self.progress.faults.lock()));
-        let first = faults.into_iter().min_by_key(|&(block, _)| block);
-        (
-            output.into_iter().flat_map(|(_, text)| text).collect(),
-            first.map(|(_, fault)| fault),
-        )
     }
 
     fn work(self: &Arc<Self>, cores: u64) {
         let (mut resident, mut spinning) = (VecDeque::<Block>::new(), 0);
-        while !self.progress.failed.load(Relaxed) {
+        while !self.ledger.failed.load(Relaxed) {
             if spinning == resident.len() {
                 spinning = 0;
                 let has_room =
@@ -189,12 +162,12 @@ impl Launch {
         let (all, width) = (grid.count(), u64::from(grid.0));
         let batch = match self.kernel.shape.needs_fibers {
             true => 1,
-            false => (all / (8 * cores)).clamp(1, BATCH / block.count()),
+            false => (all / (CLAIMS_PER_CORE * cores)).clamp(1, BATCH / block.count()),
         };
         let count = |first| batch.min(width - first % width);
         let next = |first| (first < all).then(|| first + count(first));
         let first = self
-            .progress
+            .ledger
             .claimed
             .fetch_update(Relaxed, Relaxed, next)
             .ok()?;
@@ -202,8 +175,8 @@ impl Launch {
     }
 
     fn fail(&self, block: u64, fault: Fault) {
-        unpoisoned(self.progress.faults.lock()).push((block, fault));
-        self.progress.failed.store(true, Relaxed);
+        unpoisoned(self.ledger.faults.lock()).push((block, fault));
+        self.ledger.failed.store(true, Relaxed);
     }
 
     fn registers(&self, at: Dim3, thread: Dim3) -> Registers {

@@ -5,6 +5,7 @@ use std::ffi::CString;
 
 use nix::libc;
 
+use super::fault::UNKNOWN_LENGTH;
 use super::fiber::Thread;
 use super::{Cause, services};
 
@@ -70,7 +71,7 @@ pub(super) extern "C" fn vprintf(format: usize, packed: usize) -> i32 {
         &mut thread.block.output.borrow_mut(),
     );
     if let Err(address) = outcome {
-        services::stop(Cause::Read, address, address, 1, usize::MAX);
+        services::stop(Cause::Read, address, address, 1, UNKNOWN_LENGTH);
     }
     arguments.count
 }

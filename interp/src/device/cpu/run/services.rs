@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use super::block::{Arrival, Extent, Request, SERVICE_STACK};
+use super::block::{Arrival, Request};
 use super::fiber::Thread;
+use super::surroundings::{Extent, SERVICE_STACK};
 use super::warp::{Collective, OPERATIONS};
 use super::{Cause, Registers, bits, printf, shared, video};
 use crate::device::cpu::memory::Kind;

@@ -1,6 +1,8 @@
 //! The addresses of shared memory. As on a GPU they are the same in every block, and fit 32 bits.
 //! Each variable has a slot of its own, with room on both sides.
 
+use std::ops::Range;
+
 use super::Launch;
 
 pub(in crate::device::cpu) const MOST_VARIABLES: usize = SLOTS - 2;
@@ -28,27 +30,17 @@ pub(super) fn slot_of(address: usize) -> Option<usize> {
     Some(address.checked_sub(WINDOW)? / SLOT).filter(|&slot| slot < SLOTS)
 }
 
-/// The offset and the size of each slot in a block's memory, and their total.
-pub(super) fn layout(launch: &Launch) -> (Vec<(usize, usize)>, usize) {
-    let sizes = launch
-        .kernel
-        .shape
-        .shared
-        .iter()
-        .map(|variable| variable.size);
-    let mut total = 0;
-    let place = |size: usize| {
-        let offset = total;
+/// Where each slot is in a block's memory, and how much they take together.
+pub(super) fn layout(launch: &Launch) -> (Vec<Range<usize>>, usize) {
+    let variables = launch.kernel.shape.shared.iter();
+    let sizes = [RESERVED]
+        .into_iter()
+        .chain(variables.map(|variable| variable.size))
+        .chain([launch.geometry.dynamic_shared]);
+    let (mut slots, mut total) = (Vec::new(), 0);
+    for size in sizes {
+        slots.push(total..total + size);
         total += size.next_multiple_of(ALIGNMENT);
-        (offset, size)
-    };
-    (
-        [RESERVED]
-            .into_iter()
-            .chain(sizes)
-            .chain([launch.geometry.dynamic_shared])
-            .map(place)
-            .collect(),
-        total,
-    )
+    }
+    (slots, total)
 }
