@@ -14,9 +14,10 @@ use super::work::Work;
 use super::{Cpu, unpoisoned};
 
 /// The default streams are null and `cudaStreamLegacy`, which are one, and `cudaStreamPerThread`.
-const LEGACY: usize = 1;
+pub(super) const LEGACY: usize = 1;
 const PER_THREAD: usize = 2;
-const NON_BLOCKING: u32 = 1;
+pub(super) const NON_BLOCKING: u32 = 1;
+/// How long the script waits for work on another thread, before it goes on beside it.
 const PATIENCE: Duration = Duration::from_millis(20);
 /// With this much work queued, the script waits, as it does for a GPU whose queue is full.
 const MOST_QUEUED: usize = 256;
@@ -29,16 +30,19 @@ pub(super) fn fresh_handle() -> usize {
 
 /// Tells when some work on another thread is done.
 #[derive(Clone, Default)]
-pub(super) struct Ticket(Arc<(Mutex<bool>, Condvar)>);
+pub(super) struct Ticket {
+    done: Arc<Mutex<bool>>,
+    changed: Arc<Condvar>,
+}
 
 impl Ticket {
     pub(super) fn is_done(&self) -> bool {
-        *unpoisoned(self.0.0.lock())
+        *unpoisoned(self.done.lock())
     }
 
     fn wait_for(&self, time: Duration) {
-        let done = unpoisoned(self.0.0.lock());
-        drop(self.0.1.wait_timeout_while(done, time, |done| !*done));
+        let done = unpoisoned(self.done.lock());
+        drop(self.changed.wait_timeout_while(done, time, |done| !*done));
     }
 
     pub(super) fn wait(&self) {
@@ -46,8 +50,8 @@ impl Ticket {
     }
 
     fn finish(&self) {
-        *unpoisoned(self.0.0.lock()) = true;
-        self.0.1.notify_all();
+        *unpoisoned(self.done.lock()) = true;
+        self.changed.notify_all();
     }
 }
 
@@ -94,6 +98,15 @@ impl Streams {
         require(existed, Status::InvalidResourceHandle)
     }
 
+    /// Takes every stream and event out of the capture of `graph`.
+    pub(super) fn end_capture(&mut self, graph: usize) {
+        let streams = self.streams.values_mut().map(|stream| &mut stream.capture);
+        let events = self.events.values_mut().map(|event| &mut event.capture);
+        for capture in streams.chain(events) {
+            capture.take_if(|own| *own == graph);
+        }
+    }
+
     pub(super) fn event(&mut self, handle: usize) -> Result<&mut Event> {
         self.events
             .get_mut(&handle)
@@ -102,10 +115,8 @@ impl Streams {
 
     /// What is unfinished in a stream, and in those that the legacy stream ties it to.
     pub(super) fn unfinished(&mut self, handle: usize) -> Result<Vec<Ticket>> {
-        let (blocks, handle) = (
-            self.stream(handle)?.flags & NON_BLOCKING == 0,
-            handle.max(LEGACY),
-        );
+        let blocks = self.stream(handle)?.flags & NON_BLOCKING == 0;
+        let handle = handle.max(LEGACY);
         self.pending.retain(|ticket| !ticket.is_done());
         let tied = self.streams.iter().filter(|&(&other, stream)| {
             other == handle
@@ -141,10 +152,8 @@ impl Cpu {
             earlier.iter().for_each(Ticket::wait);
             return self.perform(&work, &place);
         }
-        let (ticket, cpu) = (
-            Ticket::default(),
-            Self::active().ok_or(Status::InvalidDevice)?,
-        );
+        let cpu = Self::active().ok_or(Status::InvalidDevice)?;
+        let ticket = Ticket::default();
         let (own, starts_now) = (ticket.clone(), earlier.is_empty());
         let background = move || {
             earlier.iter().for_each(Ticket::wait);

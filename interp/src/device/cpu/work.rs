@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::geometry::Geometry;
 use super::memory::Kind;
+use super::pages::Real;
 use super::run::{Compiled, Fault, Launch};
 use super::status::{Result, Status};
 use super::{Cpu, unpoisoned};
@@ -90,29 +91,11 @@ impl Cpu {
         if self.state().fault.is_some() {
             return Ok(());
         }
-        let bytes = |area: &Area| unpoisoned(self.memory.read()).bytes(area.start, area.span());
         match work {
             Work::Kernel(kernel) => return self.run(kernel, place),
             Work::Copy { to: area, .. } | Work::Fill(area, _) if area.span() == 0 => {}
-            Work::Copy { to, from } => {
-                let (target, source) = (bytes(to)?, bytes(from)?);
-                for row in 0..to.height {
-                    target
-                        .plus(row * to.pitch)
-                        .copy_from(source.plus(row * from.pitch), to.width);
-                }
-            }
-            Work::Fill(area, element) => {
-                let start = bytes(area)?;
-                for row in (0..area.height).map(|row| start.plus(row * area.pitch)) {
-                    match element[..] {
-                        [byte] => row.fill(byte, area.width),
-                        _ => (0..area.width)
-                            .step_by(element.len())
-                            .for_each(|at| row.plus(at).write_bytes(element)),
-                    }
-                }
-            }
+            Work::Copy { to, from } => self.copy_rows(*to, *from)?,
+            Work::Fill(area, element) => self.fill_rows(*area, element)?,
             Work::Call(function) => function(),
             Work::Stamp(time) => _ = time.set(Instant::now()),
             Work::Many(all) => return all.iter().try_for_each(|work| self.perform(work, place)),
@@ -120,7 +103,33 @@ impl Cpu {
         Ok(())
     }
 
+    /// The bytes of each row.
+    fn rows(&self, area: Area) -> Result<impl Iterator<Item = Real>> {
+        let first = unpoisoned(self.memory.read()).bytes(area.start, area.span())?;
+        Ok((0..area.height).map(move |row| first.plus(row * area.pitch)))
+    }
+
+    fn copy_rows(&self, to: Area, from: Area) -> Result {
+        for (target, source) in self.rows(to)?.zip(self.rows(from)?) {
+            target.copy_from(source, to.width);
+        }
+        Ok(())
+    }
+
+    fn fill_rows(&self, area: Area, element: &[u8]) -> Result {
+        for row in self.rows(area)? {
+            match *element {
+                [byte] => row.fill(byte, area.width),
+                _ => (0..area.width)
+                    .step_by(element.len())
+                    .for_each(|at| row.plus(at).write_bytes(element)),
+            }
+        }
+        Ok(())
+    }
+
     fn run(&self, kernel: &Kernel, place: &Place) -> Result {
+        /// The size of the counter through which cooperative groups synchronise a grid.
         const WORKSPACE: usize = 8;
         let workspace = match kernel.cooperative {
             true => unpoisoned(self.memory.write()).allocate(
@@ -152,14 +161,12 @@ impl Cpu {
 
     /// A fault is known to the script only once it waits, as on a GPU. A refusal is known at once.
     fn blame(&self, kernel: &Kernel, place: &Place, fault: Fault) -> Result {
-        let (
-            name,
-            Fault {
-                status,
-                detail,
-                complaint,
-            },
-        ) = (demangle(&kernel.name), fault);
+        let name = demangle(&kernel.name);
+        let Fault {
+            status,
+            detail,
+            complaint,
+        } = fault;
         if status == Status::NotSupported {
             let message = super::refusal(&format!("{detail}, in kernel '{name}'"));
             self.code.lock().report(Diagnostic::error(place, message));

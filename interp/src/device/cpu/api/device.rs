@@ -7,7 +7,8 @@ use crate::device::cpu::{Cpu, memory, properties, unpoisoned};
 
 const HEAP_LIMIT: usize = 2;
 
-/// By `cudaLimit`. Only the size of the heap has any effect.
+/// By `cudaLimit`: stack, `printf` buffer, heap, depth of nested launches, pending launches, L2 fetch
+/// and persisting L2. Only the size of the heap has any effect.
 pub(in crate::device::cpu) struct Limits([usize; 7]);
 
 impl Default for Limits {
@@ -68,7 +69,10 @@ functions! {
         the_device(device)?;
         put(result, properties::attribute(cpu.target.sm, attribute).ok_or(Status::InvalidValue)?)
     };
-    [cudaDeviceCanAccessPeer] (result, device: i32, peer: i32) => the_device(device | peer).and_then(|()| put(result, 0));
+    [cudaDeviceCanAccessPeer] (result, device: i32, peer: i32) => {
+        the_device(device).and(the_device(peer))?;
+        put(result, 0)
+    };
     [cudaDeviceReset] () => {
         cpu.reset();
         Ok(())

@@ -1,5 +1,6 @@
 //! Capturing, building and launching graphs.
 
+use super::launch::Mode;
 use super::streams::{HostFunction, host_call};
 use super::{given, offer, put};
 use crate::device::cpu::Cpu;
@@ -7,9 +8,39 @@ use crate::device::cpu::geometry::{Dim3, Geometry};
 use crate::device::cpu::graph::Graph;
 use crate::device::cpu::pages::Real;
 use crate::device::cpu::status::{Result, Status, require};
+use crate::device::cpu::streams::LEGACY;
 use crate::device::cpu::work::{Area, Work};
 
-const LEGACY_STREAM: usize = 1;
+/// `cudaStreamCaptureStatus`.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+enum CaptureStatus {
+    None,
+    Active,
+    Invalidated,
+}
+
+/// Those of `cudaGraphNodeType` that there can be.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+enum NodeType {
+    Kernel,
+    Copy,
+    Fill,
+    Host,
+    Graph,
+    Empty,
+    EventRecord = 7,
+}
+
+/// The first four arguments of each `cudaGraphAdd...Node`.
+struct NewNode {
+    result: usize,
+    graph: usize,
+    /// The address of a list of `count` nodes.
+    after: usize,
+    count: usize,
+}
 
 /// The start of a `cudaKernelNodeParams`.
 #[derive(Clone, Copy)]
@@ -45,7 +76,7 @@ fn handles(list: usize, count: usize) -> Result<Vec<usize>> {
 
 impl Cpu {
     fn begin_capture(&self, stream: usize) -> Result {
-        require(stream > LEGACY_STREAM, Status::StreamCaptureUnsupported)?;
+        require(stream > LEGACY, Status::StreamCaptureUnsupported)?;
         let state = &mut *self.state();
         let stream = state.streams.stream(stream)?;
         require(stream.capture.is_none(), Status::IllegalState)?;
@@ -60,19 +91,7 @@ impl Cpu {
             .stream(stream)?
             .capture
             .ok_or(Status::IllegalState)?;
-        let streams = state
-            .streams
-            .streams
-            .values_mut()
-            .map(|stream| &mut stream.capture);
-        let events = state
-            .streams
-            .events
-            .values_mut()
-            .map(|event| &mut event.capture);
-        streams
-            .chain(events)
-            .for_each(|capture| _ = capture.take_if(|&mut own| own == graph));
+        state.streams.end_capture(graph);
         if state.graphs.get(graph)?.invalid {
             state.graphs.remove(graph)?;
             return offer(result, 0usize).and(Err(Status::StreamCaptureInvalidated));
@@ -80,12 +99,12 @@ impl Cpu {
         offer(result, graph)
     }
 
-    /// A `cudaStreamCaptureStatus`.
-    fn capture_status(&self, stream: usize) -> Result<u32> {
+    fn capture_status(&self, stream: usize) -> Result<CaptureStatus> {
         let state = &mut *self.state();
         match state.streams.stream(stream)?.capture {
-            Some(graph) => Ok(1 + u32::from(state.graphs.get(graph)?.invalid)),
-            None => Ok(0),
+            Some(graph) if state.graphs.get(graph)?.invalid => Ok(CaptureStatus::Invalidated),
+            Some(_) => Ok(CaptureStatus::Active),
+            None => Ok(CaptureStatus::None),
         }
     }
 
@@ -102,7 +121,7 @@ impl Cpu {
             block,
             dynamic_shared: dynamic_shared as usize,
         };
-        self.prepare(kernel, geometry, pointers, false)
+        self.prepare(kernel, geometry, pointers, Mode::Plain)
     }
 
     fn fill_node(&self, parameters: usize) -> Result<Work> {
@@ -128,14 +147,10 @@ impl Cpu {
         )
     }
 
-    /// The first four arguments of each `cudaGraphAdd...Node`.
-    fn add_node(&self, [result, graph, after, count]: [usize; 4], work: Work) -> Result {
-        let (result, after) = (given(result)?, handles(after, count)?);
-        self.state()
-            .graphs
-            .get(graph)?
-            .add(work, after)
-            .map(|node| result.write(node))
+    fn add_node(&self, new: NewNode, work: Work) -> Result {
+        let (result, after) = (given(new.result)?, handles(new.after, new.count)?);
+        result.write(self.state().graphs.get(new.graph)?.add(work, after)?);
+        Ok(())
     }
 
     fn add_edges(&self, graph: usize, from: usize, to: usize, count: usize) -> Result {
@@ -174,33 +189,27 @@ impl Cpu {
             .keys()
             .copied()
             .collect();
-        let room = if list == 0 { 0 } else { given(count)?.read() };
-        for index in 0..room {
-            put(
-                list + index * size_of::<usize>(),
-                nodes.get(index).copied().unwrap_or(0),
-            )?;
+        if list == 0 {
+            return put(count, nodes.len());
         }
-        put(
-            count,
-            if list == 0 {
-                nodes.len()
-            } else {
-                nodes.len().min(room)
-            },
-        )
+        let room: usize = given(count)?.read();
+        for index in 0..room {
+            let node = nodes.get(index).copied().unwrap_or(0);
+            put(list + index * size_of::<usize>(), node)?;
+        }
+        put(count, nodes.len().min(room))
     }
 }
 
-/// A `cudaGraphNodeType`.
-fn node_type(work: &Work) -> u32 {
+fn node_type(work: &Work) -> NodeType {
     match work {
-        Work::Kernel(_) => 0,
-        Work::Copy { .. } => 1,
-        Work::Fill(..) => 2,
-        Work::Call(_) => 3,
-        Work::Stamp(_) => 7,
-        Work::Many(all) => 4 + u32::from(all.is_empty()),
+        Work::Kernel(_) => NodeType::Kernel,
+        Work::Copy { .. } => NodeType::Copy,
+        Work::Fill(..) => NodeType::Fill,
+        Work::Call(_) => NodeType::Host,
+        Work::Stamp(_) => NodeType::EventRecord,
+        Work::Many(all) if all.is_empty() => NodeType::Empty,
+        Work::Many(_) => NodeType::Graph,
     }
 }
 
@@ -219,15 +228,19 @@ functions! {
     [cudaGraphGetNodes] (graph, list, count) => cpu.list_nodes(graph, list, count);
     [cudaGraphNodeGetType] (node, result) => put(result, node_type(&cpu.state().graphs.node(node)?.work));
 
-    [cudaGraphAddEmptyNode] (a, b, c, d) => cpu.add_node([a, b, c, d], Work::Many(Vec::new()));
-    [cudaGraphAddKernelNode] (a, b, c, d, parameters) => cpu.add_node([a, b, c, d], cpu.kernel_node(parameters)?);
-    [cudaGraphAddMemsetNode] (a, b, c, d, parameters) => cpu.add_node([a, b, c, d], cpu.fill_node(parameters)?);
-    [cudaGraphAddChildGraphNode] (a, b, c, d, child) => cpu.add_node([a, b, c, d], cpu.ordered(child)?);
-    [cudaGraphAddMemcpyNode1D] (a, b, c, d, to, from, size, direction: u32)
-        => cpu.add_node([a, b, c, d], cpu.copy(to, from, size, direction)?);
-    [cudaGraphAddHostNode] (a, b, c, d, parameters) => {
+    [cudaGraphAddEmptyNode] (result, graph, after, count)
+        => cpu.add_node(NewNode { result, graph, after, count }, Work::Many(Vec::new()));
+    [cudaGraphAddKernelNode] (result, graph, after, count, parameters)
+        => cpu.add_node(NewNode { result, graph, after, count }, cpu.kernel_node(parameters)?);
+    [cudaGraphAddMemsetNode] (result, graph, after, count, parameters)
+        => cpu.add_node(NewNode { result, graph, after, count }, cpu.fill_node(parameters)?);
+    [cudaGraphAddChildGraphNode] (result, graph, after, count, child)
+        => cpu.add_node(NewNode { result, graph, after, count }, cpu.ordered(child)?);
+    [cudaGraphAddMemcpyNode1D] (result, graph, after, count, to, from, size, direction: u32)
+        => cpu.add_node(NewNode { result, graph, after, count }, cpu.copy(to, from, size, direction)?);
+    [cudaGraphAddHostNode] (result, graph, after, count, parameters) => {
         let HostNode(function, data) = given(parameters)?.read();
-        cpu.add_node([a, b, c, d], host_call(function, data)?)
+        cpu.add_node(NewNode { result, graph, after, count }, host_call(function, data)?)
     };
     // CUDA 13 put the edges' data before the count.
     [cudaGraphAddDependencies] (graph, from, to, old_count, count)

@@ -6,13 +6,22 @@ use std::sync::Arc;
 use super::{given, put};
 use crate::device::cpu::Cpu;
 use crate::device::cpu::geometry::{Dim3, Geometry};
+use crate::device::cpu::lower::Shape;
 use crate::device::cpu::pages::Real;
 use crate::device::cpu::properties::{self, DEFAULT_SHARED, MOST_THREADS};
 use crate::device::cpu::run::Compiled;
 use crate::device::cpu::status::{Result, Status, require};
 use crate::device::cpu::work::{Kernel, Work};
 
+/// `cudaFuncAttributeMaxDynamicSharedMemorySize`.
 const MOST_DYNAMIC_SHARED: u32 = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    Plain,
+    /// All blocks are resident at once, and may wait for each other.
+    Cooperative,
+}
 
 thread_local! {
     /// What `<<<...>>>` gave, with the stream. Launches nest in each other's arguments.
@@ -54,6 +63,17 @@ struct FunctionAttributes {
     carveout_and_clusters: [u32; 8],
 }
 
+/// In units that are aligned for any argument.
+fn pack_arguments(shape: &Shape, pointers: usize) -> Result<Vec<u128>> {
+    let mut arguments = vec![0u128; shape.arguments_size() / size_of::<u128>() + 1];
+    let packed = Real(arguments.as_mut_ptr() as usize);
+    for (index, &(offset, size)) in shape.parameters.iter().enumerate() {
+        let pointer = given(pointers)?.plus(index * size_of::<usize>()).read();
+        packed.plus(offset).copy_from(given(pointer)?, size);
+    }
+    Ok(arguments)
+}
+
 impl Cpu {
     fn kernel(&self, stand_in: usize, threads: u64) -> Result<(String, Arc<Compiled>)> {
         let name = self.code.lock().stood_for(stand_in).map(String::from);
@@ -64,6 +84,11 @@ impl Cpu {
         })?;
         let compiled = self.with_loader(|loader| loader.kernel(stand_in, &name, threads));
         Ok((name, compiled.ok_or(Status::InvalidDeviceFunction)?))
+    }
+
+    /// For a question about the kernel, with no launch to optimise it for.
+    fn compiled(&self, stand_in: usize) -> Result<Arc<Compiled>> {
+        self.kernel(stand_in, 0).map(|(_, compiled)| compiled)
     }
 
     fn most_dynamic_shared(&self, stand_in: usize, kernel: &Compiled) -> usize {
@@ -77,46 +102,29 @@ impl Cpu {
         stand_in: usize,
         geometry: Geometry,
         pointers: usize,
-        cooperative: bool,
+        mode: Mode,
     ) -> Result<Work> {
         let Geometry {
             grid,
             block,
             dynamic_shared,
         } = geometry;
-        let possible = grid.fits(properties::LARGEST_GRID)
-            && block.fits(properties::LARGEST_BLOCK)
-            && block.count() <= MOST_THREADS.into();
-        // CUDA 13 leaves these checks to the driver, which has one code for them all.
-        let is_old = self.target.toolkit.version().0 < 13;
-        require(
-            possible,
-            if is_old {
-                Status::InvalidConfiguration
-            } else {
-                Status::InvalidValue
-            },
-        )?;
+        self.check_sizes(geometry)?;
         let (name, compiled) = self.kernel(stand_in, grid.count().saturating_mul(block.count()))?;
         let allowed = block.count() <= compiled.shape.most_threads.into()
             && compiled.shape.static_shared_size() <= DEFAULT_SHARED
             && dynamic_shared <= self.most_dynamic_shared(stand_in, &compiled);
         require(allowed, Status::InvalidValue)?;
-        let resident = self.occupancy(&compiled, block.count() as u32, dynamic_shared)
-            * properties::MULTIPROCESSORS;
-        require(
-            !cooperative || grid.count() <= resident.into(),
-            Status::CooperativeLaunchTooLarge,
-        )?;
-        let parameters = &compiled.shape.parameters;
-        let size = parameters.last().map_or(0, |(offset, size)| offset + size);
-        let mut arguments = vec![0u128; size / size_of::<u128>() + 1];
-        for (index, &(offset, size)) in parameters.iter().enumerate() {
-            let source = given(given(pointers)?.plus(index * size_of::<usize>()).read())?;
-            Real(arguments.as_mut_ptr() as usize)
-                .plus(offset)
-                .copy_from(source, size);
+        let cooperative = mode == Mode::Cooperative;
+        if cooperative {
+            let each = self.occupancy(&compiled, block.count() as u32, dynamic_shared);
+            let resident = each * properties::MULTIPROCESSORS;
+            require(
+                grid.count() <= resident.into(),
+                Status::CooperativeLaunchTooLarge,
+            )?;
         }
+        let arguments = pack_arguments(&compiled.shape, pointers)?;
         Ok(Work::Kernel(Box::new(Kernel {
             stand_in,
             name,
@@ -125,6 +133,19 @@ impl Cpu {
             arguments,
             cooperative,
         })))
+    }
+
+    /// Against the limits of the device, whatever the kernel.
+    fn check_sizes(&self, Geometry { grid, block, .. }: Geometry) -> Result {
+        let possible = grid.fits(properties::LARGEST_GRID)
+            && block.fits(properties::LARGEST_BLOCK)
+            && block.count() <= MOST_THREADS.into();
+        // CUDA 13 leaves these checks to the driver, which has one code for them all.
+        let status = match self.target.toolkit.version().0 {
+            ..13 => Status::InvalidConfiguration,
+            _ => Status::InvalidValue,
+        };
+        require(possible, status)
     }
 
     fn launch_configured(
@@ -143,9 +164,11 @@ impl Cpu {
             attributes,
             count,
         } = configuration;
-        let mut cooperative = false;
+        let mut mode = Mode::Plain;
         for Attribute { id, value, .. } in attributes.list(count as usize) {
-            cooperative |= id == COOPERATIVE && value[0] != 0;
+            if id == COOPERATIVE && value[0] != 0 {
+                mode = Mode::Cooperative;
+            }
             if id == CLUSTER_SIZE && value[..3].iter().any(|&size| size > 1) {
                 return Err(self.refuse("clusters of blocks"));
             }
@@ -155,10 +178,7 @@ impl Cpu {
             block,
             dynamic_shared,
         };
-        self.submit(
-            stream,
-            self.prepare(stand_in, geometry, pointers, cooperative)?,
-        )
+        self.submit(stream, self.prepare(stand_in, geometry, pointers, mode)?)
     }
 
     /// How many blocks one multiprocessor holds.
@@ -173,15 +193,16 @@ impl Cpu {
             / threads
                 .clamp(1, MOST_THREADS)
                 .next_multiple_of(properties::WARP_SIZE);
-        let allowed = threads <= kernel.shape.most_threads;
-        u32::from(allowed)
-            * by_threads
-                .min(by_shared)
-                .min(properties::BLOCKS_PER_MULTIPROCESSOR)
+        if threads > kernel.shape.most_threads {
+            return 0;
+        }
+        by_threads
+            .min(by_shared)
+            .min(properties::BLOCKS_PER_MULTIPROCESSOR)
     }
 
     fn function_attributes(&self, stand_in: usize) -> Result<FunctionAttributes> {
-        let kernel = self.kernel(stand_in, 0)?.1;
+        let kernel = self.compiled(stand_in)?;
         Ok(FunctionAttributes {
             shared: kernel.shape.static_shared_size(),
             most_threads: kernel.shape.most_threads,
@@ -195,7 +216,7 @@ impl Cpu {
 
     fn allow_shared(&self, stand_in: usize, size: i32) -> Result {
         let size = usize::try_from(size).or(Err(Status::InvalidValue))?;
-        let total = self.kernel(stand_in, 0)?.1.shape.static_shared_size() + size;
+        let total = self.compiled(stand_in)?.shape.static_shared_size() + size;
         require(
             total <= properties::most_shared(self.target.sm),
             Status::InvalidValue,
@@ -223,20 +244,20 @@ functions! {
     find, with_context, cpu;
 
     [cudaLaunchKernel] (kernel, grid: Dim3, block: Dim3, pointers, dynamic_shared, stream)
-        => cpu.submit(stream, cpu.prepare(kernel, Geometry { grid, block, dynamic_shared }, pointers, false)?);
+        => cpu.submit(stream, cpu.prepare(kernel, Geometry { grid, block, dynamic_shared }, pointers, Mode::Plain)?);
     [cudaLaunchCooperativeKernel] (kernel, grid: Dim3, block: Dim3, pointers, dynamic_shared, stream)
-        => cpu.submit(stream, cpu.prepare(kernel, Geometry { grid, block, dynamic_shared }, pointers, true)?);
+        => cpu.submit(stream, cpu.prepare(kernel, Geometry { grid, block, dynamic_shared }, pointers, Mode::Cooperative)?);
     [cudaLaunchKernelExC] (configuration, kernel, pointers) => cpu.launch_configured(given(configuration)?.read(), kernel, pointers);
 
     [cudaFuncGetAttributes] (result, kernel) => put(result, cpu.function_attributes(kernel)?);
     [cudaFuncSetAttribute] (kernel, attribute: u32, value: i32) => match attribute {
         MOST_DYNAMIC_SHARED => cpu.allow_shared(kernel, value),
-        _ => cpu.kernel(kernel, 0).map(drop),
+        _ => cpu.compiled(kernel).map(drop),
     };
-    [cudaFuncSetCacheConfig, cudaFuncSetSharedMemConfig] (kernel) => cpu.kernel(kernel, 0).map(drop);
+    [cudaFuncSetCacheConfig, cudaFuncSetSharedMemConfig] (kernel) => cpu.compiled(kernel).map(drop);
     [cudaOccupancyMaxActiveBlocksPerMultiprocessor, cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags]
     (result, kernel, threads: u32, dynamic_shared) => {
         require(threads > 0, Status::InvalidValue)?;
-        put(result, cpu.occupancy(&cpu.kernel(kernel, 0)?.1, threads, dynamic_shared))
+        put(result, cpu.occupancy(&*cpu.compiled(kernel)?, threads, dynamic_shared))
     };
 }

@@ -5,7 +5,7 @@ use super::{given, put};
 use crate::device::cpu::memory::Kind;
 use crate::device::cpu::residents::Home;
 use crate::device::cpu::status::{Result, Status, require};
-use crate::device::cpu::streams::Until;
+use crate::device::cpu::streams::{LEGACY, Until};
 use crate::device::cpu::work::{Area, Work};
 use crate::device::cpu::{Cpu, unpoisoned};
 
@@ -16,6 +16,16 @@ const HOST_TO_DEVICE: u32 = 1;
 const DEVICE_TO_HOST: u32 = 2;
 const DEVICE_TO_DEVICE: u32 = 3;
 const ANY_DIRECTION: u32 = 4;
+/// `cudaMemAttachGlobal` and `cudaMemAttachHost`.
+const MANAGED_FLAGS: [u32; 2] = [1, 2];
+
+/// Some bytes of a device variable, which the script names by the address of its stand-in.
+#[derive(Clone, Copy)]
+struct Part {
+    symbol: usize,
+    offset: usize,
+    size: usize,
+}
 
 impl Cpu {
     fn allocate(&self, result: usize, size: usize, kind: Kind) -> Result {
@@ -76,8 +86,8 @@ impl Cpu {
 
     /// Does `work` on the default stream, and waits.
     fn now(&self, work: Work) -> Result {
-        self.submit(0, work)?;
-        self.wait(Until::StreamDone(0))
+        self.submit(LEGACY, work)?;
+        self.wait(Until::StreamDone(LEGACY))
     }
 
     fn home(&self, stand_in: usize) -> Result<Home> {
@@ -87,50 +97,25 @@ impl Cpu {
             .ok_or(Status::InvalidSymbol)
     }
 
-    /// The address of part of a variable, to copy in the direction `own` or within the device.
-    fn in_symbol(
-        &self,
-        symbol: usize,
-        [offset, size]: [usize; 2],
-        [direction, own]: [u32; 2],
-    ) -> Result<usize> {
-        let home = self.home(symbol)?;
-        require(
-            offset.saturating_add(size) <= home.size,
-            Status::InvalidValue,
-        )?;
-        let allowed = [own, DEVICE_TO_DEVICE, ANY_DIRECTION].contains(&direction);
-        require(allowed, Status::InvalidMemcpyDirection).map(|()| home.address + offset)
+    /// The address of `part`, which must lie within its variable.
+    fn address_of(&self, part: Part) -> Result<usize> {
+        let home = self.home(part.symbol)?;
+        let fits = part.offset.saturating_add(part.size) <= home.size;
+        require(fits, Status::InvalidValue).map(|()| home.address + part.offset)
     }
 
-    fn copy_to_symbol(
-        &self,
-        symbol: usize,
-        from: usize,
-        part: [usize; 2],
-        direction: u32,
-    ) -> Result<Work> {
-        self.copy(
-            self.in_symbol(symbol, part, [direction, HOST_TO_DEVICE])?,
-            from,
-            part[1],
-            direction,
-        )
+    fn copy_to_symbol(&self, to: Part, from: usize, direction: u32) -> Result<Work> {
+        let address = self.address_of(to)?;
+        let to_host = matches!(direction, HOST_TO_HOST | DEVICE_TO_HOST);
+        require(!to_host, Status::InvalidMemcpyDirection)?;
+        self.copy(address, from, to.size, direction)
     }
 
-    fn copy_from_symbol(
-        &self,
-        to: usize,
-        symbol: usize,
-        part: [usize; 2],
-        direction: u32,
-    ) -> Result<Work> {
-        self.copy(
-            to,
-            self.in_symbol(symbol, part, [direction, DEVICE_TO_HOST])?,
-            part[1],
-            direction,
-        )
+    fn copy_from_symbol(&self, to: usize, from: Part, direction: u32) -> Result<Work> {
+        let address = self.address_of(from)?;
+        let from_host = matches!(direction, HOST_TO_HOST | HOST_TO_DEVICE);
+        require(!from_host, Status::InvalidMemcpyDirection)?;
+        self.copy(to, address, from.size, direction)
     }
 
     fn kind_at(&self, address: usize) -> Option<Kind> {
@@ -166,11 +151,17 @@ struct PointerAttributes {
 }
 
 fn attributes(kind: Option<Kind>, address: usize) -> PointerAttributes {
+    // The values of `cudaMemoryType`.
+    const UNREGISTERED: i32 = 0;
+    const HOST: i32 = 1;
+    const DEVICE: i32 = 2;
+    const MANAGED: i32 = 3;
+    const INVALID_DEVICE: i32 = -2;
     let (memory_type, device, on_device, on_host) = match kind {
-        None => (0, -2, 0, address),
-        Some(Kind::Pinned | Kind::Registered) => (1, 0, address, address),
-        Some(Kind::Managed | Kind::ManagedVariable) => (3, 0, address, address),
-        Some(_) => (2, 0, address, 0),
+        None => (UNREGISTERED, INVALID_DEVICE, 0, address),
+        Some(Kind::Pinned | Kind::Registered) => (HOST, 0, address, address),
+        Some(Kind::Managed | Kind::ManagedVariable) => (MANAGED, 0, address, address),
+        Some(_) => (DEVICE, 0, address, 0),
     };
     PointerAttributes {
         memory_type,
@@ -185,7 +176,7 @@ functions! {
 
     [cudaMalloc, cudaMallocAsync] (result, size) => cpu.allocate(result, size, Kind::Device);
     [cudaMallocManaged] (result, size, flags: u32) => {
-        require(matches!(flags, 1 | 2), Status::InvalidValue)?;
+        require(MANAGED_FLAGS.contains(&flags), Status::InvalidValue)?;
         cpu.allocate(result, size, Kind::Managed)
     };
     [cudaMallocHost, cudaHostAlloc] (result, size) => cpu.allocate(result, size, Kind::Pinned);
@@ -222,7 +213,7 @@ functions! {
     [cudaMemcpy] (to, from, size, direction: u32) => cpu.now(cpu.copy(to, from, size, direction)?);
     [cudaMemcpyAsync] (to, from, size, direction: u32, stream) => cpu.submit(stream, cpu.copy(to, from, size, direction)?);
     [cudaMemcpyPeer] (to, first: i32, from, second: i32, size)
-        => the_device(first | second).and_then(|()| cpu.now(cpu.copy(to, from, size, DEVICE_TO_DEVICE)?));
+        => the_device(first).and(the_device(second)).and_then(|()| cpu.now(cpu.copy(to, from, size, DEVICE_TO_DEVICE)?));
     [cudaMemcpy2D] (to, to_pitch, from, from_pitch, width, height, direction: u32) => {
         let area = |start, pitch| Area { start, pitch, width, height };
         cpu.now(cpu.copy_area(area(to, to_pitch), area(from, from_pitch), direction)?)
@@ -231,21 +222,21 @@ functions! {
         let area = |start, pitch| Area { start, pitch, width, height };
         cpu.submit(stream, cpu.copy_area(area(to, to_pitch), area(from, from_pitch), direction)?)
     };
-    [cudaMemset] (start, byte: i32, size) => cpu.submit(0, cpu.fill(Area::row(start, size), &[byte as u8])?);
+    [cudaMemset] (start, byte: i32, size) => cpu.submit(LEGACY, cpu.fill(Area::row(start, size), &[byte as u8])?);
     [cudaMemsetAsync] (start, byte: i32, size, stream) => cpu.submit(stream, cpu.fill(Area::row(start, size), &[byte as u8])?);
     [cudaMemset2D] (start, pitch, byte: i32, width, height)
-        => cpu.submit(0, cpu.fill(Area { start, pitch, width, height }, &[byte as u8])?);
+        => cpu.submit(LEGACY, cpu.fill(Area { start, pitch, width, height }, &[byte as u8])?);
     [cudaMemset2DAsync] (start, pitch, byte: i32, width, height, stream)
         => cpu.submit(stream, cpu.fill(Area { start, pitch, width, height }, &[byte as u8])?);
 
     [cudaGetSymbolAddress] (result, symbol) => put(result, cpu.home(symbol)?.address);
     [cudaGetSymbolSize] (result, symbol) => put(result, cpu.home(symbol)?.size);
     [cudaMemcpyToSymbol] (symbol, from, size, offset, direction: u32)
-        => cpu.now(cpu.copy_to_symbol(symbol, from, [offset, size], direction)?);
+        => cpu.now(cpu.copy_to_symbol(Part { symbol, offset, size }, from, direction)?);
     [cudaMemcpyToSymbolAsync] (symbol, from, size, offset, direction: u32, stream)
-        => cpu.submit(stream, cpu.copy_to_symbol(symbol, from, [offset, size], direction)?);
+        => cpu.submit(stream, cpu.copy_to_symbol(Part { symbol, offset, size }, from, direction)?);
     [cudaMemcpyFromSymbol] (to, symbol, size, offset, direction: u32)
-        => cpu.now(cpu.copy_from_symbol(to, symbol, [offset, size], direction)?);
+        => cpu.now(cpu.copy_from_symbol(to, Part { symbol, offset, size }, direction)?);
     [cudaMemcpyFromSymbolAsync] (to, symbol, size, offset, direction: u32, stream)
-        => cpu.submit(stream, cpu.copy_from_symbol(to, symbol, [offset, size], direction)?);
+        => cpu.submit(stream, cpu.copy_from_symbol(to, Part { symbol, offset, size }, direction)?);
 }

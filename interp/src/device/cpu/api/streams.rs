@@ -6,11 +6,13 @@ use std::time::Instant;
 use super::{given, put};
 use crate::device::cpu::Cpu;
 use crate::device::cpu::status::{Result, Status, require};
-use crate::device::cpu::streams::{Event, Stream, Ticket, Until, fresh_handle};
+use crate::device::cpu::streams::{Event, NON_BLOCKING, Stream, Ticket, Until, fresh_handle};
 use crate::device::cpu::work::Work;
 
 pub(super) const HIGHEST_PRIORITY: i32 = -5;
+/// `cudaEventDisableTiming`, and all the flags that an event may have.
 const NO_TIMING: u32 = 2;
+const EVENT_FLAGS: u32 = 0b111;
 
 pub(super) type HostFunction = Option<extern "C" fn(usize)>;
 type Callback = Option<extern "C" fn(usize, i32, usize)>;
@@ -22,7 +24,7 @@ pub(super) fn host_call(function: HostFunction, data: usize) -> Result<Work> {
 
 impl Cpu {
     fn create_stream(&self, result: usize, flags: u32, priority: i32) -> Result {
-        require(flags <= 1, Status::InvalidValue)?;
+        require(flags & !NON_BLOCKING == 0, Status::InvalidValue)?;
         let (handle, priority) = (fresh_handle(), priority.clamp(HIGHEST_PRIORITY, 0));
         put(result, handle)?;
         let stream = Stream {
@@ -35,7 +37,7 @@ impl Cpu {
     }
 
     fn create_event(&self, result: usize, flags: u32) -> Result {
-        require(flags < 8, Status::InvalidValue)?;
+        require(flags & !EVENT_FLAGS == 0, Status::InvalidValue)?;
         let handle = fresh_handle();
         put(result, handle)?;
         self.state().streams.events.insert(
