@@ -5,6 +5,7 @@ use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
 use inkwell::context::Context;
+use inkwell::module::Module;
 
 use super::lower::{self, Effort, Job, Lowered};
 use super::memory::{Kind, Memory};
@@ -23,6 +24,13 @@ const MANY_THREADS: u64 = 1 << 22;
 const LONG: Duration = Duration::from_millis(200);
 const BUILT_IN: [&str; 4] = ["threadIdx", "blockIdx", "blockDim", "gridDim"];
 
+/// Code that has the address of a variable in it is good only while that variable stays there.
+#[derive(Clone, Copy, PartialEq)]
+enum Reuse {
+    Anywhere,
+    Never,
+}
+
 struct Kernel {
     compiled: Arc<Compiled>,
     effort: Effort,
@@ -32,6 +40,7 @@ struct Kernel {
     checked: u64,
 }
 
+/// Where a variable lives.
 #[derive(Clone, Copy)]
 pub(super) struct Home {
     pub(super) address: usize,
@@ -132,44 +141,50 @@ impl Loader<'_> {
         if let Some(compiled) = self.residents.reusable.get(&entry) {
             return Ok(compiled.clone());
         } else if let Some(lowered) = self.cache.and_then(|cache| cache.get(key)) {
-            return self.load(entry, lowered, true);
+            return self.load(entry, lowered, Reuse::Anywhere);
         }
         let _span = trace::span("compile kernel for the CPU");
         let context = Context::create();
         let module = code.link(&context, plan)?;
-        let mut has_addresses = false;
-        bind_variables(&module, |name| {
-            if code.library.get(name).is_none() && code.library.is_optional(name) {
+        let reuse = self.bind(&module)?;
+        if reuse == Reuse::Never {
+            entry = format!("kernel.{}", self.residents.objects);
+        }
+        let job = Job {
+            kernel,
+            entry: &entry,
+            sm,
+            effort,
+        };
+        let lowered = lower::lower(&context, &module, &job)?;
+        if let Some(cache) = self.cache
+            && reuse == Reuse::Anywhere
+        {
+            cache.put(key, &lowered);
+        }
+        self.load(entry, lowered, reuse)
+    }
+
+    /// Writes the addresses of the variables that `module` uses into it.
+    fn bind(&mut self, module: &Module) -> Result<Reuse, String> {
+        let library = &self.code.library;
+        let mut reuse = Reuse::Anywhere;
+        bind_variables(module, |name| {
+            if library.get(name).is_none() && library.is_optional(name) {
                 // Clang's built-in variables are empty objects, whose methods need any address.
                 return Ok(u64::from(BUILT_IN.contains(&name)));
             }
-            has_addresses = true;
+            reuse = Reuse::Never;
             self.home(name).map(|home| home.address as u64)
         })?;
-        if has_addresses {
-            entry = format!("kernel.{}", self.residents.objects);
-        }
-        let lowered = lower::lower(
-            &context,
-            &module,
-            &Job {
-                kernel,
-                entry: &entry,
-                sm,
-                effort,
-            },
-        )?;
-        self.cache
-            .filter(|_| !has_addresses)
-            .inspect(|cache| cache.put(key, &lowered));
-        self.load(entry, lowered, !has_addresses)
+        Ok(reuse)
     }
 
     fn load(
         &mut self,
         entry: String,
         Lowered { object, shape }: Lowered,
-        reusable: bool,
+        reuse: Reuse,
     ) -> Result<Arc<Compiled>, String> {
         let jit = match &mut self.residents.jit {
             Some(jit) => jit,
@@ -185,21 +200,31 @@ impl Loader<'_> {
             entry: jit.address(&entry)?,
             shape,
         });
-        if reusable {
+        if reuse == Reuse::Anywhere {
             self.residents.reusable.insert(entry, compiled.clone());
         }
         Ok(compiled)
     }
 
+    /// The variable `name`, which is put on the device when it is first asked for.
     pub(super) fn home(&mut self, name: &str) -> Result<Home, String> {
-        let key = (
-            name.to_owned(),
-            self.code.library.input_of(name).unwrap_or_default(),
-        );
+        let input = self.code.library.input_of(name).unwrap_or_default();
+        let key = (name.to_owned(), input);
         if let Some(&home) = self.residents.homes.get(&key) {
             return Ok(home);
         }
         let mut image = self.code.image(name)?;
+        let (home, bytes) = self.make_room(name, image.bytes.len().max(1))?;
+        // Known before its value is, which may point back to it.
+        self.residents.homes.insert(key, home);
+        for pointer in std::mem::take(&mut image.relocations) {
+            pointer.write(&mut image.bytes, self.home(&pointer.symbol)?.address as u64);
+        }
+        bytes.write_bytes(&image.bytes);
+        Ok(home)
+    }
+
+    fn make_room(&self, name: &str, size: usize) -> Result<(Home, Real), String> {
         let managed = self
             .code
             .library
@@ -210,26 +235,20 @@ impl Loader<'_> {
         } else {
             Kind::Variable
         };
-        let (size, shown) = (
-            image.bytes.len().max(1),
-            demangle(name.split('.').next().unwrap_or(name)),
-        );
+        let shown = demangle(name.split('.').next().unwrap_or(name));
         let no_room = |_| format!("there is no memory for the device variable '{shown}'");
-        let address =
-            unpoisoned(self.memory.write()).allocate(size, kind, format!("variable '{shown}'"));
-        let home = Home {
-            address: address.map_err(no_room)?,
-            size,
-            managed,
-        };
-        // Known before its value is, which may point back to it.
-        self.residents.homes.insert(key, home);
-        for pointer in std::mem::take(&mut image.relocations) {
-            pointer.write(&mut image.bytes, self.home(&pointer.symbol)?.address as u64);
-        }
-        let bytes = unpoisoned(self.memory.read()).bytes(home.address, size);
-        bytes.map_err(no_room)?.write_bytes(&image.bytes);
-        Ok(home)
+        let mut memory = unpoisoned(self.memory.write());
+        let origin = format!("variable '{shown}'");
+        let address = memory.allocate(size, kind, origin).map_err(no_room)?;
+        let bytes = memory.bytes(address, size).map_err(no_room)?;
+        Ok((
+            Home {
+                address,
+                size,
+                managed,
+            },
+            bytes,
+        ))
     }
 }
 
