@@ -1,6 +1,5 @@
 //! Gives a session its inputs: from arguments, from standard input, or from a terminal.
 
-use std::collections::VecDeque;
 use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
@@ -10,7 +9,7 @@ use std::rc::Rc;
 use crate::input::{History, Piece, PieceKind, Reader, Script, Terminal};
 use crate::options::Options;
 use crate::records::Place;
-use crate::session::{Reporter, Session, command_names};
+use crate::session::{Progress, Reporter, Session, command_names};
 use crate::toolkit::folders_in;
 
 const SOURCE_ENDINGS: [&str; 10] = ["C", "c", "cc", "cpp", "cxx", "cu", "cuh", "h", "hpp", "hxx"];
@@ -25,24 +24,19 @@ pub(crate) fn feed(session: &Rc<Session>, script: &str) -> io::Result<()> {
     for (position, argument) in options.inputs.iter().enumerate() {
         let place = Place::line_of(format!("<argument {}>", position + 1), 1);
         let path = Path::new(argument);
+        let (prefix, startup) = (&options.meta_prefix, std::mem::take(&mut startup));
         if path.is_file()
             && (!options.dialect.includes_file_arguments()
                 || std::fs::read(path)?.starts_with(b"#!"))
         {
             let lines = Script::new(File::open(path)?);
-            session.run_script(
-                Reader::new(lines, Place::line_of(argument, 1), &options.meta_prefix),
-                &mut startup,
-                false,
-            )?;
-            session.call_namesake(argument, "()", &place, false);
+            let reader = Reader::new(lines, Place::line_of(argument, 1), prefix);
+            session.run_script(reader, startup, Progress::Silent)?;
+            let _ = session.call_namesake(argument, &place);
         } else {
-            let text = text_of_argument(argument, &options.meta_prefix);
-            session.run_script(
-                Reader::new(text.as_bytes(), place, &options.meta_prefix),
-                &mut startup,
-                false,
-            )?;
+            let text = text_of_argument(argument, prefix);
+            let reader = Reader::new(text.as_bytes(), place, prefix);
+            session.run_script(reader, startup, Progress::Silent)?;
         }
     }
     Ok(())
@@ -71,22 +65,15 @@ fn text_of_argument(argument: &str, prefix: &str) -> String {
     }
 }
 
-fn feed_standard_input(
-    session: &Rc<Session>,
-    script: &str,
-    mut startup: VecDeque<Piece>,
-) -> io::Result<()> {
+fn feed_standard_input(session: &Rc<Session>, script: &str, startup: Vec<Piece>) -> io::Result<()> {
     let (options, start) = (&session.options, Place::line_of(script, 1));
     if !session.interactive {
         let lines = Script::new(io::stdin().as_fd().try_clone_to_owned()?.into());
         let keeps_history =
             options.dialect.uses_cling_home() && std::env::var_os("CLING_HISTFILE").is_some();
         session.keep_history(History::from_environment().filter(|_| keeps_history));
-        return session.run_script(
-            Reader::new(lines, start, &options.meta_prefix),
-            &mut startup,
-            true,
-        );
+        let reader = Reader::new(lines, start, &options.meta_prefix);
+        return session.run_script(reader, startup, Progress::Announced);
     }
     if !options.no_logo {
         println!(
@@ -101,15 +88,12 @@ fn feed_standard_input(
         command_names(),
         Reporter::wants_color(),
     )?;
-    session.run_script(
-        Reader::new(terminal, start, &options.meta_prefix),
-        &mut startup,
-        false,
-    )
+    let reader = Reader::new(terminal, start, &options.meta_prefix);
+    session.run_script(reader, startup, Progress::Silent)
 }
 
 /// The files that cling loads before anything else.
-fn startup_files(options: &Options) -> VecDeque<Piece> {
+fn startup_files(options: &Options) -> Vec<Piece> {
     let home = ["CLING_HOME", "HOME"]
         .into_iter()
         .find_map(std::env::var_os)

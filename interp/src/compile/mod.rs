@@ -15,6 +15,6 @@ mod worker;
 pub(crate) use checkpoint::Birth;
 pub(crate) use pair::{CompileError, Compilers, Opening, Units};
 pub(crate) use protocol::{
-    Acquire, IncludePath, Input, Mode, Pragma, Report, Setup, SourceFile, Surroundings,
+    Acquire, IncludePath, Input, Mode, Pragma, Report, Setup, SourceFile, Surroundings, Unit,
 };
 pub(crate) use registry::Registry;

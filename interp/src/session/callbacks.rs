@@ -137,7 +137,7 @@ extern "C" fn interpret(verb: *const c_char, text: *const c_char) -> bool {
             return false;
         };
         let (text, caller) = (bytes(text), session.state().place.clone());
-        match bytes(verb) {
+        let outcome = match bytes(verb) {
             b"process" => session.run_text(text, caller, Mode::Prompt),
             b"execute" => session.run_text(text, caller, Mode::Quiet),
             b"load" => session.load(&String::from_utf8_lossy(text), &caller),
@@ -146,7 +146,8 @@ extern "C" fn interpret(verb: *const c_char, text: *const c_char) -> bool {
                 let place = session.state().namer.place_of_generated(&caller);
                 session.evaluate(text.into(), &place, Mode::Declarations)
             }
-        }
+        };
+        outcome.is_ok()
     })
 }
 

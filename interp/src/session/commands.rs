@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::Session;
 use super::reporter::{say, show};
+use super::{Outcome, Session};
 use crate::host::Libraries;
 use crate::records::Place;
 
@@ -11,8 +11,8 @@ struct Command {
     names: &'static [&'static str],
     argument: &'static str,
     help: &'static str,
-    /// Takes the rest of the line, and returns whether it had no error.
-    run: fn(&Session, &str, &Place) -> bool,
+    /// Takes the rest of the line.
+    run: fn(&Session, &str, &Place) -> Outcome,
 }
 
 const COMMANDS: &[Command] = &[
@@ -76,7 +76,7 @@ const COMMANDS: &[Command] = &[
         help: "mark the present state",
         run: |session, name, _| {
             session.state().journal.store(unquote(name));
-            true
+            Ok(())
         },
     },
     Command {
@@ -85,7 +85,7 @@ const COMMANDS: &[Command] = &[
         help: "list the inputs that stayed since that mark",
         run: |session, name, _| {
             say(&session.state().journal.compare(unquote(name)));
-            true
+            Ok(())
         },
     },
     Command {
@@ -106,7 +106,7 @@ const COMMANDS: &[Command] = &[
         help: "leave",
         run: |session, _, _| {
             session.state().done = true;
-            true
+            Ok(())
         },
     },
 ];
@@ -120,46 +120,34 @@ pub(crate) fn command_names() -> Vec<String> {
 
 impl Session {
     /// `line` is without the prefix.
-    pub(super) fn command(&self, line: &str, place: &Place) -> bool {
+    pub(super) fn command(&self, line: &str, place: &Place) -> Outcome {
         if line.trim_start_matches(['1', '2', '&']).starts_with('>') {
             let outcome = self.state().redirections.apply(line);
-            return outcome.map_or_else(|why| self.fail(place, why), |()| true);
+            return outcome.map_err(|why| self.error(place, why));
         }
         let length = line
             .find(|letter: char| !letter.is_ascii_alphabetic() && letter != '?')
             .unwrap_or(line.len());
         let (name, argument) = line.split_at(length);
-        let prefix = &self.options.meta_prefix;
-        match COMMANDS
-            .iter()
-            .find(|command| command.names.contains(&name))
-        {
-            Some(command)
-                if argument.trim().is_empty()
-                    && command.argument.starts_with(char::is_uppercase) =>
-            {
-                self.fail(
-                    place,
-                    format!("{prefix}{name} needs a {}", command.argument),
-                )
-            }
-            Some(command) => (command.run)(self, argument.trim(), place),
-            None => self.fail(
-                place,
-                format!("'{prefix}{name}' is not a metacommand; {prefix}help lists them"),
-            ),
+        let (prefix, argument) = (&self.options.meta_prefix, argument.trim());
+        let Some(command) = COMMANDS.iter().find(|known| known.names.contains(&name)) else {
+            let why = format!("'{prefix}{name}' is not a metacommand; {prefix}help lists them");
+            return Err(self.error(place, why));
+        };
+        if argument.is_empty() && command.argument.starts_with(char::is_uppercase) {
+            let why = format!("{prefix}{name} needs a {}", command.argument);
+            return Err(self.error(place, why));
         }
+        (command.run)(self, argument, place)
     }
 
-    pub(super) fn set_optimization(&self, level: &str, place: &Place) -> bool {
+    pub(super) fn set_optimization(&self, level: &str, place: &Place) -> Outcome {
         let Ok(level @ 0..=3) = level.parse() else {
-            return self.fail(
-                place,
-                format!("'{level}' is not an optimisation level; give 0 to 3"),
-            );
+            let why = format!("'{level}' is not an optimisation level; give 0 to 3");
+            return Err(self.error(place, why));
         };
         self.state().optimization = level;
-        true
+        Ok(())
     }
 }
 
@@ -195,16 +183,16 @@ fn list(folders: impl IntoIterator<Item = PathBuf>, lead: &str) {
     );
 }
 
-fn load(session: &Session, name: &str, place: &Place) -> bool {
+fn load(session: &Session, name: &str, place: &Place) -> Outcome {
     if !name.is_empty() {
         return session.load(&expand(unquote(name)), place);
     }
     list(session.state().libraries.folders.clone(), "");
     list(Libraries::system_folders(), "[system] ");
-    true
+    Ok(())
 }
 
-fn execute(session: &Session, text: &str, place: &Place) -> bool {
+fn execute(session: &Session, text: &str, place: &Place) -> Outcome {
     let text = text.trim_end_matches(';');
     // A parenthesis before the last slash or quote of the name is part of the name.
     let name_end = text
@@ -229,7 +217,7 @@ fn execute(session: &Session, text: &str, place: &Place) -> bool {
     session.execute(&expand(unquote(name.trim_end())), arguments, place)
 }
 
-fn include(session: &Session, folder: &str, place: &Place) -> bool {
+fn include(session: &Session, folder: &str, place: &Place) -> Outcome {
     if !folder.is_empty() {
         return session.add_include_path(&expand(unquote(folder)), place);
     }
@@ -241,26 +229,21 @@ fn include(session: &Session, folder: &str, place: &Place) -> bool {
             .map(|(_, folder)| folder.clone()),
         "",
     );
-    true
+    Ok(())
 }
 
-fn undo(session: &Session, count: &str, place: &Place) -> bool {
-    match if count.is_empty() {
-        Ok(1)
-    } else {
-        count.parse()
-    } {
-        Ok(count) => session.undo(count),
-        Err(_) => return session.fail(place, format!("'{count}' is not a number of inputs")),
-    }
-    true
+fn undo(session: &Session, count: &str, place: &Place) -> Outcome {
+    let number = if count.is_empty() { "1" } else { count }.parse();
+    let refuse = |_| session.error(place, format!("'{count}' is not a number of inputs"));
+    session.undo(number.map_err(refuse)?);
+    Ok(())
 }
 
-fn raw_input(session: &Session, setting: &str, place: &Place) -> bool {
+fn raw_input(session: &Session, setting: &str, place: &Place) -> Outcome {
     let raw = match setting {
         "" => !session.state().raw_input,
         "0" | "1" => setting == "1",
-        _ => return session.fail(place, format!("'{setting}' is neither 0 nor 1")),
+        _ => return Err(session.error(place, format!("'{setting}' is neither 0 nor 1"))),
     };
     session.state().raw_input = raw;
     if setting.is_empty() {
@@ -270,10 +253,10 @@ fn raw_input(session: &Session, setting: &str, place: &Place) -> bool {
             "Not using raw input\n"
         });
     }
-    true
+    Ok(())
 }
 
-fn optimization(session: &Session, level: &str, place: &Place) -> bool {
+fn optimization(session: &Session, level: &str, place: &Place) -> Outcome {
     if !level.is_empty() {
         return session.set_optimization(level, place);
     }
@@ -281,10 +264,10 @@ fn optimization(session: &Session, level: &str, place: &Place) -> bool {
         "Current optimization level: {}\n",
         session.state().optimization
     ));
-    true
+    Ok(())
 }
 
-fn help(session: &Session, _: &str, _: &Place) -> bool {
+fn help(session: &Session, _: &str, _: &Place) -> Outcome {
     let prefix = &session.options.meta_prefix;
     let row = |usage: String, help| format!("  {prefix}{usage:<20} {help}\n");
     let rows: String = COMMANDS
@@ -304,5 +287,5 @@ fn help(session: &Session, _: &str, _: &Place) -> bool {
         "{}\n{rows}{redirections}",
         session.options.dialect.help_title()
     ));
-    true
+    Ok(())
 }

@@ -1,8 +1,8 @@
 //! An input's way from text to both libraries: compile and commit, or roll back.
 
 use super::execute::Work;
-use super::{Reporter, Session, callbacks};
-use crate::compile::{CompileError, IncludePath, Input, Mode, Surroundings, Units};
+use super::{Outcome, Reported, Reporter, Session, callbacks};
+use crate::compile::{CompileError, IncludePath, Input, Mode, Surroundings, Unit, Units};
 use crate::ir::demangle;
 use crate::options::Action;
 use crate::records::{Place, Side};
@@ -11,16 +11,23 @@ use crate::records::{Place, Side};
 const REDEFINITION_ROUNDS: usize = 8;
 
 impl Session {
-    /// Returns whether the input stayed.
-    pub(super) fn evaluate(&self, text: Vec<u8>, place: &Place, mode: Mode) -> bool {
+    pub(super) fn evaluate(&self, text: Vec<u8>, place: &Place, mode: Mode) -> Outcome {
         let input = self.input(text, place, mode);
         self.evaluate_input(input, place)
     }
 
-    pub(super) fn evaluate_input(&self, input: Input, place: &Place) -> bool {
+    /// An input that fails leaves nothing behind.
+    pub(super) fn evaluate_input(&self, input: Input, place: &Place) -> Outcome {
         let (id, text) = (input.id, input.text.clone());
-        self.compile(input, place)
-            .is_some_and(|units| self.commit(id, &text, units, place))
+        let units = self.compile(input, place)?;
+        self.report_units(&units);
+        let outcome = if units.iter().any(|(_, unit)| unit.report.failed) {
+            Err(Reported)
+        } else {
+            self.state().journal.add(id, &text, place);
+            self.install(id, units, place)
+        };
+        outcome.inspect_err(|_| self.remove_from(id))
     }
 
     pub(super) fn input(&self, text: Vec<u8>, place: &Place, mode: Mode) -> Input {
@@ -57,15 +64,16 @@ impl Session {
         Input { text, ..input }
     }
 
-    /// What the compilers made of an input, errors and all; `None` if they gave no answer.
-    pub(super) fn compile(&self, mut input: Input, place: &Place) -> Option<Units> {
-        for round in 1.. {
-            let outcome = self.state().compilers.as_mut()?.compile(input.clone());
-            let explain = |error: CompileError| match error {
-                CompileError::Start(_) => self.give_up(error.to_string()),
-                _ => _ = self.fail(place, error.to_string()),
-            };
-            let units = outcome.map_err(explain).ok()?;
+    /// What the compilers made of an input, errors and all.
+    fn compile(&self, mut input: Input, place: &Place) -> Outcome<Units> {
+        let mut round = 1;
+        loop {
+            // With no compilers, the script has been given up already.
+            let answer = (self.state().compilers.as_mut().ok_or(Reported)?).compile(input.clone());
+            let units = answer.map_err(|error| match error {
+                CompileError::Start(_) => self.give_up(error),
+                _ => self.error(place, error.to_string()),
+            })?;
             let failed = units.iter().filter(|(_, unit)| unit.report.failed);
             let clashes = failed
                 .flat_map(|(side, unit)| unit.report.clashes.iter().map(|&clash| (*side, clash)));
@@ -73,11 +81,11 @@ impl Session {
                 .filter(|clash| !input.hide.contains(clash))
                 .collect();
             if new.is_empty() || !callbacks::allows_redefinition() || round == REDEFINITION_ROUNDS {
-                return Some(units);
+                return Ok(units);
             }
             input.hide.extend(new);
+            round += 1;
         }
-        None
     }
 
     pub(super) fn report_units(&self, units: &Units) {
@@ -89,54 +97,48 @@ impl Session {
         }
     }
 
-    pub(super) fn commit(&self, id: u64, text: &[u8], units: Units, place: &Place) -> bool {
-        self.report_units(&units);
-        let accepted = units.iter().all(|(_, unit)| !unit.report.failed);
-        if accepted {
-            self.state().journal.add(id, text, place);
-        }
-        let stays = accepted && self.install(id, units, place);
-        if !stays {
-            self.remove_from(id);
-        }
-        stays
-    }
-
     /// Adds the code of an accepted input to both libraries, and runs it.
-    pub(super) fn install(&self, id: u64, units: Units, place: &Place) -> bool {
+    pub(super) fn install(&self, id: u64, units: Units, place: &Place) -> Outcome {
         let first_side = units.first().map(|(side, _)| *side);
         let (mut work, mut pragmas) = (Work::default(), Vec::new());
         for (side, mut unit) in units {
+            // Both sides saw the same ones.
             if Some(side) == first_side {
                 pragmas.append(&mut unit.report.pragmas);
             }
-            if let (Side::Device, Some(cuda)) = (side, &self.cuda) {
-                cuda.code.lock().add(id, unit.package);
-                continue;
+            match (side, &self.cuda) {
+                (Side::Device, Some(cuda)) => cuda.code.lock().add(id, unit.package),
+                _ => self.install_on_host(id, unit, &mut work, place)?,
             }
-            let clash = self
-                .state()
-                .program
-                .library
-                .clash(&unit.package)
-                .map(demangle);
-            if let Some(name) = clash {
-                return self.fail(place, format!("redefinition of '{name}'"));
-            }
-            let (package, mut state) = (&mut unit.package, self.state());
-            work.functions
-                .extend(package.initializers.drain(..).chain(unit.report.statements));
-            work.finalizers.append(&mut package.finalizers);
-            work.value = unit
-                .report
-                .values
-                .pop()
-                .and_then(|facts| serde_json::from_str(&facts).ok());
-            state.stand_ins.extend(package.stand_ins.drain(..));
-            state.program.add(id, unit.package);
         }
-        pragmas.iter().all(|pragma| self.pragma(id, pragma))
-            && (self.options.action != Action::Run || self.run(id, work, place))
+        for pragma in &pragmas {
+            self.pragma(id, pragma)?;
+        }
+        match self.options.action {
+            Action::Run => self.run(id, work, place),
+            _ => Ok(()),
+        }
+    }
+
+    fn install_on_host(&self, id: u64, unit: Unit, work: &mut Work, place: &Place) -> Outcome {
+        let Unit {
+            mut package,
+            mut report,
+            ..
+        } = unit;
+        let clash = self.state().program.library.clash(&package).map(demangle);
+        if let Some(name) = clash {
+            return Err(self.error(place, format!("redefinition of '{name}'")));
+        }
+        work.functions.append(&mut package.initializers);
+        work.functions.append(&mut report.statements);
+        work.finalizers.append(&mut package.finalizers);
+        let facts = report.values.pop();
+        work.value = facts.and_then(|facts| serde_json::from_str(&facts).ok());
+        let mut state = self.state();
+        state.stand_ins.extend(package.stand_ins.drain(..));
+        state.program.add(id, package);
+        Ok(())
     }
 
     /// The names that could follow `before` in an input.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::symbols::Symbols;
-use super::{Ending, Session, State, callbacks};
+use super::{Ending, Outcome, Reported, Session, State, callbacks};
 use crate::bridge::guard::{self, Abrupt, Function};
 use crate::host::{LinkError, destructors};
 use crate::print::{Facts, Printer};
@@ -21,14 +21,13 @@ pub(super) struct Work {
 }
 
 impl Session {
-    /// Returns whether the input is to stay.
-    pub(super) fn run(&self, id: u64, work: Work, place: &Place) -> bool {
+    pub(super) fn run(&self, id: u64, work: Work, place: &Place) -> Outcome {
         if let Some(why) = work
             .value
             .as_ref()
             .and_then(|facts| self.options.dialect.refusal_to_print(facts))
         {
-            return self.fail(place, why);
+            return Err(self.error(place, why));
         }
         let printing = work.value.iter().flat_map(Facts::functions);
         let roots: Vec<_> = work
@@ -39,11 +38,11 @@ impl Session {
             .chain(printing)
             .collect();
         if roots.is_empty() {
-            return true;
+            return Ok(());
         }
-        let Some(linked) = self.link(&roots, place) else {
-            return false;
-        };
+        let linked = self
+            .link(&roots)
+            .map_err(|error| self.report_link_error(error, place))?;
         for finalizer in &work.finalizers {
             destructors::cxa_atexit(linked[finalizer].0, 0, destructors::handle_of(id));
         }
@@ -58,32 +57,35 @@ impl Session {
         let outer_place = self.enter(place.clone());
         let outer_input = destructors::set_running(id);
         let outer_printer = callbacks::set_printer(printer);
-        let returned = functions.into_iter().all(|function| self.call(function, 0));
-        callbacks::end_if_forked((!returned).into());
+        let outcome = functions
+            .into_iter()
+            .try_for_each(|function| self.call(function, 0));
+        callbacks::end_if_forked(outcome.is_err().into());
         self.enter(outer_place);
         destructors::set_running(outer_input);
         callbacks::set_printer(outer_printer);
-        // What `exit` leaves is destroyed with everything else, in order.
-        returned || matches!(self.state().ending, Ending::Exited(_))
-    }
-
-    fn link(&self, roots: &[&str], place: &Place) -> Option<HashMap<String, Function>> {
-        match self.try_link(roots) {
-            Ok(linked) => return Some(linked),
-            Err(LinkError::Other(why)) => self.report(Diagnostic::error(place, why)),
-            Err(LinkError::Unresolved(names)) => {
-                for name in names {
-                    let library = self.state().libraries.suggest(&name);
-                    let library = library.as_deref().and_then(Path::to_str);
-                    let error = self.options.dialect.unresolved(place, &name, library);
-                    self.state().reporter.report_run_time_error(error);
-                }
-            }
+        match self.state().ending {
+            // What `exit` leaves is destroyed with everything else, in order.
+            Ending::Exited(_) => Ok(()),
+            _ => outcome,
         }
-        None
     }
 
-    fn try_link(&self, roots: &[&str]) -> Result<HashMap<String, Function>, LinkError> {
+    fn report_link_error(&self, error: LinkError, place: &Place) -> Reported {
+        let names = match error {
+            LinkError::Other(why) => return self.error(place, why),
+            LinkError::Unresolved(names) => names,
+        };
+        for name in names {
+            let library = self.state().libraries.suggest(&name);
+            let library = library.as_deref().and_then(Path::to_str);
+            let error = self.options.dialect.unresolved(place, &name, library);
+            self.state().reporter.report_run_time_error(error);
+        }
+        Reported
+    }
+
+    fn link(&self, roots: &[&str]) -> Result<HashMap<String, Function>, LinkError> {
         let State {
             program,
             libraries,
@@ -117,8 +119,8 @@ impl Session {
         std::mem::replace(&mut self.state().place, place)
     }
 
-    /// Calls the script's code. Returns whether it returned.
-    pub(super) fn call(&self, function: Function, argument: usize) -> bool {
+    /// Calls the script's code, and fails unless it returns.
+    pub(super) fn call(&self, function: Function, argument: usize) -> Outcome {
         let span = trace::span("run");
         let outcome = guard::call(function, argument);
         drop(span);
@@ -126,7 +128,7 @@ impl Session {
         let stop = callbacks::take_stop();
         let place = self.state().place.clone();
         match stop.map_or(outcome.map_err(callbacks::Stop::Abrupt), Err) {
-            Ok(()) => return true,
+            Ok(()) => return Ok(()),
             Err(callbacks::Stop::Refused(warning)) => {
                 self.report(warning);
                 // It is a warning as in cling, and yet the input did not run to its end.
@@ -134,7 +136,7 @@ impl Session {
             }
             Err(callbacks::Stop::Abrupt(abrupt)) => self.report_abrupt(abrupt, &place),
         }
-        false
+        Err(Reported)
     }
 
     fn report_abrupt(&self, abrupt: Abrupt, place: &Place) {
@@ -152,7 +154,7 @@ impl Session {
                 let cause = self
                     .device()
                     .and_then(|device| device.explain_crash(address));
-                self.fail(
+                self.error(
                     place,
                     cause.unwrap_or_else(|| {
                         format!("this input crashed with {signal} at address {address:#x}")
@@ -167,7 +169,7 @@ impl Session {
                     state.ending = Ending::Exited(status);
                 }
             }
-            Abrupt::Interrupted => _ = self.fail(place, "interrupted"),
+            Abrupt::Interrupted => _ = self.error(place, "interrupted"),
         }
     }
 }

@@ -3,8 +3,8 @@
 use inkwell::context::Context;
 use inkwell::targets::FileType;
 
-use super::Session;
 use super::reporter::show;
+use super::{Outcome, Session};
 use crate::ir::{Kind, Library, Symbol, demangle, target};
 use crate::options::Action;
 use crate::records::{Place, Side};
@@ -40,39 +40,31 @@ fn ir_of(library: &Library, name: &str) -> Result<Option<String>, String> {
 }
 
 impl Session {
-    pub(super) fn show_ptx(&self, name: &str, place: &Place) -> bool {
-        self.ptx(name)
-            .map(show)
-            .map_or_else(|why| self.fail(place, why), |()| true)
+    pub(super) fn show_ptx(&self, name: &str, place: &Place) -> Outcome {
+        show(self.ptx(name).map_err(|why| self.error(place, why))?);
+        Ok(())
     }
 
-    pub(super) fn show_ir(&self, name: &str, place: &Place) -> bool {
-        match self.ir(name) {
-            Ok(text) if text.is_empty() && !name.is_empty() => {
-                self.fail(place, format!("there is no code for '{name}'"))
-            }
-            outcome => outcome
-                .map(show)
-                .map_or_else(|why| self.fail(place, why), |()| true),
+    pub(super) fn show_ir(&self, name: &str, place: &Place) -> Outcome {
+        let text = self.ir(name).map_err(|why| self.error(place, why))?;
+        if text.is_empty() && !name.is_empty() {
+            return Err(self.error(place, format!("there is no code for '{name}'")));
         }
+        show(text);
+        Ok(())
     }
 
-    pub(super) fn write_listing(&self) {
-        let listing = match self.options.action {
-            Action::Ir => self.ir(""),
-            _ => self.assembly(),
+    pub(super) fn write_listing(&self) -> Result<(), String> {
+        let text = match self.options.action {
+            Action::Ir => self.ir("")?,
+            _ => self.assembly()?,
         };
-        let written = listing.and_then(|text| {
-            match self.options.output.as_ref().filter(|path| *path != "-") {
-                Some(path) => std::fs::write(path, text)
-                    .map_err(|error| format!("cannot write {}: {error}", path.display())),
-                None => {
-                    show(text);
-                    Ok(())
-                }
-            }
-        });
-        written.unwrap_or_else(|why| self.give_up(why));
+        match self.options.output.as_ref().filter(|path| *path != "-") {
+            Some(path) => std::fs::write(path, text)
+                .map_err(|error| format!("cannot write {}: {error}", path.display()))?,
+            None => show(text),
+        }
+        Ok(())
     }
 
     fn ir(&self, name: &str) -> Result<String, String> {

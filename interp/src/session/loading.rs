@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Session;
+use super::{Outcome, Session};
 use crate::compile::{IncludePath, Input, Mode, Pragma};
 use crate::records::{Diagnostic, Place, Severity};
 
@@ -44,7 +44,7 @@ impl Session {
     }
 
     /// `.L`. A file that is loaded already is unloaded first, and with it all that came after.
-    pub(super) fn load(&self, name: &str, place: &Place) -> bool {
+    pub(super) fn load(&self, name: &str, place: &Place) -> Outcome {
         let path = match self.find(name) {
             Some(Found::Library(path)) => return self.load_library_as_input(&path, place),
             Some(Found::Source(path)) => path,
@@ -71,13 +71,16 @@ impl Session {
     }
 
     /// `.U`.
-    pub(super) fn unload(&self, name: &str, place: &Place) -> bool {
+    pub(super) fn unload(&self, name: &str, place: &Place) -> Outcome {
         let was_loaded = match self.find(name) {
             Some(Found::Source(path)) => self.unload_source(&path.canonicalize().unwrap_or(path)),
             Some(Found::Library(path)) => self.unload_library(&path),
             None => self.unload_source(name.as_ref()),
         };
-        was_loaded || self.fail(place, format!("'{name}' is not loaded"))
+        if !was_loaded {
+            return Err(self.error(place, format!("'{name}' is not loaded")));
+        }
+        Ok(())
     }
 
     fn unload_source(&self, path: &Path) -> bool {
@@ -95,7 +98,7 @@ impl Session {
     }
 
     /// `.x`. A file that is one block, an unnamed macro to ROOT's users, is run as a script.
-    pub(super) fn execute(&self, name: &str, arguments: &str, place: &Place) -> bool {
+    pub(super) fn execute(&self, name: &str, arguments: &str, place: &Place) -> Outcome {
         if let Some(Found::Source(path)) = self.find(name) {
             let text = std::fs::read(&path).unwrap_or_default();
             let code = text
@@ -111,30 +114,27 @@ impl Session {
                 );
             }
         }
-        self.load(name, place) && self.call_namesake(name, arguments, place, true)
+        self.load(name, place)?;
+        let function = namesake(name);
+        if self.ways_to_call(&function).is_empty() {
+            let message = format!("'{function}' missing falling back to .L");
+            let place = Some(place.clone());
+            self.report(Diagnostic::new(Severity::Warning, place, message));
+            return Ok(());
+        }
+        self.call_by_name(&function, arguments, place)
     }
 
-    /// Calls the function named after `file`, if there is one; with `expected`, its absence is a warning.
-    pub(crate) fn call_namesake(
-        &self,
-        file: &str,
-        arguments: &str,
-        place: &Place,
-        expected: bool,
-    ) -> bool {
+    /// Calls the function named after `file`, if there is one that needs no argument.
+    pub(crate) fn call_namesake(&self, file: &str, place: &Place) -> Outcome {
         let function = namesake(file);
-        let calls = self.ways_to_call(&function);
-        if !calls.iter().any(|call| expected || call == "()") {
-            if expected {
-                let message = format!("'{function}' missing falling back to .L");
-                self.report(Diagnostic::new(
-                    Severity::Warning,
-                    Some(place.clone()),
-                    message,
-                ));
-            }
-            return true;
+        if !self.ways_to_call(&function).iter().any(|way| way == "()") {
+            return Ok(());
         }
+        self.call_by_name(&function, "()", place)
+    }
+
+    fn call_by_name(&self, function: &str, arguments: &str, place: &Place) -> Outcome {
         let place = self.state().namer.place_of_call(place);
         let call = self
             .options
@@ -162,12 +162,12 @@ impl Session {
     }
 
     /// `.I`.
-    pub(super) fn add_include_path(&self, folder: &str, place: &Place) -> bool {
+    pub(super) fn add_include_path(&self, folder: &str, place: &Place) -> Outcome {
         let Some(folder) = std::path::absolute(folder)
             .ok()
             .filter(|folder| folder.is_dir())
         else {
-            return self.fail(place, format!("'{folder}' is not a folder"));
+            return Err(self.error(place, format!("'{folder}' is not a folder")));
         };
         let mut input = self.input(
             format!("// .I {}", folder.display()).into(),
@@ -183,62 +183,56 @@ impl Session {
     }
 
     /// `-l`.
-    pub(super) fn load_library_named(&self, name: &str, place: &Place) -> bool {
+    pub(super) fn load_library_named(&self, name: &str, place: &Place) -> Outcome {
         match self.find(name) {
             Some(Found::Library(path)) => self.load_library(&path, place),
-            _ => self.fail(
+            _ => Err(self.error(
                 place,
                 format!("the library '{name}' was not found; name its folder with -L"),
-            ),
+            )),
         }
     }
 
-    fn load_library(&self, path: &Path, place: &Place) -> bool {
+    fn load_library(&self, path: &Path, place: &Place) -> Outcome {
         self.state().reporter.events.file_read(path);
         let outcome = self.state().libraries.load(path);
-        outcome.map_or_else(
-            |why| self.fail(place, format!("cannot load a library: {why}")),
-            |()| true,
-        )
+        outcome.map_err(|why| self.error(place, format!("cannot load a library: {why}")))
     }
 
-    fn load_library_as_input(&self, path: &Path, place: &Place) -> bool {
+    fn load_library_as_input(&self, path: &Path, place: &Place) -> Outcome {
         self.unload_library(path);
-        let loaded = self.load_library(path, place);
-        if loaded {
-            let mut state = self.state();
-            let id = state.fresh_id();
-            state
-                .journal
-                .add(id, format!(".L {}", path.display()).as_bytes(), place);
-            state.journal.set_loaded(id, path);
-        }
-        loaded
+        self.load_library(path, place)?;
+        let mut state = self.state();
+        let (id, text) = (state.fresh_id(), format!(".L {}", path.display()));
+        state.journal.add(id, text.as_bytes(), place);
+        state.journal.set_loaded(id, path);
+        Ok(())
     }
 
     /// What is left to do for a `#pragma cling` of input `id`.
-    pub(super) fn pragma(&self, id: u64, pragma: &Pragma) -> bool {
-        let Pragma {
-            verb,
-            argument,
-            place,
-        } = pragma;
-        match verb.as_str() {
+    pub(super) fn pragma(&self, id: u64, pragma: &Pragma) -> Outcome {
+        let (argument, place) = (&pragma.argument, &pragma.place);
+        match pragma.verb.as_str() {
             "add_include_path" => self.state().folders.push((id, argument.into())),
             "add_library_path" => self.state().libraries.folders.insert(0, argument.into()),
-            "optimize" => return self.set_optimization(argument, place),
-            _ => {
-                return match self.find(argument) {
-                    Some(Found::Library(path)) => self.load_library(&path, place),
-                    Some(Found::Source(_)) if !self.options.dialect.pragma_loads_sources() => self.fail(
-                        place,
-                        format!("expected {argument} to be a library, but it is not. If this is a source file, use `#include \"{argument}\"`"),
-                    ),
-                    Some(Found::Source(_)) => self.load(argument, place),
-None => self.fail(place, format!("'{argument}' file not found")),
-                };
-            }
+            "optimize" => self.set_optimization(argument, place)?,
+            _ => self.load_for_pragma(argument, place)?,
         }
-        true
+        Ok(())
+    }
+
+    fn load_for_pragma(&self, name: &str, place: &Place) -> Outcome {
+        let why = match self.find(name) {
+            Some(Found::Library(path)) => return self.load_library(&path, place),
+            Some(Found::Source(_)) if self.options.dialect.pragma_loads_sources() => {
+                return self.load(name, place);
+            }
+            Some(Found::Source(_)) => format!(
+                "expected {name} to be a library, but it is not. \
+                 If this is a source file, use `#include \"{name}\"`"
+            ),
+            None => format!("'{name}' file not found"),
+        };
+        Err(self.error(place, why))
     }
 }

@@ -13,6 +13,7 @@ mod redirect;
 mod reporter;
 mod save;
 mod script;
+mod start;
 mod symbols;
 mod undo;
 
@@ -25,6 +26,7 @@ use nix::sys::signal::Signal;
 
 pub(crate) use commands::command_names;
 pub(crate) use reporter::Reporter;
+pub(crate) use script::Progress;
 
 use crate::bridge::guard;
 use crate::cache::Cache;
@@ -49,6 +51,12 @@ pub(crate) enum Ending {
     /// The compilers could not start, or the output could not be written.
     Broken,
 }
+
+/// An input went wrong, and the user has been told why.
+#[derive(Debug)]
+pub(crate) struct Reported;
+
+pub(crate) type Outcome<T = ()> = Result<T, Reported>;
 
 struct Cuda {
     code: SharedCode,
@@ -169,7 +177,7 @@ impl Session {
         if matches!(self.options.action, Action::Assembly | Action::Ir)
             && self.state().reporter.errors == 0
         {
-            self.write_listing();
+            let _ = self.write_listing().map_err(|why| self.give_up(why));
         }
         self.run_destructors(0);
         if let Some(device) = self.device() {
@@ -206,16 +214,17 @@ impl Session {
         self.state().reporter.report(diagnostic);
     }
 
-    /// Reports an error, and returns false for the caller to pass on.
-    fn fail(&self, place: &Place, message: impl Into<String>) -> bool {
+    fn error(&self, place: &Place, message: impl Into<String>) -> Reported {
         self.report(Diagnostic::error(place, message));
-        false
+        Reported
     }
 
-    fn give_up(&self, message: String) {
+    /// Ends the script, for a reason that `-verify` cannot expect.
+    fn give_up(&self, message: impl std::fmt::Display) -> Reported {
         reporter::say(&format!("warplit repl: error: {message}\n"));
         let mut state = self.state();
         (state.ending, state.done) = (Ending::Broken, true);
+        Reported
     }
 
     fn report_device_problems(&self) {

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::Session;
 use super::commands::{expand, unquote};
 use super::reporter::show;
+use super::{Outcome, Session};
 use crate::options::Language;
 use crate::records::Place;
 
@@ -18,13 +18,12 @@ fn quoted(word: &str) -> String {
 }
 
 impl Session {
-    pub(super) fn save(&self, name: &str, place: &Place) -> bool {
+    pub(super) fn save(&self, name: &str, place: &Place) -> Outcome {
         let name = expand(unquote(name));
-        match self.write_test(name.as_ref()) {
-            Ok(()) => show(format!("Saved {name}\n")),
-            Err(why) => return self.fail(place, format!("cannot save '{name}': {why}")),
-        }
-        true
+        self.write_test(name.as_ref())
+            .map_err(|why| self.error(place, format!("cannot save '{name}': {why}")))?;
+        show(format!("Saved {name}\n"));
+        Ok(())
     }
 
     fn write_test(&self, path: &Path) -> io::Result<()> {

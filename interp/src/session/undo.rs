@@ -143,7 +143,7 @@ impl Session {
         if let Some(count) = shared {
             let includes = state.shared_includes[..count].to_vec();
             drop(guard);
-            self.start_compilers(includes, false);
+            let _ = self.restart_compilers(includes);
         }
     }
 
@@ -152,7 +152,7 @@ impl Session {
             // What goes wrong in it is blamed on the input that made the object.
             let place = self.state().journal.place_of(destructor.input);
             let outer = place.map(|place| self.enter(place));
-            self.call(destructor.function, destructor.argument);
+            let _ = self.call(destructor.function, destructor.argument);
             if let Some(place) = outer {
                 self.enter(place);
             }
