@@ -3,8 +3,9 @@
 use crate::directive::{Kind, RawDirective, Scanner};
 use crate::numeric::{self, Context};
 use crate::options::Options;
+use crate::parse_error::{Cause, ParseError, Parsed};
 use crate::pattern::{Definition, Part, Pattern, PatternParser};
-use crate::text::{ParseError, Parsed, eat, eat_blanks, printable};
+use crate::text::{eat, eat_blanks, printable};
 use crate::variables::{Variables, eat_name, name_taken};
 
 #[derive(Debug)]
@@ -42,7 +43,7 @@ pub(crate) fn parse<'a>(
     for text in &options.implicit_check_not {
         let (pattern, result) = parser.parse(text, Kind::Not, false, None);
         match result {
-            Err(error) if options.strict || error.exit_code == crate::exit::MISMATCH => {
+            Err(error) if options.strict || error.cause != Cause::Invalid => {
                 return Err(error);
             }
             _ => file.ignored_errors.extend(result.err()),

@@ -1,8 +1,9 @@
 //! The `FileCheck` command, from arguments to exit code.
 
 use crate::options::{self, Dump, Options};
+use crate::parse_error::ParseError;
 use crate::report::{self, Input, Report, Source};
-use crate::text::{ParseError, read_canonical};
+use crate::text::read_canonical;
 use crate::{check_file, engine, exit, lint};
 use std::ffi::OsString;
 use std::fs::File;
@@ -260,7 +261,7 @@ impl Run<'_> {
     fn invalid(&mut self, source: &Source, options: &Options, error: ParseError) -> Stopped {
         self.report.parse_error(source, options, &error);
         let line = source.offset_of(error.at).map(|at| source.line_of(at));
-        self.fail(error.exit_code, line, error.message)
+        self.fail(error.exit_code(), line, error.message)
     }
 
     fn stop(&mut self, exit_code: u8, message: String) -> Stopped {

@@ -1,8 +1,7 @@
 //! Finds the directives in a check file.
 
-use crate::text::{
-    ParseError, Parsed, count_newlines, eat, eat_decimal, eat_while, is_space, is_word, printable,
-};
+use crate::parse_error::{ParseError, Parsed};
+use crate::text::{count_newlines, eat, eat_decimal, eat_while, is_space, is_word, printable};
 use memchr::{memchr2, memmem};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -25,6 +25,7 @@ mod engine;
 mod lint;
 mod numeric;
 mod options;
+mod parse_error;
 mod pattern;
 mod posix;
 mod report;

@@ -148,23 +148,3 @@ pub(crate) fn printable(text: &[u8]) -> String {
     }
     out
 }
-
-/// A mistake in a check file or an option, at the start of the text `at`.
-#[derive(Debug)]
-pub(crate) struct ParseError<'a> {
-    pub(crate) at: &'a [u8],
-    pub(crate) message: String,
-    pub(crate) exit_code: u8,
-}
-
-impl<'a> ParseError<'a> {
-    pub(crate) fn new(at: &'a [u8], message: impl Into<String>) -> Self {
-        Self {
-            at,
-            message: message.into(),
-            exit_code: crate::exit::ERROR,
-        }
-    }
-}
-
-pub(crate) type Parsed<'a, T> = Result<T, ParseError<'a>>;

@@ -1,7 +1,8 @@
 //! String and numeric variables: their names while parsing, and their values while matching.
 
 use crate::numeric::Format;
-use crate::text::{ParseError, Parsed, eat_while, printable};
+use crate::parse_error::{ParseError, Parsed};
+use crate::text::{eat_while, printable};
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 

@@ -4,7 +4,7 @@ use crate::check_file::Directive;
 use crate::directive::Kind;
 use crate::pattern::{Obstacle, Part, Searcher};
 use crate::text::printable;
-use crate::variables::Variables;
+use crate::variables::{NoValue, Variables};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -136,7 +136,9 @@ impl<'a> Mismatch<'a> {
 
     pub(crate) fn exit_code(&self) -> u8 {
         match self.problem {
-            Problem::Obstacle(Obstacle::Limit(_)) => crate::exit::ERROR,
+            Problem::Obstacle(Obstacle::Limit(_) | Obstacle::NoValue(NoValue::TooLarge)) => {
+                crate::exit::ERROR
+            }
             _ => crate::exit::MISMATCH,
         }
     }

@@ -1,6 +1,7 @@
 //! How numbers are written: `%u`, `%d`, `%x` and `%X`, with a precision and `#`.
 
-use crate::text::{ParseError, Parsed, eat, eat_blanks, eat_decimal, trim_end_blanks};
+use crate::parse_error::{Cause, ParseError, Parsed};
+use crate::text::{eat, eat_blanks, eat_decimal, trim_end_blanks};
 use crate::variables::NoValue;
 use num_bigint::{BigInt, BigUint, Sign};
 use std::fmt;
@@ -40,9 +41,11 @@ impl Format {
         };
         if eat(&mut rest, b".") {
             let invalid = ParseError::new(rest, "invalid precision in format specifier");
-            format.precision = eat_decimal(&mut rest)
-                .filter(|&digits| digits <= MAX_PRECISION)
-                .ok_or(invalid)?;
+            format.precision = match eat_decimal(&mut rest) {
+                Some(digits @ ..=MAX_PRECISION) => digits,
+                Some(_) => return Err(invalid.with_cause(Cause::Limit)),
+                None => return Err(invalid),
+            };
         }
         let explicit = !rest.is_empty();
         match rest {

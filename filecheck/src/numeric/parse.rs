@@ -1,7 +1,8 @@
 //! Parses numeric blocks and expressions.
 
 use super::{Block, Expression, Format, Operator, Term};
-use crate::text::{ParseError, Parsed, eat, eat_blanks, eat_while, printable, trim_end_blanks};
+use crate::parse_error::{Cause, ParseError, Parsed};
+use crate::text::{eat, eat_blanks, eat_while, printable, trim_end_blanks};
 use crate::variables::{self, Id, Variables, eat_name};
 use memchr::{memchr, memchr2};
 use num_bigint::BigInt;
@@ -152,7 +153,8 @@ impl<'a> Parser<'a, '_> {
     /// Parses operands joined by `+` and `-`, up to the end or one of `stops`.
     fn sum(&mut self, stops: &[u8]) -> Parsed<'a, ()> {
         if self.depth == MAX_NESTING {
-            return Err(self.error("expression nests more than 100 deep"));
+            let error = self.error(&format!("expression nests more than {MAX_NESTING} deep"));
+            return Err(error.with_cause(Cause::Limit));
         }
         self.depth += 1;
         self.operand()?;

@@ -4,7 +4,9 @@ use super::{Definition, Fragment, Number, Part, Pattern};
 use crate::directive::Kind;
 use crate::numeric::{self, Block, Context, Format};
 use crate::options::Options;
-use crate::text::{ParseError, Parsed, eat, is_blank, trim_end_blanks};
+use crate::parse_error::{Cause, ParseError, Parsed};
+use crate::posix::syntax;
+use crate::text::{eat, is_blank, trim_end_blanks};
 use crate::variables::{Id, Variables, eat_name, name_taken};
 use memchr::{memchr, memchr2_iter};
 use rustc_hash::FxHashMap;
@@ -149,9 +151,13 @@ impl<'a> PatternParser<'a> {
 
     fn fragment(&self, source: &[u8], at: &'a [u8]) -> Parsed<'a, Rc<Fragment>> {
         let fragment = Fragment::parse(source, self.options.regex_flags());
-        fragment
-            .map(Rc::new)
-            .map_err(|reason| ParseError::new(at, format!("invalid regex: {reason}")))
+        fragment.map(Rc::new).map_err(|reason| {
+            let cause = match reason {
+                syntax::TOO_DEEP => Cause::Limit,
+                _ => Cause::Invalid,
+            };
+            ParseError::new(at, format!("invalid regex: {reason}")).with_cause(cause)
+        })
     }
 
     fn push_fragment(&mut self, fragment: Rc<Fragment>) {
@@ -267,12 +273,8 @@ fn take_block<'a>(rest: &mut &'a [u8]) -> Parsed<'a, &'a [u8]> {
                 return Ok(&inside[..at]);
             }
             [b']', ..] if depth == 0 => {
-                // The one mistake in a check file for which LLVM exits with 1.
                 let error = ParseError::new(tail, "unbalanced ']' in a variable's regex");
-                return Err(ParseError {
-                    exit_code: crate::exit::MISMATCH,
-                    ..error
-                });
+                return Err(error.with_cause(Cause::Fatal));
             }
             [b']', ..] => depth -= 1,
             [b'[', ..] => depth += 1,

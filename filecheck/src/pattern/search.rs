@@ -143,9 +143,11 @@ impl<'a> Searcher<'a> {
         if let Some(regex) = self.regexes.get_mut(&self.source) {
             return regex.find(text, slots);
         }
-        // Valid parts can make an invalid whole, such as an empty one. In LLVM it matches nothing.
-        let Ok(parsed) = syntax::parse(&self.source, self.flags) else {
-            return Ok(None);
+        let parsed = match syntax::parse(&self.source, self.flags) {
+            Ok(parsed) => parsed,
+            Err(syntax::TOO_DEEP) => return Err(Limit::Nesting),
+            // Valid parts can make an invalid whole, such as an empty one. In LLVM it matches nothing.
+            Err(_) => return Ok(None),
         };
         if self.regexes.len() == CACHED_REGEXES {
             self.regexes.clear();

@@ -47,6 +47,7 @@ impl Flags {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Limit {
     Size,
+    Nesting,
     Backtracking,
 }
 
@@ -54,6 +55,7 @@ impl fmt::Display for Limit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Size => "the regex is too large once its repetition counts are multiplied out",
+            Self::Nesting => syntax::TOO_DEEP,
             Self::Backtracking => {
                 "the backtracking budget ran out; narrow the regexes around the reused variable, \
                  or move its use to a -SAME directive"

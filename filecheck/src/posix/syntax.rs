@@ -10,6 +10,8 @@ const MAX_NESTING: usize = 100;
 /// Why a regex is invalid.
 pub(crate) type SyntaxError = &'static str;
 
+/// The one error that is a limit of ours, and none in LLVM.
+pub(crate) const TOO_DEEP: SyntaxError = "parentheses nest more than 100 deep";
 const UNBALANCED: SyntaxError = "parentheses not balanced";
 const BAD_OPERAND: SyntaxError = "repetition-operator operand invalid";
 const BAD_COUNT: SyntaxError = "invalid repetition count(s)";
@@ -209,7 +211,7 @@ impl Parser<'_> {
             return Err(UNBALANCED);
         }
         if self.open.len() == MAX_NESTING {
-            return Err("parentheses nest more than 100 deep");
+            return Err(TOO_DEEP);
         }
         self.syntax.groups += 1;
         let number = self.syntax.groups;

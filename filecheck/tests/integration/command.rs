@@ -1,13 +1,9 @@
 //! The command: its options, its outcome as data, and the binary.
 
-use crate::support::run;
+use crate::support::{run, status};
 use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 use warplit_filecheck::FileCheck;
-
-fn status(arguments: &[&str], check: &str, input: &str) -> u8 {
-    run(arguments, check, input).0.exit_code
-}
 
 #[test]
 fn options_are_spelled_as_in_llvm() {

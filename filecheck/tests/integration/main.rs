@@ -5,6 +5,7 @@ mod command;
 mod differential;
 mod fuzz;
 mod generate;
+mod limits;
 mod lint;
 mod reports;
 mod support;

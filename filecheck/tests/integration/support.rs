@@ -17,6 +17,11 @@ pub(crate) fn run(
     (outcome, String::from_utf8(report).unwrap())
 }
 
+/// The exit status of [`run`].
+pub(crate) fn status(arguments: &[&str], check: impl AsRef<[u8]>, input: impl AsRef<[u8]>) -> u8 {
+    run(arguments, check, input).0.exit_code
+}
+
 /// The seeds of a property test: `0..count`, or the range `FIRST..END` in `WARPLIT_SEEDS`.
 pub(crate) fn seeds(count: u64) -> std::ops::Range<u64> {
     let Ok(range) = std::env::var("WARPLIT_SEEDS") else {
