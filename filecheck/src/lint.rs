@@ -1,7 +1,7 @@
 //! Finds lines that look like directives but check nothing.
 
 use crate::directive::{SUFFIXES, eat_modifiers};
-use crate::text::{eat_blanks, eat_while, is_word};
+use crate::text::{eat_blanks, eat_while, is_slip, is_word};
 use memchr::{memchr_iter, memmem};
 use rustc_hash::FxHashSet;
 
@@ -146,11 +146,6 @@ fn intended_suffix(text: &str) -> Option<String> {
         .map(|(suffix, _)| suffix.to_string())
 }
 
-/// Whether `text` is `word`, give or take one letter or one swap of neighbours.
-pub(crate) fn is_slip(text: &str, word: &str) -> bool {
-    text.len().abs_diff(word.len()) <= 1 && strsim::osa_distance(text, word) <= 1
-}
-
 struct Linter<'a> {
     prefixes: Vec<&'a str>,
     /// Comment prefixes, and the words on RUN lines.
@@ -196,7 +191,7 @@ impl<'a> Linter<'a> {
         let named = lists
             .filter_map(|list| list.split_whitespace().next())
             .flat_map(|list| list.split(','));
-        named.chain(["expected"]).collect()
+        named.chain([crate::verify::DEFAULT_PREFIX]).collect()
     }
 
     fn near_miss(&self, opening: &Opening) -> Option<String> {

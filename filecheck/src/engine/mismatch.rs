@@ -2,7 +2,7 @@
 
 use crate::check_file::Directive;
 use crate::directive::Kind;
-use crate::pattern::{Obstacle, Part, Searcher};
+use crate::pattern::{Obstacle, Part, Searcher, Segment};
 use crate::text::printable;
 use crate::variables::{NoValue, Variables};
 use std::borrow::Cow;
@@ -32,15 +32,6 @@ pub(crate) enum Problem {
         found: Range<usize>,
     },
     Obstacle(Obstacle),
-}
-
-/// A stretch of a pattern, with its variables replaced by their values.
-#[derive(Debug)]
-pub(crate) enum Segment<'a> {
-    Text(Cow<'a, [u8]>),
-    Regex(&'a [u8]),
-    /// A variable that the same directive defines, by name.
-    Reuse(&'a [u8]),
 }
 
 #[derive(Debug)]

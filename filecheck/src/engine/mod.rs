@@ -3,7 +3,7 @@
 mod dag;
 mod mismatch;
 
-pub(crate) use mismatch::{DETAILED, Mismatch, Problem, Segment};
+pub(crate) use mismatch::{DETAILED, Mismatch, Problem};
 
 use crate::check_file::{CheckFile, Directive};
 use crate::directive::Kind;

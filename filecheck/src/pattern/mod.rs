@@ -52,6 +52,22 @@ pub(crate) struct Definition {
     pub(crate) numeric: bool,
 }
 
+/// A stretch of a pattern, with its variables replaced by their values.
+#[derive(Debug)]
+pub(crate) enum Segment<'a> {
+    Text(Cow<'a, [u8]>),
+    Regex(&'a [u8]),
+    /// A variable that the same directive defines, by name.
+    Reuse(&'a [u8]),
+}
+
+/// How much of a text a pattern must cover.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    Part,
+    Whole,
+}
+
 /// A regex between `{{` and `}}` or in a definition. Each distinct one is parsed once per file.
 #[derive(Debug)]
 pub(crate) struct Fragment {

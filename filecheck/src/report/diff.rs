@@ -1,6 +1,7 @@
 //! Finds the text nearest to a pattern, and marks how the two differ.
 
-use crate::engine::Segment;
+use super::sheet::{Sheet, Tone};
+use crate::pattern::{Extent, Segment};
 use crate::posix::{Flags, Regex, syntax};
 use similar::{Algorithm, DiffTag};
 use std::ops::Range;
@@ -75,8 +76,8 @@ fn pairs(text: &[u8]) -> impl Iterator<Item = usize> {
 /// A pattern and a text side by side, with the stretches in which they differ.
 #[derive(Debug, Default)]
 pub(crate) struct Difference {
-    pub(crate) expected: Vec<u8>,
-    pub(crate) expected_marks: Vec<Range<usize>>,
+    expected: Vec<u8>,
+    expected_marks: Vec<Range<usize>>,
     pub(crate) found_marks: Vec<Range<usize>>,
 }
 
@@ -100,7 +101,8 @@ fn words(text: &[u8], mut at: usize) -> impl Iterator<Item = Token> {
 
 impl Difference {
     /// Unless the pattern must cover the `whole` text, what comes before and after it is no difference.
-    pub(crate) fn new(expected: &[Segment], found: &[u8], flags: Flags, whole: bool) -> Self {
+    pub(crate) fn new(expected: &[Segment], found: &[u8], flags: Flags, extent: Extent) -> Self {
+        let whole = extent == Extent::Whole;
         let mut difference = Self::default();
         let old = difference.write_expected(expected);
         let new: Vec<_> = words(&found[..found.len().min(COMPARED_BYTES)], 0).collect();
@@ -162,6 +164,17 @@ impl Difference {
             difference.found_marks.push(marked);
         }
         difference
+    }
+
+    /// Draws the pattern, with its marks.
+    pub(crate) fn draw_expected(&self, sheet: &mut Sheet) {
+        sheet.marked_row(
+            "expected",
+            &self.expected,
+            &self.expected_marks,
+            Tone::Expected,
+            "",
+        );
     }
 
     fn write_expected(&mut self, segments: &[Segment]) -> Vec<Token> {

@@ -6,6 +6,7 @@ use super::{Input, Source};
 use crate::directive::Kind;
 use crate::engine::{Mismatch, Problem};
 use crate::options::Options;
+use crate::pattern::Extent;
 use crate::text::{count_newlines, line_around, printable};
 use std::ops::Range;
 
@@ -173,7 +174,7 @@ impl Explanation<'_> {
             &self.mismatch.expected,
             &text[part.clone()],
             self.options.regex_flags(),
-            false,
+            Extent::Part,
         );
         let shift = part.start - line.start;
         let marks: Vec<_> = difference
@@ -181,13 +182,7 @@ impl Explanation<'_> {
             .iter()
             .map(|mark| mark.start + shift..mark.end + shift)
             .collect();
-        self.sheet.marked_row(
-            "expected",
-            &difference.expected,
-            &difference.expected_marks,
-            Tone::Expected,
-            "",
-        );
+        difference.draw_expected(self.sheet);
         self.sheet.marked_row(
             &self.input.label(line.start),
             &text[line.clone()],

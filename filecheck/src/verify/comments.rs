@@ -1,28 +1,15 @@
 //! Reads each side's comments into directives, and joins the two lists.
 
+use super::directive::{Directive, Target};
+use super::markers::Markers;
 use super::message::Message;
-use super::parse::{Line, Parser, Place, Target};
-use super::records::{Sides, merge_sides};
+use super::parse::{Parser, Place};
+use super::sides::{Sides, merge_sides};
 use super::tokens::{self, Name, Wanted};
-use super::{
-    Comment, Diagnostic, Failure, FailureKind, Location, Options, ResolveFile, Severity, Side,
-};
+use super::{Comment, Diagnostic, Location, Options, ResolveFile, Severity, Side};
+use crate::pattern::Extent;
 use crate::text::{count_newlines, line_start, offset_in};
-use std::collections::BTreeMap;
 use std::ops::Range;
-
-pub(super) struct Directive {
-    /// As written, such as `expected-error-re`.
-    pub(super) name: String,
-    pub(super) location: Location,
-    pub(super) severity: Severity,
-    /// The side that the directive names.
-    pub(super) side: Option<Side>,
-    pub(super) target: Target,
-    pub(super) min: u32,
-    pub(super) max: u32,
-    pub(super) message: Message,
-}
 
 #[derive(Default)]
 pub(super) struct Expectations {
@@ -30,58 +17,64 @@ pub(super) struct Expectations {
     pub(super) directives: Vec<(Sides, Directive)>,
     /// As in Clang, a malformed directive is itself a diagnostic, which another may expect.
     pub(super) mistakes: Vec<Diagnostic>,
-    pub(super) near_misses: Vec<Failure>,
     /// Whether there is any directive, counting malformed ones and `expected-no-diagnostics`.
     pub(super) any: bool,
     /// The sides that read `expected-no-diagnostics`.
-    pub(super) silent: Vec<Side>,
+    pub(super) silent: Sides,
 }
 
 pub(super) fn read(options: &Options, comments: &[Comment], resolve: ResolveFile) -> Expectations {
     let prefixes = options.prefixes();
     let mut expectations = Expectations::default();
-    let (mut directives, mut near_misses) = (Vec::new(), Vec::new());
+    let mut directives = Vec::new();
     for side in Side::BOTH {
         let mut reader = Reader {
             side,
             prefixes: &prefixes,
-            strict: options.strict,
+            extent: if options.strict {
+                Extent::Whole
+            } else {
+                Extent::Part
+            },
             resolve,
             state: State::default(),
         };
         for comment in comments.iter().filter(|comment| comment.side == side) {
             reader.read(comment);
-            for (at, message) in tokens::near_misses(comment.text.as_bytes(), &prefixes) {
-                let location = locate(&comment.location, comment.text.as_bytes(), at);
-                near_misses.push((
-                    side,
-                    location.clone(),
-                    Failure::new(FailureKind::NearMiss, Some(location), message),
-                ));
-            }
         }
-        reader.check_markers();
         let state = reader.state;
         expectations.any |= state.expects || state.expects_none.is_some();
-        expectations.silent.extend(state.expects_none.map(|_| side));
+        if state.expects_none.is_some() {
+            expectations.silent.insert(side);
+        }
         expectations.mistakes.extend(state.mistakes);
-        directives.extend(
-            state
-                .directives
-                .into_iter()
-                .map(|each| (side, (each.location.clone(), each.target.clone()), each)),
-        );
+        expectations.mistakes.extend(state.markers.mistakes(side));
+        let keyed = |each: Directive| (side, (each.location.clone(), each.target.clone()), each);
+        directives.extend(state.directives.into_iter().map(keyed));
     }
     expectations.directives = merge_sides(directives);
-    expectations.near_misses = merge_sides(near_misses)
-        .into_iter()
-        .map(|(_, failure)| failure)
-        .collect();
     expectations
 }
 
-/// The place of the byte at `at` in the `text` of the comment that begins at `start`.
-fn locate(start: &Location, text: &[u8], at: usize) -> Location {
+/// The words that are nearly directives, each with what to say about it.
+pub(super) fn near_misses(options: &Options, comments: &[Comment]) -> Vec<(Location, String)> {
+    let prefixes = options.prefixes();
+    let mut found = Vec::new();
+    for side in Side::BOTH {
+        for comment in comments.iter().filter(|comment| comment.side == side) {
+            for (at, message) in super::near_misses(comment.text.as_bytes(), &prefixes) {
+                let location = locate(comment, at);
+                found.push((side, location.clone(), (location, message)));
+            }
+        }
+    }
+    let merged = merge_sides(found).into_iter();
+    merged.map(|(_, near_miss)| near_miss).collect()
+}
+
+/// The place of the byte at `at` in the comment's text.
+fn locate(comment: &Comment, at: usize) -> Location {
+    let (start, text) = (&comment.location, comment.text.as_bytes());
     let lines = count_newlines(&text[..at]) as u32;
     let margin = if lines == 0 { start.column } else { 1 };
     Location::new(
@@ -93,18 +86,11 @@ fn locate(start: &Location, text: &[u8], at: usize) -> Location {
 }
 
 #[derive(Default)]
-struct Marker {
-    definitions: Vec<Location>,
-    first_use: Option<Location>,
-    /// The directives that used the marker before it was defined.
-    waiting: Vec<Directive>,
-}
-
-#[derive(Default)]
 struct State {
     directives: Vec<Directive>,
     mistakes: Vec<Diagnostic>,
-    markers: BTreeMap<String, Marker>,
+    markers: Markers,
+    /// Whether a directive has asked for a diagnostic, even a malformed one.
     expects: bool,
     /// The first `-no-diagnostics` directive.
     expects_none: Option<String>,
@@ -113,19 +99,15 @@ struct State {
 struct Reader<'a> {
     side: Side,
     prefixes: &'a [&'a str],
-    strict: bool,
+    extent: Extent,
     resolve: ResolveFile<'a>,
     state: State,
 }
 
 impl Reader<'_> {
-    fn report(&mut self, severity: Severity, location: &Location, message: String) {
-        self.state.mistakes.push(Diagnostic::new(
-            self.side,
-            severity,
-            Some(location.clone()),
-            message,
-        ));
+    fn report(&mut self, location: &Location, message: String) {
+        let mistake = Diagnostic::new(self.side, Severity::Error, Some(location.clone()), message);
+        self.state.mistakes.push(mistake);
     }
 
     fn read(&mut self, comment: &Comment) {
@@ -144,7 +126,8 @@ impl Reader<'_> {
             .replace("\\\r", "");
         let text = joined.as_bytes();
         for marker in tokens::markers(text) {
-            self.define_marker(marker, &comment.location);
+            let released = self.state.markers.define(marker, &comment.location);
+            self.state.directives.extend(released);
         }
         let mut from = 0;
         while let Some((start, word)) = tokens::next_word(text, from) {
@@ -153,7 +136,7 @@ impl Reader<'_> {
                 continue;
             };
             match (self.admit(word, name), name) {
-                (Err(message), _) => self.report(Severity::Error, &comment.location, message),
+                (Err(message), _) => self.report(&comment.location, message),
                 (Ok(()), Name::NoDiagnostics) => {}
                 (Ok(()), Name::Expects(wanted)) => {
                     from = self.directive(comment, text, start..from, wanted)
@@ -171,7 +154,7 @@ impl Reader<'_> {
         wanted: Wanted,
     ) -> usize {
         // Clang counts from the comment's start in the file, though lines were joined.
-        let place_of = |at| locate(&comment.location, comment.text.as_bytes(), at);
+        let place_of = |at| locate(comment, at);
         let mut parser = Parser {
             rest: &text[name.end..],
             comment: &comment.location,
@@ -183,7 +166,7 @@ impl Reader<'_> {
         let arguments = match parsed {
             Ok(arguments) => arguments,
             Err(message) => {
-                self.report(Severity::Error, &place_of(end), message);
+                self.report(&place_of(end), message);
                 return end;
             }
         };
@@ -197,11 +180,13 @@ impl Reader<'_> {
             severity: wanted.severity,
             side: wanted.side,
             target: Target::default(),
-            min: arguments.min,
-            max: arguments.max,
+            count: arguments.count,
             message,
         };
-        self.attach(directive, arguments.place, &comment.location);
+        self.state.directives.extend(match arguments.place {
+            Place::Known(target) => Some(directive.aimed_at(target)),
+            Place::Marker(name) => self.state.markers.aim(directive, name, &comment.location),
+        });
         end
     }
 
@@ -222,81 +207,18 @@ impl Reader<'_> {
 
     /// `None` for the one mistake after which Clang skips the rest of the comment.
     fn message(&mut self, written: &[u8], regex: bool, location: &Location) -> Option<Message> {
-        let (message, error) = Message::new(&String::from_utf8_lossy(written), regex, self.strict);
-        if regex && !message.text.contains("{{") {
-            self.report(
-                Severity::Error,
-                location,
-                format!("cannot find start of regex ('{{{{') in {}", message.text),
-            );
+        let mut message = Message::new(&String::from_utf8_lossy(written), self.extent);
+        if !regex {
+            return Some(message);
+        }
+        if !message.text.contains("{{") {
+            let mistake = format!("cannot find start of regex ('{{{{') in {}", message.text);
+            self.report(location, mistake);
             return None;
         }
-        if let Some(reason) = error {
-            self.report(
-                Severity::Error,
-                location,
-                format!("invalid expected regex: {reason}"),
-            );
+        if let Err(reason) = message.enable_regexes() {
+            self.report(location, format!("invalid expected regex: {reason}"));
         }
         Some(message)
-    }
-
-    fn attach(&mut self, directive: Directive, place: Place, comment: &Location) {
-        let target = match place {
-            Place::Known(target) => target,
-            Place::Marker(name) => {
-                let marker = self.state.markers.entry(name.into()).or_default();
-                marker.first_use.get_or_insert_with(|| comment.clone());
-                match marker.definitions.first() {
-                    Some(definition) => {
-                        Target::at(&definition.file, Line::Presumed(definition.line))
-                    }
-                    None => return marker.waiting.push(directive),
-                }
-            }
-        };
-        self.state.directives.push(Directive {
-            target,
-            ..directive
-        });
-    }
-
-    fn define_marker(&mut self, name: &str, location: &Location) {
-        let marker = self.state.markers.entry(name.into()).or_default();
-        marker.definitions.push(location.clone());
-        let here = |directive| Directive {
-            target: Target::at(&location.file, Line::Presumed(location.line)),
-            ..directive
-        };
-        self.state
-            .directives
-            .extend(marker.waiting.drain(..).map(here));
-    }
-
-    fn check_markers(&mut self) {
-        for (name, marker) in std::mem::take(&mut self.state.markers) {
-            match (&marker.first_use, marker.definitions.as_slice()) {
-                (Some(used), []) => self.report(
-                    Severity::Error,
-                    used,
-                    format!("use of undefined marker '{name}'"),
-                ),
-                (Some(used), [first, .., last]) => {
-                    self.report(
-                        Severity::Error,
-                        used,
-                        format!("reference to marker '{name}' is ambiguous"),
-                    );
-                    for definition in [first, last] {
-                        self.report(
-                            Severity::Note,
-                            definition,
-                            format!("ambiguous marker '{name}' is defined here"),
-                        );
-                    }
-                }
-                _ => {}
-            }
-        }
     }
 }

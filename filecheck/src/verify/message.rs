@@ -1,41 +1,42 @@
 //! The text between a directive's braces.
 
-use crate::engine::Segment;
+use crate::pattern::{Extent, Segment};
 use crate::posix::{Flags, Limit, Regex, syntax};
 
 /// What a diagnostic's message must hold or, in strict mode, be.
+#[derive(Debug)]
 pub(super) struct Message {
     pub(super) text: String,
-    regex: Option<Regex>,
-    is_regex: bool,
-    whole: bool,
+    pub(super) extent: Extent,
+    matcher: Matcher,
+}
+
+#[derive(Debug)]
+enum Matcher {
+    Text,
+    Regex(Box<Regex>),
+    InvalidRegex,
 }
 
 impl Message {
-    /// Also returns why the message is invalid, if it is. It then matches nothing.
-    pub(super) fn new(written: &str, is_regex: bool, whole: bool) -> (Self, Option<String>) {
-        // Clang drops what follows the last `\n`.
-        let kept = written
-            .rfind("\\n")
-            .filter(|_| !whole)
-            .map_or(written, |at| &written[..at + 2]);
-        let mut message = Self {
-            text: kept.replace("\\n", "\n"),
-            regex: None,
-            is_regex,
-            whole,
+    pub(super) fn new(written: &str, extent: Extent) -> Self {
+        let kept = match written.rfind("\\n") {
+            // Clang drops what follows the last `\n`.
+            Some(at) if extent == Extent::Part => &written[..at + 2],
+            _ => written,
         };
-        let error = is_regex.then(|| {
-            message
-                .compile()
-                .map(|regex| message.regex = Some(regex))
-                .err()
-        });
-        (message, error.flatten())
+        Self {
+            text: kept.replace("\\n", "\n"),
+            extent,
+            matcher: Matcher::Text,
+        }
     }
 
-    fn compile(&self) -> Result<Regex, String> {
-        let mut source = Vec::from(if self.whole { "^" } else { "" });
+    /// Takes each `{{...}}` for a regex. After an error, the message matches nothing.
+    pub(super) fn enable_regexes(&mut self) -> Result<(), String> {
+        self.matcher = Matcher::InvalidRegex;
+        let whole = self.extent == Extent::Whole;
+        let mut source = Vec::from_iter(whole.then_some(b'^'));
         for segment in self.segments() {
             match segment {
                 Segment::Text(text) => syntax::escape_into(&mut source, &text),
@@ -44,14 +45,18 @@ impl Message {
                 }
             }
         }
-        source.extend(self.whole.then_some(b'$'));
-        Regex::new(syntax::parse(&source, Flags::default())?).map_err(|limit| limit.to_string())
+        source.extend(whole.then_some(b'$'));
+        let parsed = syntax::parse(&source, Flags::default())?;
+        let regex = Regex::new(parsed).map_err(|limit| limit.to_string())?;
+        self.matcher = Matcher::Regex(Box::new(regex));
+        Ok(())
     }
 
     pub(super) fn segments(&self) -> Vec<Segment<'_>> {
+        let has_regexes = !matches!(self.matcher, Matcher::Text);
         let mut segments = Vec::new();
         let mut rest = self.text.as_str();
-        while let Some((text, tail)) = rest.split_once("{{").filter(|_| self.is_regex) {
+        while has_regexes && let Some((text, tail)) = rest.split_once("{{") {
             let regex;
             (regex, rest) = tail.split_once("}}").unwrap_or((tail, ""));
             segments.extend([
@@ -64,12 +69,12 @@ impl Message {
     }
 
     pub(super) fn matches(&mut self, seen: &str) -> Result<bool, Limit> {
-        Ok(match &mut self.regex {
-            Some(regex) => regex.find(seen.as_bytes(), None)?.is_some(),
-            None if self.is_regex => false,
+        Ok(match (&mut self.matcher, self.extent) {
+            (Matcher::Regex(regex), _) => regex.find(seen.as_bytes(), None)?.is_some(),
+            (Matcher::InvalidRegex, _) => false,
             // Spaces inside the braces are padding only if the message lacks them.
-            None if self.whole => seen == self.text || seen == self.text.trim(),
-            None => seen.contains(&self.text),
+            (Matcher::Text, Extent::Whole) => seen == self.text || seen == self.text.trim(),
+            (Matcher::Text, Extent::Part) => seen.contains(&self.text),
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The `-verify` flags.
 
-use super::Severity;
+use super::{DEFAULT_PREFIX, Severity};
 use crate::text::is_word;
 use std::fmt;
 
@@ -31,38 +31,14 @@ impl Options {
         let (name, value) = flag
             .split_once('=')
             .map_or((flag, None), |(name, value)| (name, Some(value)));
-        let values = value
-            .into_iter()
-            .flat_map(|list| list.split(','))
-            .filter(|value| !value.is_empty());
         let invalid =
-            |value, rule| FlagError(format!("invalid value '{value}' in '{name}=': {rule}"));
+            |(value, rule)| FlagError(format!("invalid value '{value}' in '{name}=': {rule}"));
         match (name, value) {
-            ("-verify", None) => self.prefixes.push("expected".into()),
-            ("-verify", Some(list)) => {
-                let is_prefix = |text: &&str| {
-                    text.starts_with(|c: char| c.is_ascii_alphabetic()) && text.bytes().all(is_word)
-                };
-                let empty = values.clone().next().is_none().then_some(list);
-                if let Some(bad) = empty.or_else(|| values.clone().find(|text| !is_prefix(text))) {
-                    return Err(invalid(
-                        bad,
-                        "a prefix starts with a letter, and has only letters, digits, hyphens and underscores",
-                    ));
-                }
-                self.prefixes.extend(values.map(String::from));
-            }
+            ("-verify", None) => self.prefixes.push(DEFAULT_PREFIX.into()),
+            ("-verify", Some(list)) => self.prefixes.extend(prefixes(list).map_err(invalid)?),
             ("-verify-ignore-unexpected", None) => self.ignored.extend(Severity::ALL),
-            ("-verify-ignore-unexpected", Some(_)) => {
-                for value in values {
-                    let severity = Severity::ALL
-                        .into_iter()
-                        .find(|severity| severity.name() == value);
-                    self.ignored.push(
-                        severity
-                            .ok_or_else(|| invalid(value, "use error, warning, remark or note"))?,
-                    );
-                }
+            ("-verify-ignore-unexpected", Some(list)) => {
+                self.ignored.extend(severities(list).map_err(invalid)?)
             }
             ("-verify-strict", None) => self.strict = true,
             _ => return Ok(false),
@@ -70,16 +46,37 @@ impl Options {
         Ok(true)
     }
 
-    /// Whether `-verify`, `-verify=PREFIXES` or `-verify-strict` was given.
-    pub fn enabled(&self) -> bool {
-        !self.prefixes.is_empty() || self.strict
-    }
-
     pub(super) fn prefixes(&self) -> Vec<&str> {
         if self.prefixes.is_empty() {
-            vec!["expected"]
+            vec![DEFAULT_PREFIX]
         } else {
             self.prefixes.iter().map(String::as_str).collect()
         }
     }
+}
+
+/// A value in a list, and the rule that it breaks.
+type Invalid<'a> = (&'a str, &'static str);
+
+fn values(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').filter(|value| !value.is_empty())
+}
+
+fn prefixes(list: &str) -> Result<Vec<String>, Invalid<'_>> {
+    const RULE: &str =
+        "a prefix starts with a letter, and has only letters, digits, hyphens and underscores";
+    let is_prefix = |text: &str| {
+        text.starts_with(|c: char| c.is_ascii_alphabetic()) && text.bytes().all(is_word)
+    };
+    match values(list).find(|value| !is_prefix(value)) {
+        Some(bad) => Err((bad, RULE)),
+        None if values(list).next().is_none() => Err((list, RULE)),
+        None => Ok(values(list).map(String::from).collect()),
+    }
+}
+
+fn severities(list: &str) -> Result<Vec<Severity>, Invalid<'_>> {
+    values(list)
+        .map(|value| Severity::named(value).ok_or((value, "use error, warning, remark or note")))
+        .collect()
 }

@@ -2,41 +2,11 @@
 //!
 //! The messages are Clang's, because a test may expect them with a directive of its own.
 
+use super::directive::{Line, Target};
 use super::tokens::eat_marker;
 use super::{Location, ResolveFile};
 use crate::text::{eat, eat_decimal, eat_while, is_space};
-
-/// Where a diagnostic must be. `None` is anywhere.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Target {
-    pub(super) file: Option<String>,
-    pub(super) line: Option<Line>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Line {
-    /// As diagnostics show it, after any `#line`.
-    Presumed(u32),
-    Physical(u32),
-}
-
-impl Line {
-    pub(super) fn both(location: &Location) -> [Self; 2] {
-        [
-            Self::Presumed(location.line),
-            Self::Physical(location.physical_line),
-        ]
-    }
-}
-
-impl Target {
-    pub(super) fn at(file: &str, line: Line) -> Self {
-        Self {
-            file: Some(file.into()),
-            line: Some(line),
-        }
-    }
-}
+use std::ops::RangeInclusive;
 
 pub(super) enum Place<'a> {
     Known(Target),
@@ -45,8 +15,7 @@ pub(super) enum Place<'a> {
 
 pub(super) struct Arguments<'a> {
     pub(super) place: Place<'a>,
-    pub(super) min: u32,
-    pub(super) max: u32,
+    pub(super) count: RangeInclusive<u32>,
     pub(super) text: &'a [u8],
 }
 
@@ -67,18 +36,14 @@ impl<'a> Parser<'a, '_> {
         let place = if eat(&mut self.rest, b"@") {
             self.place()?
         } else {
-            Place::Known(Target::at(
-                &self.comment.file,
-                Line::Presumed(self.comment.line),
-            ))
+            Place::Known(Target::line_of(self.comment))
         };
         eat_while(&mut self.rest, is_space);
-        let (min, max) = self.count()?;
+        let count = self.count()?;
         eat_while(&mut self.rest, is_space);
         Ok(Arguments {
             place,
-            min,
-            max,
+            count,
             text: self.text()?,
         })
     }
@@ -138,7 +103,7 @@ impl<'a> Parser<'a, '_> {
         Some(Target::at(file, Line::Physical(line)))
     }
 
-    fn count(&mut self) -> Result<(u32, u32), String> {
+    fn count(&mut self) -> Result<RangeInclusive<u32>, String> {
         let written = self.rest.first().is_some_and(u8::is_ascii_digit);
         let min = if written {
             eat_decimal(&mut self.rest).unwrap_or(u32::MAX)
@@ -146,13 +111,13 @@ impl<'a> Parser<'a, '_> {
             1
         };
         if eat(&mut self.rest, b"+") {
-            return Ok((min, u32::MAX));
+            return Ok(min..=u32::MAX);
         }
         if !written || !eat(&mut self.rest, b"-") {
-            return Ok((min, min));
+            return Ok(min..=min);
         }
         let max = eat_decimal(&mut self.rest).filter(|&max| max >= min);
-        max.map(|max| (min, max))
+        max.map(|max| min..=max)
             .ok_or_else(|| format!("invalid range following '-' in expected {}", self.kind()))
     }
 

@@ -39,6 +39,10 @@ pub enum Severity {
 impl Severity {
     pub(super) const ALL: [Self; 4] = [Self::Error, Self::Warning, Self::Remark, Self::Note];
 
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|known| known.name() == name)
+    }
+
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Error => "error",
@@ -51,19 +55,18 @@ impl Severity {
 
 /// A place in a source file. Lines and columns count from 1.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Location {
-    /// Two places are in the same file if these are equal.
-    pub file: String,
-    /// For a diagnostic inside a macro, the line on which the macro is used.
-    pub line: u32,
-    /// Directives never look at it, but it tells two diagnostics on one line apart.
-    pub column: u32,
+    pub(super) file: String,
+    pub(super) line: u32,
+    pub(super) column: u32,
     pub(super) physical_line: u32,
 }
 
 impl Location {
-    /// The place `file:line:column`.
+    /// The place `file:line:column`. For a diagnostic inside a macro, it is where the macro is used.
+    ///
+    /// Two places are in the same file if the names are equal. Directives never look at the column,
+    /// but it tells two diagnostics on one line apart.
     pub fn new(file: impl Into<String>, line: u32, column: u32) -> Self {
         Self {
             file: file.into(),
@@ -132,51 +135,4 @@ impl Diagnostic {
             message: message.into(),
         }
     }
-}
-
-/// A set of sides.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Sides(u8);
-
-impl Sides {
-    pub(super) fn of(side: Side) -> Self {
-        Self(1 << side as u8)
-    }
-
-    pub(super) fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub(super) fn intersects(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    pub(super) fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
-    /// The side, if there is just one.
-    pub(super) fn single(self) -> Option<Side> {
-        Side::BOTH.into_iter().find(|&side| self == Self::of(side))
-    }
-}
-
-/// Joins the items that both sides have: one side's nth with some key is the other side's nth.
-pub(super) fn merge_sides<T, K: std::hash::Hash + Eq>(
-    items: impl IntoIterator<Item = (Side, K, T)>,
-) -> Vec<(Sides, T)> {
-    let mut merged: Vec<(Sides, T)> = Vec::new();
-    let mut copies = rustc_hash::FxHashMap::<K, ([usize; 2], Vec<usize>)>::default();
-    for (side, key, item) in items {
-        let (counts, indices) = copies.entry(key).or_default();
-        match indices.get(counts[side as usize]) {
-            Some(&index) => merged[index].0.0 |= Sides::of(side).0,
-            None => {
-                indices.push(merged.len());
-                merged.push((Sides::of(side), item));
-            }
-        }
-        counts[side as usize] += 1;
-    }
-    merged
 }

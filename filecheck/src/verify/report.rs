@@ -1,11 +1,16 @@
 //! Draws a verdict.
 
-use super::{Failure, Verdict};
+use super::Location;
+use super::directive::Directive;
+use super::verdict::{Failure, Unmatched, Verdict};
+use crate::posix::Flags;
+use crate::report::diff::{Difference, Likeness};
 use crate::report::sheet::{Sheet, Tone};
 use crate::text::printable;
 
+const PROGRAM: &str = "-verify";
 /// How many failures, and how many warnings, a report lists.
-pub(super) const SHOWN: usize = 50;
+const SHOWN: usize = 50;
 
 pub(super) fn render(verdict: &Verdict, color: bool) -> String {
     let mut sheet = Sheet::new(color);
@@ -13,12 +18,18 @@ pub(super) fn render(verdict: &Verdict, color: bool) -> String {
         (&verdict.warnings, Tone::Warning, "warnings"),
         (&verdict.failures, Tone::Error, "failures"),
     ] {
-        list.iter()
-            .take(SHOWN)
-            .for_each(|failure| draw(&mut sheet, failure, tone));
+        for failure in list.iter().take(SHOWN) {
+            let place = location(failure).map_or(PROGRAM.into(), ToString::to_string);
+            sheet.heading(&place, tone, &headline(failure));
+            if let Failure::Missing { directive, .. } = failure
+                && let Some(nearest) = nearest(directive, &verdict.unmatched)
+            {
+                compare(&mut sheet, directive, nearest);
+            }
+        }
         if list.len() > SHOWN {
             sheet.line(&format!(
-                "-verify: showing {SHOWN} of {} {noun}",
+                "{PROGRAM}: showing {SHOWN} of {} {noun}",
                 list.len()
             ));
         }
@@ -26,27 +37,92 @@ pub(super) fn render(verdict: &Verdict, color: bool) -> String {
     sheet.finish()
 }
 
-fn draw(sheet: &mut Sheet, failure: &Failure, tone: Tone) {
-    let place = failure
-        .location
-        .as_ref()
-        .map_or("-verify".into(), ToString::to_string);
-    sheet.heading(&place, tone, &failure.message);
-    if let Some(nearest) = &failure.nearest {
-        let (difference, note) = (&nearest.difference, printable(nearest.note.as_bytes()));
-        sheet.marked_row(
-            "expected",
-            &difference.expected,
-            &difference.expected_marks,
-            Tone::Expected,
-            "",
-        );
-        sheet.marked_row(
-            "seen",
-            nearest.message.as_bytes(),
-            &difference.found_marks,
-            Tone::Error,
-            &note,
-        );
+fn location(failure: &Failure) -> Option<&Location> {
+    match failure {
+        Failure::NoDirectives { .. } => None,
+        Failure::Missing { directive, .. } => Some(&directive.location),
+        Failure::Unexpected(unmatched) => unmatched.diagnostic.location.as_ref(),
+        Failure::Mistake { location, .. } => location.as_ref(),
     }
+}
+
+fn headline(failure: &Failure) -> String {
+    match failure {
+        Failure::NoDirectives { prefix } => {
+            format!("no expected directives found: consider use of '{prefix}-no-diagnostics'")
+        }
+        Failure::Missing { directive, matched } => {
+            let shortfall = match matched {
+                0 => "but not seen".into(),
+                _ => format!("{} times but seen {matched}", directive.count.start()),
+            };
+            let (name, text) = (&directive.name, &directive.message.text);
+            format!(
+                "'{name}' expected {shortfall} {}: {text}",
+                target(directive)
+            )
+        }
+        Failure::Unexpected(unmatched) => format!(
+            "{} seen but not expected{}: {}",
+            unmatched.diagnostic.severity.name(),
+            side_note(unmatched),
+            unmatched.diagnostic.message
+        ),
+        Failure::Mistake { message, .. } => message.clone(),
+    }
+}
+
+fn target(directive: &Directive) -> String {
+    match (&directive.target.file, directive.target.line) {
+        (None, _) => "anywhere".into(),
+        (Some(file), None) => format!("in {file}"),
+        (Some(file), Some(line)) if *file == directive.location.file => {
+            format!("on line {}", line.number())
+        }
+        (Some(file), Some(line)) => format!("at {file}:{}", line.number()),
+    }
+}
+
+fn side_note(unmatched: &Unmatched) -> String {
+    let note = unmatched
+        .side
+        .map(|side| format!(" on the {} side", side.name()));
+    note.unwrap_or_default()
+}
+
+/// The likest unmatched diagnostic: at the right place if there is one, or else anywhere.
+fn nearest<'a>(directive: &Directive, unmatched: &'a [Unmatched]) -> Option<&'a Unmatched> {
+    let mut likeness = Likeness::new(&directive.message.segments());
+    let candidates = unmatched
+        .iter()
+        .map(|each| (each, each.diagnostic.message.as_bytes()));
+    let at_target = candidates
+        .clone()
+        .filter(|(each, _)| directive.target.includes(each.diagnostic.location.as_ref()));
+    likeness
+        .nearest(at_target)
+        .or_else(|| likeness.nearest(candidates))
+}
+
+fn compare(sheet: &mut Sheet, directive: &Directive, unmatched: &Unmatched) {
+    let (expected, seen) = (&directive.message, &unmatched.diagnostic);
+    let text = seen.message.as_bytes();
+    let difference = Difference::new(
+        &expected.segments(),
+        text,
+        Flags::default(),
+        expected.extent,
+    );
+    let place = match &seen.location {
+        Some(location) => format!("at {location}"),
+        None => "with no location".into(),
+    };
+    let note = format!(
+        "the {} {place}{}",
+        seen.severity.name(),
+        side_note(unmatched)
+    );
+    difference.draw_expected(sheet);
+    let note = printable(note.as_bytes());
+    sheet.marked_row("seen", text, &difference.found_marks, Tone::Error, &note);
 }

@@ -3,10 +3,37 @@
 use FailureKind::{Malformed, Missing, NearMiss, NoDirectives, Unexpected};
 use Side::{Device, Host};
 use warplit_filecheck::verify::{
-    Comment, Diagnostic, FailureKind, Location, Options, Severity, Side, Verdict, verify,
+    Comment, Diagnostic, Location, Options, Severity, Side, Verdict, verify,
 };
 
 const BOTH: &[Side] = &[Host, Device];
+
+#[derive(Debug, PartialEq)]
+enum FailureKind {
+    Missing,
+    Unexpected,
+    Malformed,
+    NoDirectives,
+    NearMiss,
+}
+
+impl FailureKind {
+    fn of(headline: &str) -> Self {
+        let known = [
+            ("' expected ", Missing),
+            ("seen but not expected", Unexpected),
+            ("cannot find start", Malformed),
+            ("no expected directives", NoDirectives),
+            ("so it checks nothing", NearMiss),
+        ];
+        let found = known
+            .into_iter()
+            .find(|(words, _)| headline.contains(words));
+        found
+            .unwrap_or_else(|| panic!("unknown failure: {headline}"))
+            .1
+    }
+}
 
 /// Judges comments and errors that are all on line 2 of `t.C`.
 fn judge(flags: &[&str], comments: &[(&[Side], &str)], errors: &[(&[Side], &str)]) -> Verdict {
@@ -33,16 +60,18 @@ fn judge(flags: &[&str], comments: &[(&[Side], &str)], errors: &[(&[Side], &str)
     )
 }
 
+/// The failures that the report of [`judge`] lists.
 fn kinds(
     flags: &[&str],
     comments: &[(&[Side], &str)],
     errors: &[(&[Side], &str)],
 ) -> Vec<FailureKind> {
-    judge(flags, comments, errors)
-        .failures
-        .iter()
-        .map(|failure| failure.kind)
-        .collect()
+    let verdict = judge(flags, comments, errors);
+    let report = verdict.render(false);
+    let headlines = report.lines().filter(|line| line.contains(": error: "));
+    let kinds: Vec<_> = headlines.map(FailureKind::of).collect();
+    assert_eq!(verdict.passed(), kinds.is_empty(), "{report}");
+    kinds
 }
 
 #[test]
@@ -195,9 +224,8 @@ fn flags_are_told_from_other_arguments_and_checked() {
             .parse_flag("-verify-ignore-unexpected=notes")
             .is_err()
     );
-    assert!(!options.enabled());
+    assert!(options.parse_flag("-verify=,").is_err());
     assert_eq!(options.parse_flag("-verify=a"), Ok(true));
-    assert!(options.enabled());
 }
 
 #[test]
@@ -219,6 +247,15 @@ t.C:2:13: error: 'expected-error' expected but not seen on line 2: undeclared id
 t.C:2:1: error: error seen but not expected on the device side: use of undeclared identifier 'count'
 ";
     assert!(report == expected, "the report is:\n{report}");
+}
+
+#[test]
+fn an_ignored_diagnostic_is_still_compared_with_a_missing_one() {
+    let comment = [(BOTH, "// expected-error {{bad thing}}")];
+    let flags = ["-verify-ignore-unexpected"];
+    let report = judge(&flags, &comment, &[(BOTH, "bad thnig")]).render(false);
+    assert!(report.contains("seen | bad thnig"), "{report}");
+    assert_eq!(kinds(&flags, &comment, &[(BOTH, "bad thnig")]), [Missing]);
 }
 
 #[test]
