@@ -50,7 +50,7 @@ fn dispatch(invoked_as: OsString, mut args: Vec<OsString>) -> anyhow::Result<Exi
     let status = match (name, args.first().and_then(|first| first.to_str())) {
         ("FileCheck", _) => return Ok(warplit_filecheck::main(args)),
         ("cling", _) => repl::main([vec![CLING_FLAG.into()], args].concat()),
-        _ if shell::LINKED_TOOLS.contains(&name) => shell::run_linked_tool(name, args)?,
+        _ if shell::LINKED_TOOLS.contains(&name) => shell::run_linked_tool(name, &args)?,
         ("lit" | "llvm-lit", _) => commands::execute(cli::parse(&invoked_as, args, true)?)?,
         (_, Some("filecheck")) => return Ok(warplit_filecheck::main(args.split_off(1))),
         (_, Some("repl")) => repl::main(args.split_off(1)),

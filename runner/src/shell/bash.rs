@@ -1,10 +1,12 @@
 //! Suites that ask for bash.
 
-use std::fmt::Write;
+use std::convert::Infallible;
 use std::fs;
+use std::path::Path;
 
-use super::parse::{Command, CommandList, Connector, Word};
-use super::{Failure, Shell, StepRecord, Transcript};
+use super::parse::{Command, CommandList, Connector, Redirect, Word};
+use super::words::replace_readfile;
+use super::{CommandRecord, Failure, Shell, StepRecord, Transcript};
 use crate::script::{RunLine, quote};
 
 /// bash's keywords, and those of its built-in commands that no program on PATH stands in for.
@@ -17,52 +19,42 @@ const BASH_WORDS: &str = ". alias bg bind break builtin caller case cd command c
 /// Whether the line is only programs, pipes and `&&`. Such a line skips bash's start-up, and gets
 /// FileCheck in process and a warm interpreter.
 pub(super) fn means_the_same_without_bash(list: &CommandList) -> bool {
-    let is_plain = |command: &Command| {
-        let program = &command.words[0].text;
-        let mut redirects = command.redirects.iter();
-        !program.contains('=')
-            && !BASH_WORDS.split(' ').any(|word| word == program)
-            && redirects.all(|redirect| {
-                redirect.descriptor.is_none_or(|number| number <= 2)
-                    && match redirect.operator {
-                        ">&" => ["1", "2"].contains(&&*redirect.target.text),
-                        operator => {
-                            !["<<", "<&"].contains(&operator)
-                                && (!redirect.target.text.starts_with("/dev/")
-                                    || redirect.target.text == "/dev/null")
-                        }
-                    }
-            })
-    };
     let mut pipelines = list.pipelines.iter().enumerate();
     !list.has_bash_syntax
-        && pipelines.all(|(index, (connector, commands))| {
-            (index == 0 || *connector == Connector::And) && commands.iter().all(is_plain)
+        && pipelines.all(|(index, pipeline)| {
+            (index == 0 || pipeline.connector == Connector::And)
+                && pipeline.commands.iter().all(is_plain_command)
         })
+}
+
+fn is_plain_command(command: &Command) -> bool {
+    let program = &command.words[0].text;
+    !program.contains('=')
+        && !BASH_WORDS.split(' ').any(|word| word == program)
+        && command.redirects.iter().all(is_plain_redirect)
+}
+
+fn is_plain_redirect(redirect: &Redirect) -> bool {
+    let target = redirect.target.text.as_str();
+    redirect.descriptor.is_none_or(|number| number <= 2)
+        && match redirect.operator {
+            ">&" => ["1", "2"].contains(&target),
+            "<<" | "<&" => false,
+            _ => !target.starts_with("/dev/") || target == "/dev/null",
+        }
 }
 
 impl Shell<'_> {
     /// Runs all the lines in one bash, so that they share its variables and folder.
     pub(super) fn run_in_bash(&mut self, lines: &[RunLine]) -> Transcript {
-        let (script, progress) = (self.job.side_file("script"), self.job.side_file("progress"));
+        let progress = self.job.side_file("progress");
         let mut records = Vec::new();
-        let words =
-            ["bash".into(), script.display().to_string()].map(|text| Word { text, glob: None });
-        let command = Command {
-            words: words.into(),
-            redirects: Vec::new(),
-        };
-        let result = fs::write(
-            &script,
-            self.script_text(lines, &progress.to_string_lossy()),
-        )
-        .map_err(|error| Failure::Shell(format!("cannot write {}: {error}", script.display())))
-        .and_then(|()| self.run_pipeline(&[command], &mut records));
-        let failure = result.map_or_else(Some, |passed| (!passed).then_some(Failure::Command));
-        let reached = fs::read_to_string(&progress)
+        let script = self.script_text(lines, &progress);
+        let failure = self.run_script(&script, &mut records).err();
+        let reached: usize = fs::read_to_string(&progress)
             .ok()
             .and_then(|text| text.trim().parse().ok())
-            .unwrap_or(0_usize);
+            .unwrap_or(0);
         let _ = fs::remove_file(progress);
         let mut steps: Vec<_> = lines
             .iter()
@@ -78,28 +70,37 @@ impl Shell<'_> {
         Transcript { steps, failure }
     }
 
-    fn script_text(&self, lines: &[RunLine], progress: &str) -> String {
-        let mut text = String::from(if self.job.pipefail {
-            "set -o pipefail\n"
-        } else {
-            ""
-        });
-        for (index, line) in lines
-            .iter()
-            .enumerate()
-            .filter(|(_, line)| !line.text.is_empty())
-        {
-            let mut files = Vec::new();
-            let Ok(command) = super::stage::replace_readfile(&line.text, |file| {
-                files.push(format!("test -e {file} || exit\n"));
-                Ok::<_, std::convert::Infallible>(format!("$(cat {file})"))
+    fn run_script(&mut self, text: &str, records: &mut Vec<CommandRecord>) -> Result<(), Failure> {
+        let path = self.job.side_file("script");
+        fs::write(&path, text)
+            .map_err(|error| Failure::Shell(format!("cannot write {}: {error}", path.display())))?;
+        let words = ["bash".into(), path.display().to_string()];
+        let command = Command {
+            words: words.map(|text| Word { text, glob: None }).into(),
+            redirects: Vec::new(),
+        };
+        self.run_pipeline(&[command], records)
+    }
+
+    /// A script that writes each line's index to `progress` before it runs that line.
+    fn script_text(&self, lines: &[RunLine], progress: &Path) -> String {
+        let progress = progress.to_string_lossy();
+        let mut text = String::new();
+        if self.job.pipefail {
+            text += "set -o pipefail\n";
+        }
+        for (index, line) in lines.iter().enumerate() {
+            if line.text.is_empty() {
+                continue;
+            }
+            // bash ignores a failed `cat` in `$(...)`.
+            let mut file_checks = String::new();
+            let Ok(command) = replace_readfile(&line.text, |file| {
+                file_checks += &format!("test -e {file} || exit\n");
+                Ok::<_, Infallible>(format!("$(cat {file})"))
             });
-            let _ = write!(
-                text,
-                "echo {index} >|{}\n{{ {command}\n}} || exit\n{}",
-                quote(progress),
-                files.concat()
-            );
+            text += &format!("echo {index} >|{}\n", quote(&progress));
+            text += &format!("{{ {command}\n}} || exit\n{file_checks}");
         }
         text
     }
@@ -138,7 +139,7 @@ mod tests {
         assert!(lines.len() > 500 && printed.lines().count() == lines.len());
         for (line, by_bash) in lines.iter().zip(printed.lines()) {
             let list = parse(line).unwrap();
-            let words = list.pipelines[0].1[0].words.iter();
+            let words = list.pipelines[0].commands[0].words.iter();
             assert_eq!(
                 words
                     .map(|word| format!("<{}>", word.text))

@@ -2,7 +2,9 @@
 
 mod bash;
 mod builtins;
+mod clip;
 mod launch;
+mod negation;
 mod parse;
 mod pipeline;
 mod process;
@@ -11,15 +13,16 @@ mod stage;
 mod state;
 mod supervise;
 mod transcript;
+mod words;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub(crate) use builtins::{LINKED_TOOLS, run_linked_tool};
+pub(crate) use builtins::linked::{LINKED_TOOLS, run_linked_tool};
+pub(crate) use clip::Clip;
 pub(crate) use supervise::{HELD_PIPE_GRACE, MAX_STREAM_BYTES};
 pub(crate) use transcript::{
-    Clip, CommandRecord, Diagnostic, Failure, InputMark, InterpreterLog, Status, StepRecord,
-    Transcript,
+    CommandRecord, Diagnostic, Failure, InputMark, InterpreterLog, Status, StepRecord, Transcript,
 };
 
 use crate::config::{Environment, ShellKind};
@@ -129,35 +132,31 @@ impl Shell<'_> {
         list: &CommandList,
         records: &mut Vec<CommandRecord>,
     ) -> Result<(), Failure> {
-        if list
-            .pipelines
+        let pipelines = &list.pipelines;
+        if pipelines
             .iter()
-            .any(|(connector, _)| *connector == Connector::Background)
+            .any(|pipeline| pipeline.connector == Connector::Background)
         {
             return Err(Failure::Shell(
                 "the internal shell has no `&`: use bash for this suite".into(),
             ));
         }
-        let mut passed = true;
-        for (connector, commands) in &list.pipelines {
-            if *connector
-                == if passed {
-                    Connector::Or
-                } else {
-                    Connector::And
-                }
+        let mut verdict = Ok(());
+        for pipeline in pipelines {
+            if let (Connector::Or, Ok(())) | (Connector::And, Err(_)) =
+                (pipeline.connector, &verdict)
             {
                 continue;
             }
-            passed = self.run_pipeline(commands, records)?;
+            verdict = self.run_pipeline(&pipeline.commands, records);
+            // `||` and `;` hide only the failure of a command.
+            if !matches!(verdict, Ok(()) | Err(Failure::Command)) {
+                break;
+            }
             // Built-in commands do not watch the clock.
             self.check_clock()?;
         }
-        if passed {
-            Ok(())
-        } else {
-            Err(Failure::Command)
-        }
+        verdict
     }
 
     fn check_clock(&self) -> Result<(), Failure> {

@@ -6,9 +6,15 @@ use std::str::Chars;
 /// One RUN line.
 #[derive(Debug, Default)]
 pub(super) struct CommandList {
-    pub(super) pipelines: Vec<(Connector, Vec<Command>)>,
+    pub(super) pipelines: Vec<Pipeline>,
     /// Whether bash would read some character of the line differently.
     pub(super) has_bash_syntax: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Pipeline {
+    pub(super) connector: Connector,
+    pub(super) commands: Vec<Command>,
 }
 
 /// What stands before a pipeline.
@@ -54,8 +60,8 @@ pub(super) fn parse(line: &str) -> Result<CommandList, String> {
         has_bash_syntax: false,
     };
     let mut list = CommandList::default();
-    let (mut connector, mut pipeline, mut command) =
-        (Connector::Always, Vec::new(), Command::default());
+    let mut connector = Connector::Always;
+    let (mut pipeline, mut command) = (Vec::new(), Command::default());
     loop {
         let token = lexer.token()?;
         match token {
@@ -75,8 +81,11 @@ pub(super) fn parse(line: &str) -> Result<CommandList, String> {
             Some(Token::Pipe) => pipeline.push(std::mem::take(&mut command)),
             Some(Token::Connector(_)) | None => {
                 pipeline.push(std::mem::take(&mut command));
-                list.pipelines
-                    .push((connector, std::mem::take(&mut pipeline)));
+                let commands = std::mem::take(&mut pipeline);
+                list.pipelines.push(Pipeline {
+                    connector,
+                    commands,
+                });
                 let Some(Token::Connector(next)) = token else {
                     break;
                 };
@@ -191,41 +200,25 @@ impl Lexer<'_> {
 mod tests {
     use super::*;
 
-    fn words(line: &str) -> Vec<String> {
-        parse(line)
-            .unwrap()
-            .pipelines
-            .remove(0)
-            .1
-            .remove(0)
-            .words
-            .into_iter()
-            .map(|word| word.text)
-            .collect()
+    fn first_words(line: &str) -> Vec<Word> {
+        let mut list = parse(line).unwrap();
+        list.pipelines[0].commands.remove(0).words
     }
 
     #[test]
     fn quotes_and_escapes() {
+        let words = first_words(r#"a'b c'"d\"\n\$" '' x\ y \.z 2 a2>f"#);
         assert_eq!(
-            words(r#"a'b c'"d\"\n\$" '' x\ y \.z 2 a2>f"#),
+            Vec::from_iter(words.iter().map(|word| &*word.text)),
             [r#"ab cd"\n$"#, "", "x y", r"\.z", "2", "a2"]
         );
     }
 
     #[test]
     fn only_unquoted_wildcards_make_a_glob() {
-        let command = parse("'a*'/**.c 'b?'")
-            .unwrap()
-            .pipelines
-            .remove(0)
-            .1
-            .remove(0);
+        let words = first_words("'a*'/**.c 'b?'");
         assert_eq!(
-            command
-                .words
-                .iter()
-                .map(|word| word.glob.as_deref())
-                .collect::<Vec<_>>(),
+            Vec::from_iter(words.iter().map(|word| word.glob.as_deref())),
             [Some("a[*]/*.c"), None]
         );
     }

@@ -22,12 +22,11 @@ struct Carried {
 }
 
 impl Shell<'_> {
-    /// Whether the pipeline passed.
     pub(super) fn run_pipeline(
         &mut self,
         commands: &[Command],
         records: &mut Vec<CommandRecord>,
-    ) -> Result<bool, Failure> {
+    ) -> Result<(), Failure> {
         let stages = commands
             .iter()
             .map(|command| Stage::resolve(command, &self.state, self.job, commands.len() > 1));
@@ -47,12 +46,7 @@ impl Shell<'_> {
             let start = records.len();
             carried = match part[0].program {
                 Program::StateChange => {
-                    self.state.change(&part[0].args).map_err(Failure::Shell)?;
-                    records.push(CommandRecord {
-                        label: part[0].label(),
-                        status: Some(Status::Exited(0)),
-                        ..CommandRecord::default()
-                    });
+                    records.push(self.change_state(&part[0])?);
                     Carried::default()
                 }
                 Program::Builtin(builtin) => {
@@ -61,7 +55,7 @@ impl Shell<'_> {
                         .and_then(|record| record.interpreter.as_ref())
                         .filter(|log| log.runs_the_test);
                     let (record, output) =
-                        self.run_builtin(builtin, &part[0], &mut streams[0], carried, writer)?;
+                        self.run_builtin(builtin, &part[0], &streams[0], carried, writer)?;
                     records.push(record);
                     output
                 }
@@ -76,18 +70,30 @@ impl Shell<'_> {
         } else {
             records.len() - 1
         };
-        records
-            .iter_mut()
-            .enumerate()
-            .for_each(|(index, record)| record.decisive = index >= counted);
-        Ok(!records[counted..].iter().any(|record| record.failed))
+        for (index, record) in records.iter_mut().enumerate() {
+            record.decisive = index >= counted;
+        }
+        if records[counted..].iter().any(|record| record.failed) {
+            return Err(Failure::Command);
+        }
+        Ok(())
     }
 
+    fn change_state(&mut self, stage: &Stage) -> Result<CommandRecord, Failure> {
+        self.state.change(&stage.args).map_err(Failure::Shell)?;
+        Ok(CommandRecord {
+            label: stage.label(),
+            status: Some(Status::Exited(0)),
+            ..CommandRecord::default()
+        })
+    }
+
+    /// `writer` is the interpreter that printed `input`, if one did.
     fn run_builtin(
         &self,
         builtin: Builtin,
         stage: &Stage,
-        streams: &mut Streams,
+        streams: &Streams,
         input: Carried,
         writer: Option<&InterpreterLog>,
     ) -> Result<(CommandRecord, Carried), Failure> {
@@ -101,8 +107,8 @@ impl Shell<'_> {
                     .map_err(|error| trouble(&format!("stdin: {error}")))?
             }
             None => {
-                (call.stdin, call.printed_by) =
-                    (input.bytes, writer.map_or(&[][..], |log| &log.inputs))
+                call.stdin = input.bytes;
+                call.printed_by = writer.map_or(&[], |log| &log.inputs);
             }
         }
         let status = call.invoke(builtin).map_err(|error| trouble(&error))?;
@@ -194,15 +200,9 @@ impl Shell<'_> {
             let gets_the_test = stage.reads(self.job.source, &self.state.cwd)
                 || (index == 0 && input.is_the_test && streams.stdin.is_none());
             let (stdio, onward, errors) = connect(streams, upstream).map_err(trouble)?;
-            let process =
-                self.start(stage, stdio)
-                    .map_err(|error| match self.state.cwd.is_dir() {
-                        true => Failure::Shell(format!("cannot start {}: {error}", stage.args[0])),
-                        false => Failure::Shell(format!(
-                            "the working folder {} does not exist",
-                            self.state.cwd.display()
-                        )),
-                    })?;
+            let process = self
+                .start(stage, stdio)
+                .map_err(|error| self.explain_no_start(stage, &error))?;
             let interpreter =
                 matches!(process, Process::Interpreter { .. }).then(|| InterpreterLog {
                     runs_the_test: gets_the_test,
@@ -226,6 +226,15 @@ impl Shell<'_> {
             last.stdout = Some(upstream);
         }
         Ok(())
+    }
+
+    fn explain_no_start(&self, stage: &Stage, error: &io::Error) -> Failure {
+        let cwd = &self.state.cwd;
+        Failure::Shell(if cwd.is_dir() {
+            format!("cannot start {}: {error}", stage.args[0])
+        } else {
+            format!("the working folder {} does not exist", cwd.display())
+        })
     }
 }
 
@@ -258,11 +267,11 @@ fn connect(
 fn judge(record: &mut CommandRecord, stage: &Stage, streams: Streams, is_last: bool) {
     record.failed = !record.status.is_some_and(|status| stage.passes(status));
     if record.failed {
-        let files = streams
-            .written_files
-            .into_iter()
-            .filter_map(|path| Some((Clip::of(&builtins::read_file(&path).ok()?), path)));
-        record.redirected = files.map(|(clip, path)| (path, clip)).collect();
+        for path in streams.written_files {
+            if let Ok(bytes) = builtins::read_file(&path) {
+                record.redirected.push((path, Clip::of(&bytes)));
+            }
+        }
     } else if !is_last {
         record.stdout = Clip::default();
     }

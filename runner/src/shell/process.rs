@@ -3,7 +3,7 @@
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Child, Command};
 use std::time::Duration;
 
 use rustix::process::{
@@ -13,6 +13,9 @@ use rustix::process::{
 
 use super::Status;
 use crate::interpreter::Executor;
+
+const BUSY_RETRIES: u32 = 100;
+const BUSY_PAUSE: Duration = Duration::from_millis(2);
 
 #[derive(Default)]
 pub(super) struct ProcessGroup {
@@ -37,20 +40,7 @@ pub(super) enum Process {
 impl ProcessGroup {
     pub(super) fn spawn(&mut self, command: &mut Command) -> io::Result<Process> {
         command.process_group(Pid::as_raw(self.leader));
-        // A file that this test has just written may still be open in another thread's child,
-        // between its fork and its exec.
-        let mut retries = 0..100;
-        let child = loop {
-            match command.spawn() {
-                Err(error)
-                    if error.kind() == io::ErrorKind::ExecutableFileBusy
-                        && retries.next().is_some() =>
-                {
-                    std::thread::sleep(Duration::from_millis(2))
-                }
-                result => break result?,
-            }
-        };
+        let child = spawn_when_not_busy(command)?;
         let pid = Pid::from_child(&child);
         let is_leader = *self.leader.get_or_insert(pid) == pid;
         Ok(Process::Program {
@@ -96,6 +86,20 @@ impl Process {
             let _ = kill_process_group(pid, signal).or_else(|_| kill_process(pid, signal));
         }
     }
+}
+
+/// A file that this test has just written may still be open in another thread's child, between
+/// its fork and its exec.
+fn spawn_when_not_busy(command: &mut Command) -> io::Result<Child> {
+    for _ in 0..BUSY_RETRIES {
+        match command.spawn() {
+            Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => {
+                std::thread::sleep(BUSY_PAUSE)
+            }
+            result => return result,
+        }
+    }
+    command.spawn()
 }
 
 /// The status of a program that has exited.

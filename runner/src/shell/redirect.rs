@@ -8,7 +8,7 @@ use std::rc::Rc;
 use rustix::fs::OFlags;
 
 use super::parse::Redirect;
-use super::stage::expand;
+use super::words::expand;
 
 pub(super) struct Streams {
     /// `None`: the previous command's output.

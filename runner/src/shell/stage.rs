@@ -1,14 +1,15 @@
 //! One command of a pipeline, resolved: its arguments, its environment, and who runs it.
 
-use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
 
 use super::builtins::{self, Builtin};
-use super::parse::{Command, Redirect, Word};
+use super::negation::{self, Negation};
+use super::parse::{Command, Redirect};
 use super::state::{STATE_COMMANDS, State};
+use super::words::expand;
 use super::{Job, Status};
 use crate::config::{Environment, ShellKind};
 
@@ -18,6 +19,7 @@ pub(super) struct Stage<'a> {
     pub(super) args: Vec<String>,
     /// `None` unless the command has an environment of its own.
     own_environment: Option<Environment>,
+    under_env: bool,
     pub(super) redirects: &'a [Redirect],
     /// Outermost first.
     negations: Vec<Negation>,
@@ -29,33 +31,6 @@ pub(super) enum Program {
     External(PathBuf),
     /// `warplit repl`, and the arguments after `repl`.
     Interpreter(PathBuf, Vec<String>),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Negation {
-    Not,
-    NotCrash,
-    Bang,
-}
-
-/// Whether a command with this status passes under these negations. As with LLVM's `not`, a crash
-/// is not the failure that a plain `not` expects.
-pub(super) fn passes(negations: &[Negation], status: Status) -> bool {
-    let (mut passed, mut crashed) = (
-        status == Status::Exited(0),
-        matches!(status, Status::Signaled(_)),
-    );
-    let mut unexpected_crash = false;
-    for negation in negations.iter().rev() {
-        unexpected_crash |= crashed && *negation == Negation::Not;
-        passed = if *negation == Negation::NotCrash {
-            crashed
-        } else {
-            !passed
-        };
-        crashed = false;
-    }
-    passed && !unexpected_crash
 }
 
 impl<'a> Stage<'a> {
@@ -73,46 +48,46 @@ impl<'a> Stage<'a> {
             program: Program::StateChange,
             args,
             own_environment: None,
+            under_env: false,
             redirects: &command.redirects,
             negations: Vec::new(),
         };
-        let under_env = stage.strip_prefixes(state, job.shell)?;
-        let name = stage.args[0].as_str();
-        let changes_state = STATE_COMMANDS.contains(&name);
-        if job.shell == ShellKind::Internal
-            && (changes_state
-                || [":", "mkdir", "rm"].contains(&name)
-                || (name == "echo" && !in_pipeline))
-        {
-            let misuses = [
-                (in_pipeline, "in a pipeline"),
-                (under_env, "under `env`"),
-                (
-                    stage.negations.contains(&Negation::NotCrash),
-                    "under `not --crash`",
-                ),
-            ];
-            if let Some((_, place)) = misuses.iter().find(|misuse| misuse.0) {
-                return Err(format!("the built-in `{name}` cannot run {place}"));
-            }
+        stage.strip_prefixes(state, job.shell)?;
+        if job.shell == ShellKind::Internal {
+            stage.refuse_misplaced_builtin(in_pipeline)?;
         }
-        if !changes_state {
+        if !STATE_COMMANDS.contains(&&*stage.args[0]) {
             stage.program = stage.find_program(state, job)?;
         }
         Ok(stage)
     }
 
-    /// Takes `not`, `!`, `env` and `NAME=value` off the front, and says whether `env` was there.
-    fn strip_prefixes(&mut self, state: &State, shell: ShellKind) -> Result<bool, String> {
+    /// lit runs some commands in its own process, and so refuses them where one would be needed.
+    fn refuse_misplaced_builtin(&self, in_pipeline: bool) -> Result<(), String> {
+        let name = self.args[0].as_str();
+        let has_no_process = STATE_COMMANDS.contains(&name)
+            || [":", "mkdir", "rm"].contains(&name)
+            || (name == "echo" && !in_pipeline);
+        let place = if !has_no_process {
+            return Ok(());
+        } else if in_pipeline {
+            "in a pipeline"
+        } else if self.under_env {
+            "under `env`"
+        } else if self.negations.contains(&Negation::NotCrash) {
+            "under `not --crash`"
+        } else {
+            return Ok(());
+        };
+        Err(format!("the built-in `{name}` cannot run {place}"))
+    }
+
+    /// Takes `not`, `!`, `env` and `NAME=value` off the front.
+    fn strip_prefixes(&mut self, state: &State, shell: ShellKind) -> Result<(), String> {
         let args = std::mem::take(&mut self.args);
-        let (mut rest, mut under_env, mut takes_options) = (&args[..], false, false);
+        let (mut rest, mut takes_options) = (&args[..], false);
         while let [first, tail @ ..] = rest {
             let second = tail.first().map(String::as_str);
-            let mut environment = || {
-                self.own_environment
-                    .take()
-                    .unwrap_or_else(|| state.environment.clone())
-            };
             let mut length = 1;
             match (first.as_str(), first.split_once('=')) {
                 ("not", _) if second == Some("--crash") => {
@@ -125,19 +100,17 @@ impl<'a> Stage<'a> {
                     if shell == ShellKind::Internal
                         || second.is_some_and(|word| !word.starts_with('-')) =>
                 {
-                    under_env = true
+                    self.under_env = true
                 }
                 ("-i", _) if takes_options => self.own_environment = Some(Environment::new()),
                 ("-u", _) if takes_options => {
-                    let mut changed = environment();
-                    changed.remove(OsStr::new(second.unwrap_or_default()));
-                    self.own_environment = Some(changed);
+                    let name = OsStr::new(second.unwrap_or_default());
+                    self.environment_mut(state).remove(name);
                     length = rest.len().min(2);
                 }
                 (_, Some((name, value))) if takes_options || is_variable_name(name) => {
-                    let mut changed = environment();
-                    changed.insert(name.into(), value.into());
-                    self.own_environment = Some(changed);
+                    self.environment_mut(state)
+                        .insert(name.into(), value.into());
                 }
                 _ => break,
             }
@@ -149,7 +122,7 @@ impl<'a> Stage<'a> {
             [] => return Err(format!("`{}` needs a command after it", args.join(" "))),
             _ => rest.to_vec(),
         };
-        Ok(under_env)
+        Ok(())
     }
 
     fn find_program(&self, state: &State, job: &Job) -> Result<Program, String> {
@@ -157,45 +130,45 @@ impl<'a> Stage<'a> {
         if let Some(builtin) = builtins::find(&self.args, &state.cwd, job.shell) {
             return Ok(Program::Builtin(builtin));
         }
-        let search = self
-            .environment(state)
-            .get(OsStr::new("PATH"))
-            .or(state.environment.get(OsStr::new("PATH")));
-        let path = if name.contains('/') {
-            Some(state.cwd.join(name)).filter(|path| path.exists())
-        } else {
-            let is_runnable = |path: &PathBuf| {
-                path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
-            };
-            search.and_then(|search| {
-                std::env::split_paths(search)
-                    .map(|folder| state.cwd.join(folder).join(name))
-                    .find(is_runnable)
-            })
-        };
-        let path = path.ok_or_else(|| match name.starts_with('%') {
-            true => format!("`{name}`: command not found: no substitution has that name"),
-            false => format!("`{name}`: command not found"),
-        })?;
+        let path = self
+            .locate(state)
+            .ok_or_else(|| match name.starts_with('%') {
+                true => format!("`{name}`: command not found: no substitution has that name"),
+                false => format!("`{name}`: command not found"),
+            })?;
         if !job.interpreter.is_this_executable(&path) {
             return Ok(Program::External(path));
         }
-        let tail = |skipped: usize| self.args.iter().skip(skipped).cloned();
-        Ok(
-            match (program_name(name), self.args.get(1).map(String::as_str)) {
-                ("cling", _) => Program::Interpreter(
-                    path,
-                    std::iter::once(crate::CLING_FLAG.into())
-                        .chain(tail(1))
-                        .collect(),
-                ),
-                ("FileCheck", _) if builtins::filecheck::is_bounded(&self.args, &state.cwd) => {
-                    Program::Builtin(builtins::filecheck::run)
-                }
-                (_, Some("repl")) => Program::Interpreter(path, tail(2).collect()),
-                _ => Program::External(path),
-            },
-        )
+        let second = self.args.get(1).map(String::as_str);
+        Ok(match (program_name(name), second) {
+            ("cling", _) => {
+                let args = [&[crate::CLING_FLAG.into()], &self.args[1..]].concat();
+                Program::Interpreter(path, args)
+            }
+            ("FileCheck", _) if builtins::filecheck::is_bounded(&self.args, &state.cwd) => {
+                Program::Builtin(builtins::filecheck::run)
+            }
+            (_, Some("repl")) => Program::Interpreter(path, self.args[2..].to_vec()),
+            _ => Program::External(path),
+        })
+    }
+
+    /// The program's file. Under `env -i` it is still looked for on the shell's PATH.
+    fn locate(&self, state: &State) -> Option<PathBuf> {
+        let name = &self.args[0];
+        if name.contains('/') {
+            return Some(state.cwd.join(name)).filter(|path| path.exists());
+        }
+        let variable = OsStr::new("PATH");
+        let own = self.environment(state).get(variable);
+        std::env::split_paths(own.or(state.environment.get(variable))?)
+            .map(|folder| state.cwd.join(folder).join(name))
+            .find(|path| path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok())
+    }
+
+    fn environment_mut(&mut self, state: &State) -> &mut Environment {
+        self.own_environment
+            .get_or_insert_with(|| state.environment.clone())
     }
 
     pub(super) fn environment<'s>(&'s self, state: &'s State) -> &'s Environment {
@@ -218,21 +191,17 @@ impl<'a> Stage<'a> {
     }
 
     pub(super) fn passes(&self, status: Status) -> bool {
-        passes(&self.negations, status)
+        negation::passes(&self.negations, status)
     }
 
     pub(super) fn label(&self) -> String {
-        let prefixes = self.negations.iter().map(|negation| match negation {
-            Negation::Not => "not ",
-            Negation::NotCrash => "not --crash ",
-            Negation::Bang => "! ",
-        });
+        let prefixes = self.negations.iter().map(|negation| negation.spelling());
         let name = if let Program::Interpreter(..) = self.program {
             "%cling"
         } else {
             program_name(&self.args[0])
         };
-        prefixes.chain([name]).collect()
+        Vec::from_iter(prefixes.chain([name])).join(" ")
     }
 
     /// Whether `file` is an argument or is redirected to stdin.
@@ -258,69 +227,4 @@ fn is_variable_name(text: &str) -> bool {
     !text.is_empty()
         && !text.starts_with(|c: char| c.is_ascii_digit())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
-/// The files that a glob matches, sorted, or else the word itself with `%{readfile:...}` filled in.
-pub(super) fn expand(word: &Word, cwd: &Path) -> Result<Vec<String>, String> {
-    if let Some(pattern) = &word.glob {
-        let pattern = Path::new(&glob::Pattern::escape(&cwd.to_string_lossy())).join(pattern);
-        let options = glob::MatchOptions {
-            require_literal_leading_dot: true,
-            ..glob::MatchOptions::new()
-        };
-        let paths = glob::glob_with(&pattern.to_string_lossy(), options)
-            .into_iter()
-            .flatten()
-            .flatten();
-        let matches: Vec<_> = paths.map(|path| path.display().to_string()).collect();
-        if !matches.is_empty() {
-            return Ok(matches);
-        }
-    }
-    let read = |file: &str| match builtins::read_file(&cwd.join(file)) {
-        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
-        Err(error) => Err(format!("%{{readfile:{file}}}: {error}")),
-    };
-    Ok(vec![replace_readfile(&word.text, read)?.into_owned()])
-}
-
-pub(super) fn replace_readfile<E>(
-    text: &str,
-    mut value: impl FnMut(&str) -> Result<String, E>,
-) -> Result<Cow<'_, str>, E> {
-    let (mut result, mut rest) = (String::new(), text);
-    while let Some((before, (file, after))) = rest
-        .split_once("%{readfile:")
-        .and_then(|(before, inner)| Some((before, inner.split_once('}')?)))
-    {
-        result.extend([before, &value(file)?]);
-        rest = after;
-    }
-    Ok(if rest.len() == text.len() {
-        text.into()
-    } else {
-        (result + rest).into()
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Negation::{Bang, Not, NotCrash};
-    use super::*;
-
-    #[test]
-    fn a_crash_passes_only_where_it_is_asked_for() {
-        let statuses = [Status::Exited(0), Status::Exited(3), Status::Signaled(11)];
-        for (negations, expected) in [
-            (&[][..], [true, false, false]),
-            (&[Not], [false, true, false]),
-            (&[Not, Not], [true, false, false]),
-            (&[Not, Not, Not], [false, true, false]),
-            (&[NotCrash], [false, false, true]),
-            (&[Not, NotCrash], [true, true, false]),
-            (&[Bang], [false, true, true]),
-        ] {
-            assert_eq!(statuses.map(|status| passes(negations, status)), expected);
-        }
-    }
 }

@@ -14,6 +14,7 @@ pub(super) struct State {
     pub(super) process_setup: String,
 }
 
+const ULIMIT_BLOCK_BYTES: u64 = 512;
 pub(super) const STATE_COMMANDS: [&str; 6] = ["cd", "export", "popd", "pushd", "ulimit", "umask"];
 
 impl State {
@@ -51,7 +52,7 @@ impl State {
             ["ulimit", option @ ("-f" | "-n" | "-s" | "-v"), value] => {
                 let limit = match value.parse::<u64>() {
                     // lit counts a file's size in bytes, and `sh` in blocks.
-                    Ok(bytes) if option == "-f" => bytes.div_ceil(512).to_string(),
+                    Ok(bytes) if option == "-f" => bytes.div_ceil(ULIMIT_BLOCK_BYTES).to_string(),
                     Err(_) if value != "unlimited" => {
                         return Err(format!("ulimit: `{value}` is not a number"));
                     }

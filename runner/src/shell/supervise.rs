@@ -8,8 +8,9 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Signal;
 
 use super::process::{Process, try_wait};
-use super::{Clip, CommandRecord, Diagnostic, Failure, InputMark, Shell, Status};
+use super::{Clip, CommandRecord, Diagnostic, Failure, InputMark, Shell};
 use crate::interpreter::ExecutorEvent;
+use crate::run::Cancel;
 
 /// The most that one command may write to the report or to a built-in command.
 pub(crate) const MAX_STREAM_BYTES: usize = 256 << 20;
@@ -22,6 +23,9 @@ const SIGNAL_GRACE: [(Signal, Duration); 2] = [
 ];
 /// How often to look at a process that has no descriptor to wait on.
 const TICK: Duration = Duration::from_millis(1);
+const READ_BYTES: usize = 64 << 10;
+/// Linux's default for `fs.pipe-max-size`.
+const MAX_PIPE_BYTES: usize = 1 << 20;
 
 /// Neighbouring processes of a pipeline.
 #[derive(Default)]
@@ -42,6 +46,13 @@ pub(super) struct Member {
     pub(super) record: CommandRecord,
 }
 
+/// Which parts of a member need attention.
+struct Ready {
+    stdout: bool,
+    stderr: bool,
+    process: bool,
+}
+
 impl Shell<'_> {
     /// Waits until every process has exited and every pipe is closed.
     pub(super) fn supervise(&self, segment: &mut Segment) -> Result<(), Failure> {
@@ -49,16 +60,12 @@ impl Shell<'_> {
         loop {
             self.check_clock()?;
             if !segment.is_running() {
-                let Some(holder) = segment
-                    .members
-                    .iter()
-                    .find(|member| member.stdout.is_some() || member.stderr.is_some())
+                let Some(holder) = segment.members.iter().find(|member| member.has_open_pipe())
                 else {
                     return Ok(());
                 };
-                if Instant::now()
-                    >= *grace_ends.get_or_insert_with(|| Instant::now() + HELD_PIPE_GRACE)
-                {
+                let now = Instant::now();
+                if now >= *grace_ends.get_or_insert(now + HELD_PIPE_GRACE) {
                     return Err(Failure::HeldPipe {
                         program: holder.record.label.clone(),
                     });
@@ -68,17 +75,9 @@ impl Shell<'_> {
             segment
                 .step(Some(self.job.cancel), until)
                 .map_err(|error| Failure::Shell(format!("lost track of a process: {error}")))?;
-            let is_flooding = |record: &&CommandRecord| {
-                record.stdout.total().max(record.stderr.total()) > MAX_STREAM_BYTES
-            };
-            if let Some(record) = segment
-                .members
-                .iter()
-                .map(|member| &member.record)
-                .find(is_flooding)
-            {
+            if let Some(member) = segment.members.iter().find(|member| member.is_flooding()) {
                 return Err(Failure::Flood {
-                    program: record.label.clone(),
+                    program: member.record.label.clone(),
                 });
             }
         }
@@ -86,32 +85,23 @@ impl Shell<'_> {
 
     /// Asks the processes to stop, and then makes them.
     pub(super) fn terminate(&self, segment: &mut Segment) {
-        let running: Vec<bool> = segment
-            .members
-            .iter()
-            .map(|member| member.process.is_some())
+        let cut_short: Vec<usize> = (0..segment.members.len())
+            .filter(|&index| segment.members[index].process.is_some())
             .collect();
         (segment.feed, segment.collected) = (None, None);
         for (signal, grace) in SIGNAL_GRACE {
             self.group.signal(signal);
-            segment
-                .members
-                .iter()
-                .flat_map(|member| &member.process)
-                .for_each(|process| process.signal(signal));
+            for process in segment.members.iter().flat_map(|member| &member.process) {
+                process.signal(signal);
+            }
             let until = Instant::now() + grace;
             while segment.is_running()
                 && Instant::now() < until
                 && segment.step(None, Some(until)).is_ok()
             {}
         }
-        for (member, _) in segment
-            .members
-            .iter_mut()
-            .zip(running)
-            .filter(|(_, was_running)| *was_running)
-        {
-            member.record.status = None;
+        for index in cut_short {
+            segment.members[index].record.status = None;
         }
     }
 }
@@ -122,41 +112,30 @@ impl Segment<'_> {
     }
 
     /// Waits for something to happen, and deals with it.
-    fn step(
-        &mut self,
-        cancel: Option<&crate::run::Cancel>,
-        until: Option<Instant>,
-    ) -> io::Result<()> {
+    fn step(&mut self, cancel: Option<&Cancel>, until: Option<Instant>) -> io::Result<()> {
         let ready = self.wait(cancel, until)?;
         self.write_feed();
         let count = self.members.len();
-        for (index, (member, [stdout, stderr, process])) in
-            self.members.iter_mut().zip(ready).enumerate()
-        {
+        for (index, (member, ready)) in self.members.iter_mut().zip(ready).enumerate() {
             let mut collected = self.collected.as_mut().filter(|_| index + 1 == count);
-            if stdout {
+            if ready.stdout {
                 drain(
                     &mut member.stdout,
                     &mut member.record.stdout,
                     collected.as_deref_mut(),
                 )?;
             }
-            if stderr {
+            if ready.stderr {
                 drain(&mut member.stderr, &mut member.record.stderr, None)?;
             }
-            if process {
+            if ready.process {
                 member.attend(collected)?;
             }
         }
         Ok(())
     }
 
-    /// For each member, whether its stdout, its stderr and its process need attention.
-    fn wait(
-        &self,
-        cancel: Option<&crate::run::Cancel>,
-        until: Option<Instant>,
-    ) -> io::Result<Vec<[bool; 3]>> {
+    fn wait(&self, cancel: Option<&Cancel>, until: Option<Instant>) -> io::Result<Vec<Ready>> {
         let sources = self.members.iter().map(|member| {
             [
                 member.stdout.as_ref().map(AsFd::as_fd),
@@ -177,24 +156,11 @@ impl Segment<'_> {
                 .iter()
                 .map(|(pipe, _)| PollFd::new(pipe, PollFlags::OUT)),
         );
-        let is_silent = |member: &Member| {
-            member
-                .process
-                .as_ref()
-                .is_some_and(|process| process.notice().is_none())
-        };
-        let tick = self.members.iter().any(is_silent).then_some(TICK);
-        let timeout = until
-            .map(|until| until.saturating_duration_since(Instant::now()))
-            .into_iter()
-            .chain(tick)
-            .min();
-        match poll(
-            &mut descriptors,
-            timeout
-                .and_then(|timeout| Timespec::try_from(timeout).ok())
-                .as_ref(),
-        ) {
+        let tick = self.members.iter().any(Member::is_silent).then_some(TICK);
+        let remaining = until.map(|until| until.saturating_duration_since(Instant::now()));
+        let timeout = remaining.into_iter().chain(tick).min();
+        let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
+        match poll(&mut descriptors, timeout.as_ref()) {
             Ok(_) | Err(rustix::io::Errno::INTR) => {}
             Err(error) => return Err(error.into()),
         }
@@ -204,7 +170,11 @@ impl Segment<'_> {
         let ready = sources.zip(&self.members).map(|(fds, member)| {
             let [stdout, stderr, process] =
                 fds.map(|fd| fd.is_some() && events.next() == Some(true));
-            [stdout, stderr, process || is_silent(member)]
+            Ready {
+                stdout,
+                stderr,
+                process: process || member.is_silent(),
+            }
         });
         Ok(ready.collect())
     }
@@ -223,59 +193,88 @@ impl Segment<'_> {
 }
 
 impl Member {
+    fn has_open_pipe(&self) -> bool {
+        self.stdout.is_some() || self.stderr.is_some()
+    }
+
+    fn is_flooding(&self) -> bool {
+        self.record.stdout.total().max(self.record.stderr.total()) > MAX_STREAM_BYTES
+    }
+
+    /// Whether it is running, with no descriptor to say when it has exited.
+    fn is_silent(&self) -> bool {
+        self.process
+            .as_ref()
+            .is_some_and(|process| process.notice().is_none())
+    }
+
+    /// Takes the process's exit status, or the interpreter's next event.
     fn attend(&mut self, collected: Option<&mut Vec<u8>>) -> io::Result<()> {
-        let Some(process) = &mut self.process else {
-            return Ok(());
-        };
-        let status = match process {
-            Process::Program { pid, is_leader, .. } => try_wait(*pid, *is_leader)?,
-            Process::Interpreter {
-                executor,
-                outlives_the_test,
-            } => {
-                let log = self.record.interpreter.get_or_insert_default();
-                match executor.next_event() {
-                    Ok(ExecutorEvent::Input {
-                        first_line,
-                        last_line,
-                    }) => {
-                        drain(&mut self.stdout, &mut self.record.stdout, collected)?;
-                        log.inputs.push(InputMark {
-                            offset: self.record.stdout.total(),
-                            first_line,
-                            last_line,
-                        });
-                        // If it has died since, its next event says how.
-                        let _ = executor.resume();
-                    }
-                    Ok(ExecutorEvent::FileRead(path)) => log.files.push(path),
-                    Ok(ExecutorEvent::Diagnostic {
-                        severity,
-                        script_line,
-                        message,
-                    }) => log.diagnostics.push(Diagnostic {
-                        severity,
-                        line: script_line,
-                        message,
-                    }),
-                    Ok(ExecutorEvent::Exited(status)) => {
-                        if !*outlives_the_test {
-                            process.signal(Signal::KILL);
-                        }
-                        (self.record.status, self.process) = (Some(Status::from(status)), None);
-                    }
-                    Ok(_) => {}
-                    Err(error) => {
-                        process.signal(Signal::KILL);
-                        self.process = None;
-                        return Err(error);
-                    }
+        match &mut self.process {
+            Some(Process::Program { pid, is_leader, .. }) => {
+                if let Some(status) = try_wait(*pid, *is_leader)? {
+                    (self.record.status, self.process) = (Some(status), None);
                 }
-                None
+                Ok(())
             }
-        };
-        if status.is_some() {
-            (self.record.status, self.process) = (status, None);
+            Some(Process::Interpreter { executor, .. }) => match executor.next_event() {
+                Ok(event) => self.record_event(event, collected),
+                Err(error) => {
+                    if let Some(process) = self.process.take() {
+                        process.signal(Signal::KILL);
+                    }
+                    Err(error)
+                }
+            },
+            None => Ok(()),
+        }
+    }
+
+    fn record_event(
+        &mut self,
+        event: ExecutorEvent,
+        collected: Option<&mut Vec<u8>>,
+    ) -> io::Result<()> {
+        let log = self.record.interpreter.get_or_insert_default();
+        match event {
+            ExecutorEvent::Input {
+                first_line,
+                last_line,
+            } => {
+                drain(&mut self.stdout, &mut self.record.stdout, collected)?;
+                log.inputs.push(InputMark {
+                    offset: self.record.stdout.total(),
+                    first_line,
+                    last_line,
+                });
+                if let Some(Process::Interpreter { executor, .. }) = &mut self.process {
+                    // If it has died since, its next event says how.
+                    let _ = executor.resume();
+                }
+            }
+            ExecutorEvent::FileRead(path) => log.files.push(path),
+            ExecutorEvent::Diagnostic {
+                severity,
+                script_line,
+                message,
+            } => log.diagnostics.push(Diagnostic {
+                severity,
+                line: script_line,
+                message,
+            }),
+            ExecutorEvent::Exited(status) => {
+                self.record.status = Some(status.into());
+                if let Some(
+                    process @ Process::Interpreter {
+                        outlives_the_test: false,
+                        ..
+                    },
+                ) = self.process.take()
+                {
+                    process.signal(Signal::KILL);
+                }
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -287,9 +286,9 @@ fn drain(
     clip: &mut Clip,
     mut all: Option<&mut Vec<u8>>,
 ) -> io::Result<()> {
-    let mut buffer = [0; 64 << 10];
+    let mut buffer = [0; READ_BYTES];
     // A writer that never pauses must not keep us from the clock. This empties the largest pipe.
-    for _ in 0..17 {
+    for _ in 0..=MAX_PIPE_BYTES / READ_BYTES {
         let Some(reader) = pipe else { break };
         match reader.read(&mut buffer) {
             Ok(0) => *pipe = None,

@@ -51,13 +51,11 @@ impl Options {
         match [old, new].map(|path| self.recursive && call.cwd.join(path).is_dir()) {
             [true, true] => self.compare_folders(call, old, new),
             [false, false] => self.compare_files(call, old, new),
-            _ => Ok(writeln!(
-                call.stdout,
-                "Only one of {} and {} is a folder",
-                old.display(),
-                new.display()
-            )
-            .is_ok()),
+            _ => {
+                let (old, new) = (old.display(), new.display());
+                writeln!(call.stdout, "Only one of {old} and {new} is a folder")?;
+                Ok(true)
+            }
         }
     }
 

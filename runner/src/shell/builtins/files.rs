@@ -58,11 +58,12 @@ pub(super) fn rm(call: &mut Call) -> Result<u8> {
             None | Some(b"." | b"..")
         );
         ensure!(!ends_in_dots, "refusing to remove `{}`", name.display());
-        match if is_folder && options.recursive {
+        let removed = if is_folder && options.recursive {
             fs::remove_dir_all(&path)
         } else {
             fs::remove_file(&path)
-        } {
+        };
+        match removed {
             Err(error)
                 if options.force
                     && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
@@ -109,10 +110,9 @@ fn split(source: &[u8], leading_lines: bool) -> Result<Vec<(&str, Vec<u8>)>> {
             .or(line.get(1..))
             .unwrap_or_default();
         let Some(name) = after_comment.strip_prefix(b"--- ") else {
-            parts
-                .last_mut()
-                .into_iter()
-                .for_each(|(_, contents)| contents.extend(line));
+            if let Some((_, contents)) = parts.last_mut() {
+                contents.extend(line);
+            }
             continue;
         };
         let name = str::from_utf8(name)?.trim_end_matches(['\r', '\n']);

@@ -3,23 +3,20 @@
 mod diff;
 pub(super) mod filecheck;
 mod files;
+pub(super) mod linked;
 mod text;
 
-use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Read, Write};
-use std::os::unix::fs::FileTypeExt;
+use std::io::{self, Read};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
 use anyhow::Result;
+use rustix::fs::{Mode, OFlags};
 
-use super::stage::{Negation, passes};
 use super::{InputMark, MAX_STREAM_BYTES};
 use crate::config::{Environment, ShellKind};
 use crate::script::Problem;
-
-/// The tools that a test's PATH offers to bash and to other programs, as links to this executable.
-pub(crate) const LINKED_TOOLS: [&str; 4] = ["FileCheck", "count", "not", "split-file"];
 
 /// Returns the exit status. An error is printed and becomes status 1, but one in the arguments
 /// ends the test, so that `not` cannot turn it into a pass.
@@ -106,9 +103,8 @@ pub(super) fn find(args: &[String], cwd: &Path, shell: ShellKind) -> Option<Buil
 }
 
 pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let flags =
-        rustix::fs::OFlags::RDONLY | rustix::fs::OFlags::NONBLOCK | rustix::fs::OFlags::CLOEXEC;
-    read_regular(&rustix::fs::open(path, flags, rustix::fs::Mode::empty())?.into())
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    read_regular(&rustix::fs::open(path, flags, Mode::empty())?.into())
 }
 
 /// Refuses what could block or never end, since no timeout can stop a built-in command.
@@ -116,7 +112,9 @@ pub(super) fn read_regular(file: &File) -> io::Result<Vec<u8>> {
     let metadata = file.metadata()?;
     let is_null = || {
         metadata.file_type().is_char_device()
-            && std::os::unix::fs::MetadataExt::rdev(&metadata) == rustix::fs::makedev(1, 3)
+            && Path::new("/dev/null")
+                .metadata()
+                .is_ok_and(|null| null.rdev() == metadata.rdev())
     };
     if !metadata.is_file() && !is_null() {
         return Err(io::Error::other("not a regular file"));
@@ -130,44 +128,4 @@ pub(super) fn read_regular(file: &File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     file.take(MAX_STREAM_BYTES as u64).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-/// Acts as `count`, `not` or `split-file` for a whole process.
-pub(crate) fn run_linked_tool(name: &str, args: Vec<OsString>) -> Result<u8> {
-    if name == "not" {
-        let crash = args.first().is_some_and(|first| first == "--crash");
-        let [program, rest @ ..] = &args[usize::from(crash)..] else {
-            anyhow::bail!("`not` needs a command after it")
-        };
-        return Ok(
-            match std::process::Command::new(program).args(rest).status() {
-                Ok(status) => u8::from(!passes(
-                    &[if crash {
-                        Negation::NotCrash
-                    } else {
-                        Negation::Not
-                    }],
-                    status.into(),
-                )),
-                Err(error) => anyhow::bail!("not: cannot start {}: {error}", program.display()),
-            },
-        );
-    }
-    let args: Vec<String> = std::iter::once(name.to_owned())
-        .chain(args.iter().map(|arg| arg.display().to_string()))
-        .collect();
-    let environment = Environment::new();
-    let mut call = Call::new(&args, Path::new("."), &environment);
-    if name == "count" || args.iter().any(|arg| arg == "-") {
-        io::stdin().read_to_end(&mut call.stdin)?;
-    }
-    let status = call
-        .invoke(if name == "count" {
-            text::count
-        } else {
-            files::split_file
-        })
-        .map_err(anyhow::Error::msg)?;
-    io::stderr().write_all(&call.stderr)?;
-    Ok(status)
 }

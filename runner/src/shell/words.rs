@@ -1,0 +1,45 @@
+//! What a word stands for when its command runs: globs and `%{readfile:...}`.
+
+use std::path::Path;
+
+use super::builtins;
+use super::parse::Word;
+
+/// The files that a glob matches, sorted, or else the word itself with `%{readfile:...}` filled in.
+pub(super) fn expand(word: &Word, cwd: &Path) -> Result<Vec<String>, String> {
+    if let Some(pattern) = &word.glob {
+        let pattern = Path::new(&glob::Pattern::escape(&cwd.to_string_lossy())).join(pattern);
+        let options = glob::MatchOptions {
+            require_literal_leading_dot: true,
+            ..glob::MatchOptions::new()
+        };
+        let paths = glob::glob_with(&pattern.to_string_lossy(), options)
+            .into_iter()
+            .flatten()
+            .flatten();
+        let matches: Vec<_> = paths.map(|path| path.display().to_string()).collect();
+        if !matches.is_empty() {
+            return Ok(matches);
+        }
+    }
+    let read = |file: &str| match builtins::read_file(&cwd.join(file)) {
+        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        Err(error) => Err(format!("%{{readfile:{file}}}: {error}")),
+    };
+    Ok(vec![replace_readfile(&word.text, read)?])
+}
+
+/// `text` with each `%{readfile:FILE}` replaced by the `value` of FILE.
+pub(super) fn replace_readfile<E>(
+    text: &str,
+    mut value: impl FnMut(&str) -> Result<String, E>,
+) -> Result<String, E> {
+    let (mut result, mut rest) = (String::new(), text);
+    while let Some((before, inner)) = rest.split_once("%{readfile:")
+        && let Some((file, after)) = inner.split_once('}')
+    {
+        result.extend([before, &value(file)?]);
+        rest = after;
+    }
+    Ok(result + rest)
+}
