@@ -54,6 +54,18 @@ void wl_ir_replace_address(LLVMValueRef function, LLVMValueRef replacement);
 bool wl_ir_initial_bytes(LLVMValueRef variable, uint8_t *zeroed, WlSink relocations);
 void wl_ir_use_emulated_tls(LLVMTargetMachineRef);
 
+// Writing modules out.
+
+// The passes that turn a module into an object file. The machine must outlive them.
+struct WlObjectWriter;
+
+// Null if the machine writes no object files.
+WlObjectWriter *wl_object_writer_create(LLVMTargetMachineRef);
+void wl_object_writer_run(WlObjectWriter *, LLVMModuleRef, WlSink object);
+void wl_object_writer_dispose(WlObjectWriter *);
+// With no symbol table, which only a system linker reads.
+void wl_write_bitcode(LLVMModuleRef, WlSink bitcode);
+
 // Running the user's code.
 
 enum WlEnding : int32_t { WlReturned, WlThrew, WlSignalled, WlExited, WlInterrupted };

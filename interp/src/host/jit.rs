@@ -6,18 +6,20 @@ use std::ffi::{CStr, CString};
 
 use inkwell::context::Context;
 use inkwell::module::Module;
-use inkwell::targets::{FileType, TargetMachine};
 use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;
 
-use crate::ir::target;
+use crate::ir::{ObjectWriter, edit, target};
 
-/// With a back end for each optimisation level in use.
-pub(crate) struct Jit(LLVMOrcLLJITRef, HashMap<u8, TargetMachine>);
+pub(crate) struct Jit {
+    orc: LLVMOrcLLJITRef,
+    /// By optimisation level.
+    writers: HashMap<u8, ObjectWriter>,
+}
 
-// SAFETY: ORC may be called from any thread.
+// SAFETY: ORC may be called from any thread, and the writers are reached through `&mut` alone.
 unsafe impl Send for Jit {}
 
 fn check(error: LLVMErrorRef) -> Result<(), String> {
@@ -44,32 +46,30 @@ impl Jit {
         let mut jit = std::ptr::null_mut();
         // SAFETY: a null builder means the defaults.
         check(unsafe { LLVMOrcCreateLLJIT(&raw mut jit, std::ptr::null_mut()) })?;
-        Ok(Self(jit, HashMap::new()))
+        Ok(Self {
+            orc: jit,
+            writers: HashMap::new(),
+        })
     }
 
-    /// Links one empty function, so that LLVM sets itself up now and not in every forked child.
+    /// Links a sample, so that LLVM sets itself up now and not in every forked child.
     pub(crate) fn warmed_up(mut self) -> Result<Self, String> {
-        const NAME: &str = "__warplit_warm_up";
         let context = Context::create();
-        let (module, builder) = (context.create_module(NAME), context.create_builder());
-        let function = module.add_function(NAME, context.void_type().fn_type(&[], false), None);
-        builder.position_at_end(context.append_basic_block(function, ""));
-        builder
-            .build_return(None)
-            .map_err(|error| error.to_string())?;
-        self.add_module(&module, 0)?;
-        self.address(NAME).map(|_| self)
+        self.add_module(&edit::parse(&context, include_str!("warm_up.ll"))?, 0)?;
+        self.address("__warplit_warm_up").map(|_| self)
     }
 
     pub(super) fn add_module(&mut self, module: &Module, optimization: u8) -> Result<(), String> {
-        let machine = self
-            .1
-            .entry(optimization)
-            .or_insert_with(|| target::host(optimization));
+        let mut writer = self
+            .writers
+            .remove(&optimization)
+            .unwrap_or_else(|| ObjectWriter::new(target::host(optimization)));
         if optimization > 0 {
-            target::run_passes(module, machine, &format!("default<O{optimization}>"))?;
+            let pipeline = format!("default<O{optimization}>");
+            target::run_passes(module, writer.machine(), &pipeline)?;
         }
-        let object = target::emit(module, machine, FileType::Object)?;
+        let object = writer.write(module)?;
+        self.writers.insert(optimization, writer);
         self.add_object(&object)
     }
 
@@ -81,7 +81,7 @@ impl Jit {
                 object.len(),
                 c"input".as_ptr(),
             );
-            LLVMOrcLLJITAddObjectFile(self.0, LLVMOrcLLJITGetMainJITDylib(self.0), buffer)
+            LLVMOrcLLJITAddObjectFile(self.orc, LLVMOrcLLJITGetMainJITDylib(self.orc), buffer)
         })
     }
 
@@ -95,14 +95,14 @@ impl Jit {
         // SAFETY: the unit takes over the interned name, and the JIT the unit.
         check(unsafe {
             let mut pair = LLVMOrcCSymbolMapPair {
-                Name: LLVMOrcLLJITMangleAndIntern(self.0, name.as_ptr()),
+                Name: LLVMOrcLLJITMangleAndIntern(self.orc, name.as_ptr()),
                 Sym: LLVMJITEvaluatedSymbol {
                     Address: address as u64,
                     Flags: flags,
                 },
             };
             LLVMOrcJITDylibDefine(
-                LLVMOrcLLJITGetMainJITDylib(self.0),
+                LLVMOrcLLJITGetMainJITDylib(self.orc),
                 LLVMOrcAbsoluteSymbols(&raw mut pair, 1),
             )
         })
@@ -111,7 +111,7 @@ impl Jit {
     pub(crate) fn address(&self, name: &str) -> Result<usize, String> {
         let (name, mut address) = (c_name(name)?, 0);
         // SAFETY: it writes one address.
-        check(unsafe { LLVMOrcLLJITLookup(self.0, &raw mut address, name.as_ptr()) })?;
+        check(unsafe { LLVMOrcLLJITLookup(self.orc, &raw mut address, name.as_ptr()) })?;
         Ok(address as usize)
     }
 }

@@ -4,6 +4,7 @@
 use std::ffi::c_void;
 
 use inkwell::context::Context;
+use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::targets::{TargetData, TargetMachine};
 use inkwell::types::BasicTypeEnum;
@@ -28,6 +29,17 @@ unsafe extern "C" {
     fn wl_ir_replace_address(function: LLVMValueRef, replacement: LLVMValueRef);
     fn wl_ir_initial_bytes(variable: LLVMValueRef, zeroed: *mut u8, relocations: Sink) -> bool;
     fn wl_ir_use_emulated_tls(machine: LLVMTargetMachineRef);
+}
+
+/// Reads IR that is written as text.
+pub(crate) fn parse<'c>(context: &'c Context, text: &str) -> Result<Module<'c>, String> {
+    let text = [text, "\0"].concat();
+    context
+        .create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(
+            text.as_bytes(),
+            "text",
+        ))
+        .map_err(|error| error.to_string())
 }
 
 /// A module that defines `names` alone, and declares what they use.

@@ -6,9 +6,11 @@ mod library;
 mod package;
 pub(crate) mod target;
 pub(crate) mod value;
+mod write;
 
 pub(crate) use library::{Closure, Library};
 pub(crate) use package::{DSO_HANDLE, Kind, Package, Symbol};
+pub(crate) use write::ObjectWriter;
 
 /// The name as written in the source, for messages.
 pub(crate) fn demangle(symbol: &str) -> String {

@@ -10,6 +10,7 @@ use super::value::{Value, globals};
 /// With the input's number after it, tells which input a destructor belongs to.
 pub(crate) const DSO_HANDLE: &str = "__dso_handle.input";
 const PTX_KERNEL_CONVENTION: u32 = 71;
+const PTX_SHARED_ADDRESS_SPACE: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Kind {
@@ -80,7 +81,7 @@ impl Package {
             .collect();
         if !package.symbols.is_empty() {
             module.set_inline_assembly("");
-            package.bitcode = super::target::contents(&module.write_bitcode_to_memory());
+            package.bitcode = super::write::bitcode(module);
         }
         package
     }
@@ -93,7 +94,8 @@ impl Package {
         } else if matches!(linkage, Linkage::Internal | Linkage::Private) {
             global.rename(&format!("{name}.input{input}"));
         }
-        let shared_memory = global.address_space() == 3 && global.global().is_declaration();
+        let shared_memory =
+            global.address_space() == PTX_SHARED_ADDRESS_SPACE && global.global().is_declaration();
         if linkage == Linkage::ExternalWeak || shared_memory {
             self.optional.push(name);
         }

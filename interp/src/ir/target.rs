@@ -120,7 +120,7 @@ pub(crate) fn emit(
 }
 
 /// The buffer's bytes alone, with no NUL after them.
-pub(super) fn contents(buffer: &inkwell::memory_buffer::MemoryBuffer) -> Vec<u8> {
+fn contents(buffer: &inkwell::memory_buffer::MemoryBuffer) -> Vec<u8> {
     let raw = buffer.as_mut_ptr();
     // SAFETY: the buffer is live, and LLVM gives its start and size.
     unsafe {

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use inkwell::context::Context;
-use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::types::{BasicTypeEnum, FunctionType};
 
@@ -91,13 +90,9 @@ impl Text {
         let text = [
             include_str!("services.ll"),
             &std::mem::take(&mut self.definitions),
-            "\0",
         ]
         .concat();
-        let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "emulation");
-        let added = context
-            .create_module_from_ir(buffer)
-            .map_err(|error| error.to_string())?;
+        let added = crate::ir::edit::parse(context, &text)?;
         added.set_triple(&module.get_triple());
         added.set_data_layout(&module.get_data_layout());
         module
