@@ -96,6 +96,13 @@ impl Channel {
         ) == Ok(1)
     }
 
+    /// Waits until either has something to read, and says whether `other` still has nothing.
+    pub(crate) fn is_ready_before(&self, other: &Self) -> bool {
+        let mut both = [self, other].map(|channel| PollFd::new(channel.as_fd(), PollFlags::POLLIN));
+        while poll(&mut both, PollTimeout::NONE) == Err(Errno::EINTR) {}
+        both[1].any() != Some(true)
+    }
+
     pub(crate) fn has_hung_up(&self) -> bool {
         poll(
             &mut [PollFd::new(self.as_fd(), PollFlags::empty())],

@@ -1,5 +1,6 @@
 //! The life of a process that has read the start of some scripts, and forks a compiler for each.
 
+use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
@@ -63,7 +64,7 @@ impl Birth {
         let _ = recipe.folder.as_ref().map(std::env::set_current_dir);
         match role {
             Role::PrivateCompiler => match Checkpoint::parse(&recipe) {
-                Ok(checkpoint) => checkpoint.serve(socket),
+                Ok(checkpoint) => checkpoint.serve(socket, None),
                 Err(units) => drop(socket.send(&Greeting::Ready(units))),
             },
             Role::ParsedCheckpoint => Checkpoint::parse_and_park(&recipe, socket),
@@ -251,46 +252,70 @@ impl Checkpoint {
         }
     }
 
-    fn park(mut self, mut control: Channel) -> ! {
+    /// Serves the origin, and the scripts that started here and come back to undo everything.
+    fn park(mut self, control: Channel) -> ! {
         let _ = control.send(&heap_bytes());
+        let Ok((returns, way_back)) = Channel::pair() else {
+            process::exit(0)
+        };
         while self.is_shareable() {
+            if !control.is_ready_before(&returns) {
+                if let Ok(Some(socket)) = worker::fork_on_request(&returns) {
+                    drop((control, returns, way_back));
+                    worker::serve(self.frontend, socket);
+                }
+                continue;
+            }
             let Ok((wake, mut fds)) = control.receive_with::<Wake>() else {
-                break;
-            };
-            let Some(socket) = fds.pop().map(Channel::from) else {
                 break;
             };
             let objection = match &wake {
                 Wake::Resume(input) | Wake::Extend(input) => self.objection(input),
                 Wake::Precompile(..) => None,
             };
-            if !matches!(process::fork(), Ok(None)) {
-                continue;
+            if let (Some(socket), Ok(None)) = (fds.pop(), process::fork()) {
+                drop((control, returns));
+                self.answer(wake, objection, socket.into(), way_back);
             }
-            drop(control);
-            match (wake, objection) {
-                (Wake::Extend(_), Some(why)) => refuse(&socket, &why),
-                (Wake::Extend(step), None) => {
-                    let Ok(further) = self.extend(&step) else {
-                        break;
-                    };
-                    (self, control) = (further, socket);
-                    let _ = control.send(&heap_bytes());
-                    continue;
+        }
+        // The origin is done with it, and yet scripts may still need it.
+        drop((control, way_back));
+        worker::serve(self.frontend, worker::park(returns))
+    }
+
+    /// Runs in a child of the checkpoint.
+    fn answer(
+        self,
+        wake: Wake,
+        objection: Option<Greeting<()>>,
+        socket: Channel,
+        way_back: Channel,
+    ) -> ! {
+        let way_back = matches!(wake, Wake::Resume(_)).then_some(way_back);
+        match (wake, objection) {
+            (Wake::Extend(_), Some(why)) => refuse(&socket, &why),
+            (Wake::Extend(step), None) => {
+                if let Ok(further) = self.extend(&step) {
+                    further.park(socket)
                 }
-                (Wake::Resume(_), Some(why)) => drop(socket.send(&why)),
-                (Wake::Resume(_), None) => self.serve(socket),
-                (Wake::Precompile(cache, key), _) => drop(self.store(&cache, key)),
             }
-            break;
+            (Wake::Resume(_), Some(why)) => drop(socket.send(&why)),
+            (Wake::Resume(_), None) => self.serve(socket, way_back),
+            (Wake::Precompile(cache, key), _) => drop(self.store(&cache, key)),
         }
         process::exit(0)
     }
 
-    fn serve(self, socket: Channel) -> ! {
-        if socket.send(&Greeting::Ready(&self.units)).is_err() {
+    /// With `way_back`, the checkpoint stands in for the script's first snapshot.
+    fn serve(self, socket: Channel, way_back: Option<Channel>) -> ! {
+        let fds = Vec::from_iter(way_back.as_ref().map(AsFd::as_fd));
+        if socket
+            .send_with(&Greeting::Ready(&self.units), &fds)
+            .is_err()
+        {
             process::exit(0);
         }
+        drop(way_back);
         worker::serve(self.frontend, socket)
     }
 }

@@ -42,15 +42,82 @@ pub(crate) struct Compilers {
     pub(crate) interruptible: bool,
 }
 
+/// Why a checkpoint gave no compiler.
 enum Refusal {
+    /// The script's flags would have changed what it read.
     Conflict,
     /// The recipe has an error, or cannot be shared.
     Unavailable,
     Broken(io::Error),
 }
 
+/// One attempt to get a compiler for each side.
+struct Attempt<'a> {
+    origin: &'a Origin,
+    cache: Option<&'a Cache>,
+    sharing: Sharing,
+    /// What the script will add to the recipes.
+    additions: Input,
+}
+
+impl Attempt<'_> {
+    /// The sides start side by side. There are no compilers if either met an error.
+    fn run(&self, recipes: &[Recipe]) -> Result<(Option<Compilers>, Units), Refusal> {
+        let channels: Vec<Channel> = recipes
+            .iter()
+            .map(|recipe| self.ask(recipe, self.sharing))
+            .collect::<Result<_, _>>()?;
+        let (mut sides, mut all) = (Vec::new(), Vec::new());
+        for (recipe, channel) in recipes.iter().zip(channels) {
+            let (compiler, units) = self.greet(recipe, channel)?;
+            sides.push(compiler.map(|compiler| (recipe.setup.side, compiler)));
+            all.extend(units.into_iter().map(|unit| (recipe.setup.side, unit)));
+        }
+        let compilers = Option::from_iter(sides).map(|sides| Compilers {
+            sides,
+            log: Vec::new(),
+            interruptible: false,
+        });
+        Ok((compilers, all))
+    }
+
+    fn ask(&self, recipe: &Recipe, sharing: Sharing) -> Result<Channel, Refusal> {
+        let request = Acquire {
+            recipe: recipe.clone(),
+            additions: self.additions.clone(),
+            cache: self.cache.cloned(),
+            sharing,
+        };
+        self.origin.acquire(request).map_err(Refusal::Broken)
+    }
+
+    fn greet(
+        &self,
+        recipe: &Recipe,
+        mut channel: Channel,
+    ) -> Result<(Option<Compiler>, Vec<Unit>), Refusal> {
+        let mut greeting = channel.receive_with::<Greeting<Vec<Unit>>>();
+        if let Ok((Greeting::Stale, _)) = greeting {
+            channel = self.ask(recipe, Sharing::Renewed)?;
+            greeting = channel.receive_with();
+        }
+        let (units, checkpoint) = match greeting {
+            Ok((Greeting::Ready(units), mut fds)) => (units, fds.pop().map(Channel::from)),
+            Ok((Greeting::Conflict, _)) => return Err(Refusal::Conflict),
+            Ok((Greeting::Stale, _)) | Err(_) => return Err(Refusal::Unavailable),
+        };
+        if units.iter().any(|unit| unit.report.failed) {
+            return Ok((None, units));
+        }
+        let compiler = Compiler::new(channel, checkpoint).map_err(|_| Refusal::Unavailable)?;
+        Ok((Some(compiler), units))
+    }
+}
+
 impl Compilers {
     /// Starts from the most widely shared checkpoint that gives the same state as a fresh compiler.
+    /// Each refusal costs some sharing: the flags move earlier, then includes are left to the
+    /// script, and in the end the compilers are its own.
     pub(crate) fn start(
         origin: &Origin,
         flags: &Flags,
@@ -62,27 +129,23 @@ impl Compilers {
             .iter()
             .rposition(|include| !flags.is_slight(include))
             .map_or(0, |last| last + 1);
-        let mut sharing = if cache.is_some() {
-            Sharing::Shared
-        } else {
-            Sharing::Private
-        };
+        let mut sharing = cache.map_or(Sharing::Private, |_| Sharing::Shared);
         let mut conflicts = 0;
         loop {
-            let positions = flags.positions(&includes[..count]);
-            let position = positions
-                .get(conflicts)
-                .copied()
-                .filter(|_| sharing == Sharing::Shared);
-            let (recipes, rest) =
-                flags.recipes(&includes[..count], position.unwrap_or(Position::First));
-            match Self::acquire(
+            let shared = &includes[..count];
+            let position = match flags.positions(shared).get(conflicts) {
+                Some(&position) if sharing == Sharing::Shared => position,
+                _ => Position::First,
+            };
+            let (recipes, rest) = flags.recipes(shared, position);
+            let attempt = Attempt {
                 origin,
-                recipes,
-                &rest.clone().unwrap_or_default(),
                 cache,
                 sharing,
-            ) {
+                additions: rest.clone().unwrap_or_default(),
+            };
+            match attempt.run(&recipes) {
+                // An include in error is compiled as an ordinary input, which can be rejected.
                 Ok((None, _)) if count > 0 => count = 0,
                 Ok((compilers, units)) => {
                     return Ok(Opening {
@@ -101,57 +164,6 @@ impl Compilers {
                 Err(Refusal::Broken(error)) => return Err(error.into()),
             }
         }
-    }
-
-    fn acquire(
-        origin: &Origin,
-        recipes: Vec<Recipe>,
-        additions: &Input,
-        cache: Option<&Cache>,
-        sharing: Sharing,
-    ) -> Result<(Option<Self>, Units), Refusal> {
-        let ask = |recipe: &Recipe, sharing| {
-            let (recipe, additions) = (recipe.clone(), additions.clone());
-            origin
-                .acquire(Acquire {
-                    recipe,
-                    additions,
-                    cache: cache.cloned(),
-                    sharing,
-                })
-                .map_err(Refusal::Broken)
-        };
-        let channels: Vec<Channel> = recipes
-            .iter()
-            .map(|recipe| ask(recipe, sharing))
-            .collect::<Result<_, _>>()?;
-        let mut compilers = Self {
-            sides: Vec::new(),
-            log: Vec::new(),
-            interruptible: false,
-        };
-        let mut all = Vec::new();
-        for (recipe, mut channel) in recipes.iter().zip(channels) {
-            let mut greeting = channel.receive::<Greeting<Vec<Unit>>>();
-            if let Ok(Greeting::Stale) = greeting {
-                channel = ask(recipe, Sharing::Renewed)?;
-                greeting = channel.receive();
-            }
-            let units = match greeting {
-                Ok(Greeting::Ready(units)) => units,
-                Ok(Greeting::Conflict) => return Err(Refusal::Conflict),
-                Ok(Greeting::Stale) | Err(_) => return Err(Refusal::Unavailable),
-            };
-            if !units.iter().any(|unit| unit.report.failed) {
-                let compiler = Compiler::new(channel).map_err(|_| Refusal::Unavailable)?;
-                compilers.sides.push((recipe.setup.side, compiler));
-            }
-            all.extend(units.into_iter().map(|unit| (recipe.setup.side, unit)));
-        }
-        Ok((
-            (compilers.sides.len() == recipes.len()).then_some(compilers),
-            all,
-        ))
     }
 
     /// Compiles an input, which stays on both sides unless either rejects it.

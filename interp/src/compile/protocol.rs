@@ -152,7 +152,8 @@ pub(super) enum Sharing {
 /// A compiler's first words.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Greeting<U> {
-    /// The units of the recipe. If the last failed, the compiler is gone.
+    /// The units of the recipe. If the last failed, the compiler is gone. A compiler that was forked
+    /// from a checkpoint sends a socket along, on which that one takes [`Wake::Resume`].
     Ready(U),
     /// A file that the checkpoint read has changed.
     Stale,

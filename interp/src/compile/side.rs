@@ -26,12 +26,17 @@ pub(super) struct Compiler {
 }
 
 impl Compiler {
-    pub(super) fn new(channel: Channel) -> io::Result<Self> {
-        let worker = Process {
+    /// A compiler that has no `checkpoint` to go back to is forked at once.
+    pub(super) fn new(channel: Channel, checkpoint: Option<Channel>) -> io::Result<Self> {
+        let at_start = |channel| Process {
             position: 0,
             channel,
         };
-        let snapshots = vec![snapshot(&worker)?];
+        let worker = at_start(channel);
+        let snapshots = vec![match checkpoint {
+            Some(checkpoint) => at_start(checkpoint),
+            None => snapshot(&worker)?,
+        }];
         Ok(Self {
             snapshots,
             worker: Some(worker),

@@ -1,6 +1,7 @@
 //! The life of a compiler that serves one script.
 
-use std::os::fd::AsFd;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
 use std::time::Duration;
 
 use nix::time::ClockId;
@@ -64,11 +65,18 @@ pub(super) fn serve(mut frontend: Frontend, mut channel: Channel) -> ! {
 }
 
 /// Sleeps as a snapshot. Returns in each compiler that is forked from it, with that one's socket.
-fn park(control: Channel) -> Channel {
-    while let Ok((Wake::Resume(_), mut fds)) = control.receive_with() {
-        if let (Some(socket), Ok(None)) = (fds.pop(), process::fork()) {
-            return socket.into();
+pub(super) fn park(control: Channel) -> Channel {
+    while let Ok(forked) = fork_on_request(&control) {
+        if let Some(socket) = forked {
+            return socket;
         }
     }
     process::exit(0)
+}
+
+/// Takes one request for a compiler. The child gets its socket, and the parent `None`.
+pub(super) fn fork_on_request(control: &Channel) -> io::Result<Option<Channel>> {
+    let (_, mut fds) = control.receive_with::<Wake>()?;
+    let in_child = |_: &OwnedFd| matches!(process::fork(), Ok(None));
+    Ok(fds.pop().filter(in_child).map(Channel::from))
 }
