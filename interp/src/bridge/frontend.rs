@@ -47,7 +47,10 @@ unsafe extern "C" {
 }
 
 /// Never freed: its process ends instead. It exists only if Clang accepted the flags.
-pub(crate) struct Frontend(*mut Raw, Side);
+pub(crate) struct Frontend {
+    raw: *mut Raw,
+    side: Side,
+}
 
 fn options(setup: &Setup, main_name: Option<&str>) -> String {
     let headers: serde_json::Map<_, _> = HEADERS
@@ -79,32 +82,34 @@ impl Frontend {
     pub(crate) fn create(setup: &Setup) -> (Option<Self>, Report) {
         let options = options(setup, Some(MAIN_FILE));
         // SAFETY: the bridge copies what it keeps.
-        let frontend = Self(
-            unsafe { wl_frontend_create(Bytes::of(&options)) },
-            setup.side,
-        );
+        let raw = unsafe { wl_frontend_create(Bytes::of(&options)) };
+        let frontend = Self {
+            raw,
+            side: setup.side,
+        };
         let report = frontend.report();
         ((!report.failed).then_some(frontend), report)
     }
 
     /// There is a module unless the report says that the input failed.
     pub(crate) fn parse(&mut self, input: &Input) -> (Option<Module<'static>>, Report) {
+        let hidden = input.hide.iter().filter(|(side, _)| *side == self.side);
+        let hidden: Vec<_> = hidden.map(|(_, place)| place).collect();
         let settings = json!({
             "id": input.id, "name": input.name, "first_line": input.first_line, "mode": input.mode,
-            "optimization": input.optimization, "color": input.color, 
- "hide": input.hide.iter().filter(|(side, _)| *side == self.1).map(|(_, place)| place).collect::<Vec<_>>(),
+            "optimization": input.optimization, "color": input.color, "hide": hidden,
         })
         .to_string();
         // SAFETY: the front end is live, and copies what it keeps. The module is ours, and its
         // context belongs to the front end, which is never freed.
         let module = unsafe {
             for file in &input.pinned {
-                wl_frontend_pin_file(self.0, Bytes::of(&file.path), Bytes::of(&file.content));
+                wl_frontend_pin_file(self.raw, Bytes::of(&file.path), Bytes::of(&file.content));
             }
             for path in &input.include_paths {
-                wl_frontend_add_include_path(self.0, Bytes::of(&path.folder), path.angled);
+                wl_frontend_add_include_path(self.raw, Bytes::of(&path.folder), path.angled);
             }
-            let module = wl_frontend_parse(self.0, Bytes::of(&settings), Bytes::of(&input.text));
+            let module = wl_frontend_parse(self.raw, Bytes::of(&settings), Bytes::of(&input.text));
             (!module.is_null()).then(|| Module::new(module))
         };
         (module, self.report())
@@ -138,6 +143,6 @@ impl Frontend {
 
     fn ask(&self, question: unsafe extern "C" fn(*mut Raw, Sink)) -> Vec<Vec<u8>> {
         // SAFETY: each of these takes a live front end and a sink.
-        collect(|sink| unsafe { question(self.0, sink) }).1
+        collect(|sink| unsafe { question(self.raw, sink) }).1
     }
 }

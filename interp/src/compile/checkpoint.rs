@@ -147,7 +147,7 @@ impl Checkpoint {
             0 => "add flags",
             _ => "parse shared header",
         });
-        let mut unit = worker::compile(&mut self.frontend, step, true);
+        let mut unit = worker::compile(&mut self.frontend, step);
         self.reads_user_folders |= !step.include_paths.is_empty();
         self.manifest.absorb(&mut unit);
         let failed = unit.report.failed;
@@ -185,7 +185,7 @@ impl Checkpoint {
             include_paths,
             ..Input::default()
         };
-        let loaded = worker::compile(&mut checkpoint.frontend, &empty, true);
+        let loaded = worker::compile(&mut checkpoint.frontend, &empty);
         checkpoint.units = vec![Unit {
             report: entry.report,
             files: entry.files,

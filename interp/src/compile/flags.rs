@@ -36,6 +36,7 @@ const CLING_MACROS: &str = "#define __CLING__ 1
 #define CLING_EXPORT
 #endif
 ";
+const PRELUDE: &str = "#include <warplit/prelude.h>\n";
 
 const SLIGHT_BYTES: u64 = 16 << 10;
 
@@ -166,7 +167,9 @@ impl Flags {
                 .collect(),
             ..command_line_input(self.macro_lines() + after_macros)
         };
-        let mut steps = vec![command_line_input(self.own_lines(true) + after_prelude)];
+        let mut steps = vec![command_line_input(
+            self.own_lines() + PRELUDE + after_prelude,
+        )];
         steps.extend_from_slice(includes);
         let mut rest = None;
         match position {
@@ -186,7 +189,7 @@ impl Flags {
 
     /// For each side: a setup for a whole file, and the text to put before that file.
     pub(crate) fn whole_file(&self) -> (Vec<Setup>, String) {
-        let lead = self.macro_lines() + &self.own_lines(false) + &self.forced_lines();
+        let lead = self.macro_lines() + &self.own_lines() + &self.forced_lines();
         (
             self.setups
                 .iter()
@@ -207,18 +210,13 @@ impl Flags {
         self.macros.iter().map(Macro::directive).collect()
     }
 
-    fn own_lines(&self, with_prelude: bool) -> String {
+    fn own_lines(&self) -> String {
         let cuda = if self.cuda {
             "#include <__clang_cuda_runtime_wrapper.h>\n"
         } else {
             ""
         };
-        let prelude = if with_prelude {
-            "#include <warplit/prelude.h>\n"
-        } else {
-            ""
-        };
-        [CLING_MACROS, cuda, prelude].concat()
+        [CLING_MACROS, cuda].concat()
     }
 
     fn with_include_paths(&self, setup: &Setup) -> Setup {

@@ -11,10 +11,16 @@ use crate::process;
 
 const DEFAULT_MEGABYTES: u64 = 2048;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    /// Only a checkpoint that parsed its headers itself can be extended or precompiled.
+    Parsed,
+    Precompiled,
+}
+
 struct Node {
     key: Key,
-    /// Only a checkpoint that parsed its headers itself can be extended or precompiled.
-    parsed: bool,
+    source: Source,
     stored: bool,
     /// Its memory, shared or not, once it has said. So the sum is an upper bound.
     bytes: u64,
@@ -123,7 +129,7 @@ impl Registry {
         } = request;
         let key = recipe.key();
         let on_disk = |cache: &&Cache| cache.path(key).exists();
-        if !self.promote(key, true) && !self.promote(key, false) {
+        if !self.promote(key, Source::Parsed) && !self.promote(key, Source::Precompiled) {
             match cache.as_ref().filter(on_disk) {
                 Some(cache) => self.give_birth(&recipe, Role::CachedCheckpoint(cache.clone()))?,
                 None => self.parse(&recipe)?,
@@ -132,7 +138,8 @@ impl Registry {
         let node = self.nodes.last_mut().ok_or(Stop::Failed)?;
         node.control
             .send_with(&Wake::Resume(additions), &[socket.as_fd()])?;
-        if let Some(cache) = cache.filter(|cache| node.parsed && !node.stored && !on_disk(&cache)) {
+        let is_unstored = node.source == Source::Parsed && !node.stored;
+        if let Some(cache) = cache.filter(|cache| is_unstored && !on_disk(&cache)) {
             let (near, far) = Channel::pair()?;
             node.control
                 .send_with(&Wake::Precompile(cache, key), &[far.as_fd()])?;
@@ -143,11 +150,11 @@ impl Registry {
     }
 
     /// Moves a checkpoint to the end of the list, if there is one.
-    fn promote(&mut self, key: Key, parsed: bool) -> bool {
+    fn promote(&mut self, key: Key, source: Source) -> bool {
         let found = self
             .nodes
             .iter()
-            .position(|node| node.key == key && node.parsed == parsed);
+            .position(|node| node.key == key && node.source == source);
         found
             .inspect(|&position| self.nodes[position..].rotate_left(1))
             .is_some()
@@ -156,7 +163,7 @@ impl Registry {
     /// Leaves the parsed checkpoint of `recipe` at the end of the list.
     fn parse(&mut self, recipe: &Recipe) -> Result<(), Stop> {
         let key = recipe.key();
-        if self.promote(key, true) {
+        if self.promote(key, Source::Parsed) {
             return Ok(());
         }
         let mut shorter = recipe.clone();
@@ -171,7 +178,7 @@ impl Registry {
             .send_with(&Wake::Extend(step), &[far.as_fd()])?;
         self.nodes.push(Node {
             key,
-            parsed: true,
+            source: Source::Parsed,
             stored: false,
             bytes: 0,
             control,
@@ -188,10 +195,13 @@ impl Registry {
                 role,
             })));
         }
-        let parsed = matches!(role, Role::ParsedCheckpoint);
+        let source = match role {
+            Role::ParsedCheckpoint => Source::Parsed,
+            _ => Source::Precompiled,
+        };
         self.nodes.push(Node {
             key: recipe.key(),
-            parsed,
+            source,
             stored: false,
             bytes: 0,
             control,

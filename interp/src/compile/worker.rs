@@ -6,21 +6,18 @@ use std::time::Duration;
 
 use nix::time::ClockId;
 
-use super::protocol::{Input, Mode, Request, Unit, Wake};
+use super::protocol::{Input, Mode, Report, Request, Unit, Wake};
 use crate::bridge::frontend::Frontend;
 use crate::channel::Channel;
 use crate::ir::Package;
 use crate::{process, trace};
 
-pub(super) fn compile(frontend: &mut Frontend, input: &Input, with_code: bool) -> Unit {
+pub(super) fn compile(frontend: &mut Frontend, input: &Input) -> Unit {
     let _span = trace::span("compile");
-    if let Some(surroundings) = &input.surroundings {
-        let _ = std::env::set_current_dir(&surroundings.folder);
-        process::replace_environment(&surroundings.variables);
-    }
+    enter_surroundings(input);
     let start = processor_time();
     let (module, report) = frontend.parse(input);
-    let module = module.filter(|_| with_code && input.mode != Mode::Completion);
+    let module = module.filter(|_| input.mode != Mode::Completion);
     let package = module
         .map(|module| Package::new(&module, input.id, &report.managed))
         .unwrap_or_default();
@@ -29,6 +26,23 @@ pub(super) fn compile(frontend: &mut Frontend, input: &Input, with_code: bool) -
         files: frontend.user_files(),
         cost: processor_time().saturating_sub(start),
         package,
+    }
+}
+
+/// Brings the state up to date with an input whose code the executor has already.
+fn replay(frontend: &mut Frontend, input: &Input) -> Report {
+    let _span = trace::span("replay");
+    enter_surroundings(input);
+    let (_, report) = frontend.parse(input);
+    // Taken now, they are not blamed on the next input.
+    frontend.user_files();
+    report
+}
+
+fn enter_surroundings(input: &Input) {
+    if let Some(surroundings) = &input.surroundings {
+        let _ = std::env::set_current_dir(&surroundings.folder);
+        process::replace_environment(&surroundings.variables);
     }
 }
 
@@ -45,13 +59,13 @@ pub(super) fn serve(mut frontend: Frontend, mut channel: Channel) -> ! {
         match request {
             Request::Compile(input) => {
                 process::die_with_peer(channel.as_fd(), true);
-                let unit = compile(&mut frontend, &input, true);
+                let unit = compile(&mut frontend, &input);
                 process::die_with_peer(channel.as_fd(), false);
                 if channel.send(&unit).is_err() || unit.report.failed {
                     break;
                 }
             }
-            Request::Replay(input) if compile(&mut frontend, &input, false).report.failed => break,
+            Request::Replay(input) if replay(&mut frontend, &input).failed => break,
             Request::Replay(_) => {}
             Request::Snapshot => {
                 if let (Some(socket), Ok(None)) = (fds.pop(), process::fork()) {

@@ -1,6 +1,7 @@
 //! Cuts a script into inputs. This needs brackets and a few keywords alone; what an input means is
 //! for Clang to say.
 
+mod classify;
 mod lexer;
 mod lines;
 mod reader;

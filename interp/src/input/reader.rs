@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::io;
 
+use super::classify::{classify, comment_at};
 use super::lexer::Lexer;
 use super::lines::{LARGEST_INPUT, Line, Lines};
 use super::shape::{self, Ending, continues_expression};
 use super::{Piece, PieceKind};
-use crate::records::{Comment, Place};
+use crate::records::Place;
 
 pub(crate) struct Reader<'s> {
     lines: Box<dyn Lines + 's>,
@@ -213,70 +214,6 @@ impl<'s> Reader<'s> {
             self.ahead.clear();
         }
         Ok(Some(piece))
-    }
-}
-
-fn comment_at(text: &[u8], range: std::ops::Range<usize>) -> Comment {
-    let before = &text[..range.start];
-    let line = before.iter().filter(|&&byte| byte == b'\n').count() as u32;
-    let column = 1 + before
-        .iter()
-        .rev()
-        .take_while(|&&byte| byte != b'\n')
-        .count() as u32;
-    Comment {
-        place: Place {
-            file: String::new(),
-            line,
-            column,
-            physical_line: None,
-        },
-        text: String::from_utf8_lossy(&text[range]).into_owned(),
-    }
-}
-
-fn classify(lexer: Lexer, place: Place, last_line: u32) -> Piece {
-    let comments = || {
-        lexer
-            .comments
-            .iter()
-            .map(|range| comment_at(&lexer.text, range.clone()))
-            .collect::<Vec<_>>()
-    };
-    let header = |directive: &str| {
-        let name = directive.strip_prefix("include")?.trim_start();
-        let delimited = [('<', '>'), ('"', '"')]
-            .into_iter()
-            .any(|(open, close)| name.starts_with(open) && name[1..].ends_with(close));
-        (delimited && last_line == place.line).then(|| format!("#include {name}").into_bytes())
-    };
-    let (kind, text, comments) = match (&lexer.tokens[..], &lexer.directives[..]) {
-        // Clang has a warning for a comment that opens inside another.
-        ([], [])
-            if !lexer.mismatched
-                && !comments().iter().any(|comment| {
-                    comment.text.starts_with("/*") && comment.text[2..].contains("/*")
-                }) =>
-        {
-            (PieceKind::Comments, None, comments())
-        }
-        ([], [directive]) if header(directive).is_some() => {
-            (PieceKind::Include, header(directive), comments())
-        }
-        (tokens, directives)
-            if (!tokens.is_empty() && shape::is_definition(tokens))
-                || (!directives.is_empty() && lexer.text.trim_ascii_start().starts_with(b"#")) =>
-        {
-            (PieceKind::Definition, None, Vec::new())
-        }
-        _ => (PieceKind::Code, None, Vec::new()),
-    };
-    Piece {
-        kind,
-        place,
-        last_line,
-        text: text.unwrap_or(lexer.text),
-        comments,
     }
 }
 

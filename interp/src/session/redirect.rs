@@ -7,26 +7,34 @@ use std::os::fd::{AsFd, OwnedFd};
 use super::commands::{expand, unquote};
 use crate::bridge::guard;
 
-/// For standard output and error: the descriptor that each redirection in force replaced.
-#[derive(Default)]
-pub(super) struct Redirections([Vec<OwnedFd>; 2]);
+#[derive(Clone, Copy)]
+enum Stream {
+    Output,
+    Error,
+}
 
-fn current(stream: usize) -> io::Result<OwnedFd> {
-    if stream == 0 {
-        io::stdout().as_fd().try_clone_to_owned()
-    } else {
-        io::stderr().as_fd().try_clone_to_owned()
+impl Stream {
+    const BOTH: [Self; 2] = [Self::Output, Self::Error];
+
+    fn current(self) -> io::Result<OwnedFd> {
+        match self {
+            Self::Output => io::stdout().as_fd().try_clone_to_owned(),
+            Self::Error => io::stderr().as_fd().try_clone_to_owned(),
+        }
+    }
+
+    fn point_at(self, target: &OwnedFd) -> io::Result<()> {
+        guard::flush_streams();
+        Ok(match self {
+            Self::Output => nix::unistd::dup2_stdout(target),
+            Self::Error => nix::unistd::dup2_stderr(target),
+        }?)
     }
 }
 
-fn point(stream: usize, at: &OwnedFd) -> io::Result<()> {
-    guard::flush_streams();
-    Ok(if stream == 0 {
-        nix::unistd::dup2_stdout(at)
-    } else {
-        nix::unistd::dup2_stderr(at)
-    }?)
-}
+/// For each stream: the descriptor that each redirection in force replaced.
+#[derive(Default)]
+pub(super) struct Redirections([Vec<OwnedFd>; 2]);
 
 impl Redirections {
     pub(super) fn apply(&mut self, command: &str) -> Result<(), String> {
@@ -35,42 +43,47 @@ impl Redirections {
             .strip_prefix('>')
             .map_or((false, rest), |name| (true, name));
         let name = expand(unquote(name.trim()));
-        let streams = match which {
-            "2" => 1..2,
-            "&" => 0..2,
-            _ => 0..1,
+        let streams: &[Stream] = match which {
+            "2" => &[Stream::Error],
+            "&" => &Stream::BOTH,
+            _ => &[Stream::Output],
         };
-        let mut redirect = || {
-            let target = match name.as_str() {
-                "" => {
-                    return streams.clone().try_for_each(|stream| {
-                        self.0[stream]
-                            .pop()
-                            .map_or(Ok(()), |before| point(stream, &before))
-                    });
-                }
-                "&1" => current(0)?,
-                "&2" => current(1)?,
-                path => File::options()
-                    .create(true)
-                    .write(true)
-                    .append(append)
-                    .truncate(!append)
-                    .open(path)?
-                    .into(),
-            };
-            streams.clone().try_for_each(|stream| {
-                self.0[stream].push(current(stream)?);
-                point(stream, &target)
-            })
-        };
-        redirect().map_err(|error| format!("cannot redirect to '{name}': {error}"))
+        let mut file = File::options();
+        file.create(true)
+            .write(true)
+            .append(append)
+            .truncate(!append);
+        match name.as_str() {
+            "" => self.pop(streams),
+            "&1" => self.push(streams, Stream::Output.current()),
+            "&2" => self.push(streams, Stream::Error.current()),
+            path => self.push(streams, file.open(path).map(OwnedFd::from)),
+        }
+        .map_err(|error| format!("cannot redirect to '{name}': {error}"))
+    }
+
+    fn push(&mut self, streams: &[Stream], target: io::Result<OwnedFd>) -> io::Result<()> {
+        let target = target?;
+        for &stream in streams {
+            self.0[stream as usize].push(stream.current()?);
+            stream.point_at(&target)?;
+        }
+        Ok(())
+    }
+
+    fn pop(&mut self, streams: &[Stream]) -> io::Result<()> {
+        for &stream in streams {
+            if let Some(before) = self.0[stream as usize].pop() {
+                stream.point_at(&before)?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn restore(&mut self) {
-        for (stream, replaced) in self.0.iter_mut().enumerate() {
-            if let Some(first) = replaced.drain(..).next() {
-                let _ = point(stream, &first);
+        for stream in Stream::BOTH {
+            if let Some(first) = self.0[stream as usize].drain(..).next() {
+                let _ = stream.point_at(&first);
             }
         }
     }
