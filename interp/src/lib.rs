@@ -34,4 +34,4 @@ pub use installation::{Installation, InstallationError};
 pub use pool::{Executor, ExecutorEvent, Launch, Pool, PoolOptions, Repl, dispatch_internal};
 pub use records::{Comment, Diagnostic, Judge, Place, Severity, Side, Transcript};
 pub use repl::run_repl;
-pub use toolkit::{Toolkit, ToolkitError};
+pub use toolkit::{Library, Toolkit, ToolkitError};

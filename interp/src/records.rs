@@ -57,7 +57,8 @@ pub enum Severity {
 }
 
 impl Severity {
-    pub(crate) fn name(self) -> &'static str {
+    /// As Clang writes it.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Error => "error",
             Self::Warning => "warning",

@@ -7,18 +7,54 @@ use etcetera::BaseStrategy;
 
 const OLDEST_MAJOR: u32 = 12;
 
-/// Each library that has a feature: its name, a header, and its shared object if it has one.
-const LIBRARIES: [(&str, &str, Option<&str>); 9] = [
-    ("cub", "cub/cub.cuh", None),
-    ("cublas", "cublas_v2.h", Some("cublas")),
-    ("cufft", "cufft.h", Some("cufft")),
-    ("curand", "curand.h", Some("curand")),
-    ("cusolver", "cusolverDn.h", Some("cusolver")),
-    ("cusparse", "cusparse.h", Some("cusparse")),
-    ("libcudacxx", "cuda/std/version", None),
-    ("nvrtc", "nvrtc.h", Some("nvrtc")),
-    ("thrust", "thrust/version.h", None),
-];
+/// A library of the toolkit's that has a feature of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Library {
+    name: &'static str,
+    header: &'static str,
+    has_shared_object: bool,
+}
+
+impl Library {
+    /// Installed or not.
+    pub const ALL: &[Self] = &[
+        Self::header_only("cub", "cub/cub.cuh"),
+        Self::compiled("cublas", "cublas_v2.h"),
+        Self::compiled("cufft", "cufft.h"),
+        Self::compiled("curand", "curand.h"),
+        Self::compiled("cusolver", "cusolverDn.h"),
+        Self::compiled("cusparse", "cusparse.h"),
+        Self::header_only("libcudacxx", "cuda/std/version"),
+        Self::compiled("nvrtc", "nvrtc.h"),
+        Self::header_only("thrust", "thrust/version.h"),
+    ];
+
+    const fn header_only(name: &'static str, header: &'static str) -> Self {
+        Self {
+            name,
+            header,
+            has_shared_object: false,
+        }
+    }
+
+    const fn compiled(name: &'static str, header: &'static str) -> Self {
+        Self {
+            name,
+            header,
+            has_shared_object: true,
+        }
+    }
+
+    /// The name of its feature.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// Such a library is compiled with the test, so it runs on an emulated device too.
+    pub fn is_header_only(self) -> bool {
+        !self.has_shared_object
+    }
+}
 
 /// CUDA's headers and libdevice, and whichever libraries came with them.
 #[derive(Clone, Debug)]
@@ -149,12 +185,13 @@ impl Toolkit {
                 .iter()
                 .any(|folder| folder.join(header).is_file())
         };
-        LIBRARIES
-            .into_iter()
-            .filter(|(_, header, object)| {
-                has_header(header) && object.is_none_or(|name| self.shared_object(name).is_some())
+        Library::ALL
+            .iter()
+            .filter(|library| has_header(library.header))
+            .filter(|library| {
+                library.is_header_only() || self.shared_object(library.name).is_some()
             })
-            .map(|(name, ..)| name)
+            .map(|library| library.name)
             .collect()
     }
 

@@ -128,7 +128,10 @@ impl Events {
     pub(crate) fn input(&self, first_line: u32, last_line: u32) {
         if let Some(channel) = &self.0 {
             let _ = channel
-                .send(&Event::Input(first_line, last_line))
+                .send(&Event::Input {
+                    first_line,
+                    last_line,
+                })
                 .and_then(|()| channel.receive::<()>());
         }
     }
@@ -138,8 +141,10 @@ impl Events {
     }
 
     pub(crate) fn diagnostic(&self, diagnostic: &Diagnostic, script_line: Option<u32>) {
-        self.send(|| {
-            Event::Diagnostic(diagnostic.severity, script_line, diagnostic.message.clone())
+        self.send(|| Event::Diagnostic {
+            severity: diagnostic.severity,
+            script_line,
+            message: diagnostic.message.clone(),
         });
     }
 

@@ -23,13 +23,14 @@ use origin::{ADDRESS_VARIABLE, Event, Job, Message};
 use crate::channel::Channel;
 use crate::device::gpu::probe;
 use crate::device::{CHOICE_VARIABLE, DeviceChoice};
+use crate::records::Severity;
 use crate::{cache, process, trace};
 
 /// Set in the process that is to be a pool's origin.
 const ORIGIN_VARIABLE: &str = "WARPLIT_INTERNAL_ORIGIN";
 
 /// An origin that was forked ahead of need, and waits to be told its settings.
-static FORKED: Mutex<Option<(Pid, Channel)>> = Mutex::new(None);
+static FORKED: Mutex<Option<OriginProcess>> = Mutex::new(None);
 
 /// The whole of `warplit repl`: from its arguments to its exit status.
 pub type Repl = fn(Vec<OsString>) -> u8;
@@ -66,8 +67,14 @@ pub struct PoolOptions {
 pub struct Pool {
     address: String,
     settings: Vec<(OsString, OsString)>,
-    /// The origin lives as long as its channel is open.
-    origin: Mutex<(Pid, Channel)>,
+    origin: Mutex<OriginProcess>,
+}
+
+/// It lives as long as its channel is open.
+#[derive(Debug)]
+struct OriginProcess {
+    pid: Pid,
+    channel: Channel,
 }
 
 /// One `warplit repl` to start.
@@ -107,8 +114,8 @@ pub enum ExecutorEvent {
     FileRead(PathBuf),
     /// It gave a diagnostic, shown or not.
     Diagnostic {
-        /// `error`, `warning`, `remark` or `note`.
-        severity: String,
+        /// How grave it is.
+        severity: Severity,
         /// The line of the script, if it points into that.
         script_line: Option<u32>,
         /// The message alone.
@@ -128,7 +135,8 @@ impl Pool {
         match process::fork() {
             Ok(None) => server::run_pool(far, repl),
             Ok(Some(pid)) => {
-                *FORKED.lock().unwrap_or_else(PoisonError::into_inner) = Some((pid, channel))
+                *FORKED.lock().unwrap_or_else(PoisonError::into_inner) =
+                    Some(OriginProcess { pid, channel })
             }
             Err(_) => {}
         }
@@ -141,23 +149,15 @@ impl Pool {
             (ADDRESS_VARIABLE.into(), address.clone().into()),
             (CHOICE_VARIABLE.into(), options.device.to_string().into()),
         ];
-        let folder = |name: &str, path: &PathBuf| {
-            Ok::<_, io::Error>((name.into(), std::path::absolute(path)?.into()))
-        };
-        settings.extend(
-            options
-                .cuda_path
-                .as_ref()
-                .map(|path| folder("CUDA_PATH", path))
-                .transpose()?,
-        );
-        settings.extend(
-            options
-                .trace_dir
-                .as_ref()
-                .map(|path| folder(trace::FOLDER_VARIABLE, path))
-                .transpose()?,
-        );
+        let folders = [
+            ("CUDA_PATH", &options.cuda_path),
+            (trace::FOLDER_VARIABLE, &options.trace_dir),
+        ];
+        for (name, folder) in folders {
+            if let Some(folder) = folder {
+                settings.push((name.into(), std::path::absolute(folder)?.into()));
+            }
+        }
         settings.extend((!options.cache).then(|| (cache::OFF_VARIABLE.into(), "1".into())));
         // A test may have a HOME of its own, and should still find the run's cache and toolkit.
         settings.extend(cache::Cache::from_environment().and_then(|cache| cache.variable()));
@@ -192,13 +192,13 @@ impl Pool {
         let attempt = || {
             let (channel, far) = Channel::pair()?;
             let mut origin = self.origin.lock().unwrap_or_else(PoisonError::into_inner);
-            if origin.1.has_hung_up() {
-                let _ = waitpid(origin.0, None);
+            if origin.channel.has_hung_up() {
+                let _ = waitpid(origin.pid, None);
                 *origin = start_origin(&self.address, &self.settings)?;
             }
             let [input, output, error] = launch.stdio.each_ref().map(AsFd::as_fd);
             origin
-                .1
+                .channel
                 .send_with(&message, &[far.as_fd(), input, output, error])?;
             drop((origin, far));
             match channel.receive()? {
@@ -212,7 +212,7 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        let (pid, channel) = self
+        let OriginProcess { pid, channel } = self
             .origin
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner);
@@ -221,22 +221,23 @@ impl Drop for Pool {
     }
 }
 
-fn start_origin(address: &str, settings: &[(OsString, OsString)]) -> io::Result<(Pid, Channel)> {
+fn start_origin(address: &str, settings: &[(OsString, OsString)]) -> io::Result<OriginProcess> {
     let forked = FORKED.lock().unwrap_or_else(PoisonError::into_inner).take();
-    let (pid, channel) = forked
-        .filter(|(_, channel)| !channel.has_hung_up())
+    let origin = forked
+        .filter(|origin| !origin.channel.has_hung_up())
         .map_or_else(spawn_origin, Ok)?;
-    channel.send(&(address, settings))?;
-    Ok((pid, channel))
+    origin.channel.send(&(address, settings))?;
+    Ok(origin)
 }
 
-fn spawn_origin() -> io::Result<(Pid, Channel)> {
+fn spawn_origin() -> io::Result<OriginProcess> {
     let (channel, far) = Channel::pair()?;
     let mut command = Command::new(std::env::current_exe()?);
     command
         .env(ORIGIN_VARIABLE, "1")
         .stdin(far.as_fd().try_clone_to_owned()?);
-    Ok((Pid::from_raw(command.spawn()?.id() as i32), channel))
+    let pid = Pid::from_raw(command.spawn()?.id() as i32);
+    Ok(OriginProcess { pid, channel })
 }
 
 impl Executor {
@@ -249,13 +250,20 @@ impl Executor {
     pub fn next_event(&mut self) -> io::Result<ExecutorEvent> {
         Ok(match self.channel.receive()? {
             Event::Started(_) => return self.next_event(),
-            Event::Input(first_line, last_line) => ExecutorEvent::Input {
+            Event::Input {
+                first_line,
+                last_line,
+            } => ExecutorEvent::Input {
                 first_line,
                 last_line,
             },
             Event::FileRead(path) => ExecutorEvent::FileRead(path.into()),
-            Event::Diagnostic(severity, script_line, message) => ExecutorEvent::Diagnostic {
-                severity: severity.name().into(),
+            Event::Diagnostic {
+                severity,
+                script_line,
+                message,
+            } => ExecutorEvent::Diagnostic {
+                severity,
                 script_line,
                 message,
             },

@@ -38,9 +38,16 @@ pub(super) struct Job {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Event {
     Started(u32),
-    Input(u32, u32),
+    Input {
+        first_line: u32,
+        last_line: u32,
+    },
     FileRead(OsString),
-    Diagnostic(Severity, Option<u32>, String),
+    Diagnostic {
+        severity: Severity,
+        script_line: Option<u32>,
+        message: String,
+    },
     /// A status as `wait` gives it.
     Exited(i32),
 }

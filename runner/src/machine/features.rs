@@ -2,22 +2,10 @@
 
 use std::sync::LazyLock;
 
+use warplit_interp::Library;
+
 use super::{Device, Machine};
 
-/// The names that `Toolkit::libraries` can give.
-const LIBRARIES: [&str; 9] = [
-    "cub",
-    "cublas",
-    "cufft",
-    "curand",
-    "cusolver",
-    "cusparse",
-    "libcudacxx",
-    "nvrtc",
-    "thrust",
-];
-/// These are compiled with the test, so they run on an emulated device too.
-const HEADER_ONLY: [&str; 3] = ["cub", "libcudacxx", "thrust"];
 const NAMED: [(&str, Feature); 6] = [
     ("cuda-toolkit", Feature::Toolkit),
     ("cuda-runtime", Feature::Runtime),
@@ -44,7 +32,7 @@ pub(crate) enum Feature {
         minor: Option<u32>,
         or_newer: bool,
     },
-    Library(&'static str),
+    Library(Library),
 }
 
 /// The names that a `{{regex}}` is tried against, and that a misspelling is compared with.
@@ -60,7 +48,7 @@ pub(crate) fn known_features() -> &'static [String] {
         let plain = NAMED
             .iter()
             .map(|named| named.0)
-            .chain(LIBRARIES)
+            .chain(Library::ALL.iter().map(|library| library.name()))
             .map(String::from);
         plain.chain(architectures).chain(versions).collect()
     });
@@ -90,9 +78,10 @@ impl Feature {
             })
         };
         let library = || {
-            LIBRARIES
-                .into_iter()
-                .find(|&library| library == name)
+            Library::ALL
+                .iter()
+                .copied()
+                .find(|library| library.name() == name)
                 .map(Self::Library)
         };
         NAMED
@@ -152,13 +141,13 @@ impl Machine {
                     format!("the toolkit is CUDA {}.{}", found.0, found.1),
                 )
             }
-            Feature::Library(name) if emulated && !HEADER_ONLY.contains(&name) => {
+            Feature::Library(library) if emulated && !library.is_header_only() => {
                 self.hardware().map(drop)
             }
-            Feature::Library(name) => {
+            Feature::Library(library) => {
                 let root = self.toolkit()?.root();
                 require(
-                    self.libraries().contains(&name),
+                    self.libraries().contains(&library.name()),
                     format!("the toolkit in {} lacks it", root.display()),
                 )
             }

@@ -65,7 +65,7 @@ pub(crate) struct InputMark {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Diagnostic {
-    pub(crate) severity: String,
+    pub(crate) severity: warplit_interp::Severity,
     pub(crate) line: Option<u32>,
     pub(crate) message: String,
 }

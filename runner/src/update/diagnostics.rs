@@ -104,7 +104,7 @@ fn accounts_for(directive: &Captures, line: u32, unexpected: &mut Vec<&Diagnosti
     });
     let is_regex = directive.name("regex").is_some();
     let fits = |diagnostic: &&Diagnostic| {
-        diagnostic.severity == directive["severity"]
+        diagnostic.severity.name() == &directive["severity"]
             && (target.is_none() || target == diagnostic.line)
             && (is_regex || diagnostic.message.contains(directive["text"].trim()))
     };
@@ -148,7 +148,7 @@ fn directive(diagnostic: &Diagnostic, place: &str) -> String {
         .trim();
     format!(
         "expected-{}{} {{{{{text}}}}}",
-        diagnostic.severity,
+        diagnostic.severity.name(),
         if diagnostic.line.is_some() {
             place
         } else {
@@ -164,13 +164,15 @@ fn without_empty_comment(line: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
+    use warplit_interp::Severity;
+
     use super::*;
 
-    fn update(source: &str, seen: &[(&str, Option<u32>, &str)]) -> String {
+    fn update(source: &str, seen: &[(Severity, Option<u32>, &str)]) -> String {
         let seen: Vec<_> = seen
             .iter()
             .map(|&(severity, line, message)| Diagnostic {
-                severity: severity.into(),
+                severity,
                 line,
                 message: message.into(),
             })
@@ -180,7 +182,10 @@ mod tests {
 
     #[test]
     fn adds_replaces_and_removes() {
-        let seen = [("error", Some(1), "no x"), ("note", None, "here")];
+        let seen = [
+            (Severity::Error, Some(1), "no x"),
+            (Severity::Note, None, "here"),
+        ];
         assert_eq!(
             update("x;\n// expected-no-diagnostics\n.q\n", &seen),
             "x; // expected-error {{no x}} expected-note@*:* {{here}}\n.q\n"
@@ -205,7 +210,10 @@ mod tests {
         assert_eq!(
             update(
                 source,
-                &[("error", Some(2), "no x"), ("warning", Some(2), "abc")]
+                &[
+                    (Severity::Error, Some(2), "no x"),
+                    (Severity::Warning, Some(2), "abc")
+                ]
             ),
             source
         );
