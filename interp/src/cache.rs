@@ -20,16 +20,21 @@ pub(crate) type Key = blake3::Hash;
 
 /// Enough about a file to notice that it was changed or replaced.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Stamp(u64, u64, (i64, i64));
+pub(crate) struct Stamp {
+    inode: u64,
+    size: u64,
+    /// In seconds and nanoseconds.
+    changed: (i64, i64),
+}
 
 impl Stamp {
     pub(crate) fn of(path: impl AsRef<Path>) -> Option<Self> {
         let file = fs::metadata(path).ok()?;
-        Some(Self(
-            file.ino(),
-            file.len(),
-            (file.ctime(), file.ctime_nsec()),
-        ))
+        Some(Self {
+            inode: file.ino(),
+            size: file.len(),
+            changed: (file.ctime(), file.ctime_nsec()),
+        })
     }
 }
 

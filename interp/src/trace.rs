@@ -17,20 +17,27 @@ pub(crate) fn remember_folder() {
 }
 
 /// Records the time from now until it is dropped.
-pub(crate) struct Span(&'static str, Option<SystemTime>);
+pub(crate) struct Span {
+    name: &'static str,
+    /// `None` while nothing is traced.
+    start: Option<SystemTime>,
+}
 
 pub(crate) fn span(name: &'static str) -> Span {
-    Span(name, FOLDER.is_some().then(SystemTime::now))
+    Span {
+        name,
+        start: FOLDER.is_some().then(SystemTime::now),
+    }
 }
 
 impl Drop for Span {
     fn drop(&mut self) {
-        let (Some(start), Some(folder)) = (self.1, FOLDER.as_ref()) else {
+        let (Some(start), Some(folder)) = (self.start, FOLDER.as_ref()) else {
             return;
         };
         let pid = std::process::id();
         let event = serde_json::json!({
-            "name": self.0, "cat": "interpreter", "ph": "X", "pid": pid,
+            "name": self.name, "cat": "interpreter", "ph": "X", "pid": pid,
             "tid": nix::unistd::gettid().as_raw(),
             "ts": start.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64,
             "dur": start.elapsed().unwrap_or_default().as_micros() as u64,

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use inkwell::context::Context;
+use serde_bytes::{ByteBuf, Bytes};
 
 use super::runtime::Runtime;
 use super::{driver, fatbin};
-use crate::cache::{self, Cache, Stamp};
+use crate::cache::{self, Cache, Key, Stamp};
 use crate::device::link::bind_variables;
-use crate::device::{Code, Plan};
+use crate::device::{Code, Plan, Target};
 use crate::ir::demangle;
 use crate::trace;
 
@@ -71,6 +72,16 @@ pub(super) struct Loader<'a> {
 /// An address that stands for nothing else.
 fn fresh_handle() -> usize {
     std::ptr::from_mut(Box::leak(Box::new(0u64))) as usize
+}
+
+/// A module that holds one zeroed variable.
+fn home_ptx(target: &Target, managed: bool, alignment: u32, size: usize) -> String {
+    let (major, minor, arch) = (target.ptx / 10, target.ptx % 10, &target.arch);
+    let attribute = if managed { ".attribute(.managed)" } else { "" };
+    format!(
+        ".version {major}.{minor}\n.target {arch}\n.address_size 64\n\
+         .visible .global {attribute} .align {alignment} .b8 {HOME}[{size}];\n"
+    )
 }
 
 impl Loader<'_> {
@@ -147,15 +158,7 @@ impl Loader<'_> {
                 .get(name)
                 .is_some_and(|symbol| symbol.managed),
         );
-        let target = &self.code.target;
-        let ptx = format!(
-            ".version {}.{}\n.target {}\n.address_size 64\n.visible .global {} .align {} .b8 {HOME}[{size}];\n",
-            target.ptx / 10,
-            target.ptx % 10,
-            target.arch,
-            if managed { ".attribute(.managed)" } else { "" },
-            image.alignment,
-        );
+        let ptx = home_ptx(&self.code.target, managed, image.alignment, size);
         let module = fatbin::wrap(&self.assemble(&ptx)?, self.device_sm()?);
         let (handle, address) = if managed {
             self.runtime
@@ -199,11 +202,8 @@ impl Loader<'_> {
             "kernel",
             &(inputs, self.device_sm()?, target.hardware.as_ref().ok()),
         );
-        if let Some(cubin) = self
-            .cache
-            .and_then(|cache| cache.get::<serde_bytes::ByteBuf>(key))
-        {
-            return Ok(cubin.into_vec());
+        if let Some(cubin) = self.cached(key) {
+            return Ok(cubin);
         }
         let span = trace::span("link kernel");
         let context = Context::create();
@@ -213,8 +213,9 @@ impl Loader<'_> {
         let ptx = code.ptx(&module)?;
         drop(span);
         let cubin = self.assemble_now(&ptx)?;
-        if let Some(cache) = self.cache.filter(|_| !has_addresses) {
-            cache.put(key, &serde_bytes::Bytes::new(&cubin));
+        // An address is good in this process alone.
+        if !has_addresses {
+            self.store(key, &cubin);
         }
         Ok(cubin)
     }
@@ -228,16 +229,22 @@ impl Loader<'_> {
                 self.code.target.hardware.as_ref().ok(),
             ),
         );
-        if let Some(cubin) = self
-            .cache
-            .and_then(|cache| cache.get::<serde_bytes::ByteBuf>(key))
-        {
-            return Ok(cubin.into_vec());
+        if let Some(cubin) = self.cached(key) {
+            return Ok(cubin);
         }
         let cubin = self.assemble_now(ptx)?;
-        self.cache
-            .inspect(|cache| cache.put(key, &serde_bytes::Bytes::new(&cubin)));
+        self.store(key, &cubin);
         Ok(cubin)
+    }
+
+    fn cached(&self, key: Key) -> Option<Vec<u8>> {
+        self.cache?.get(key).map(ByteBuf::into_vec)
+    }
+
+    fn store(&self, key: Key, cubin: &[u8]) {
+        if let Some(cache) = self.cache {
+            cache.put(key, &Bytes::new(cubin));
+        }
     }
 
     fn assemble_now(&self, ptx: &str) -> Result<Vec<u8>, Error> {

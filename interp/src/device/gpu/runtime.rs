@@ -10,24 +10,31 @@ use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
 use crate::toolkit::Toolkit;
 
-/// The library, and the modules that we registered with it.
-pub(super) struct Runtime(ManuallyDrop<Library>, Mutex<Vec<usize>>);
+pub(super) struct Runtime {
+    library: ManuallyDrop<Library>,
+    /// The modules that we registered with it.
+    modules: Mutex<Vec<usize>>,
+}
 
 /// Calls a function of the runtime whose arguments are all integers or pointers.
 macro_rules! call {
     ($runtime:expr, $name:literal($($argument:expr),*) $(-> $result:ty)?) => {{
-        let function = $runtime.0.get::<unsafe extern "C" fn($(call!(@word $argument)),*) $(-> $result)?>($name.as_bytes());
+        type Function = unsafe extern "C" fn($(call!(@word $argument)),*) $(-> $result)?;
+        let function = $runtime.library.get::<Function>($name.as_bytes());
         function.expect("libcudart 12 and later has it")($($argument as usize),*)
     }};
     (@word $argument:expr) => { usize };
 }
 
 /// While it lives, this thread's calls do not disturb a stream capture.
-pub(super) struct OutsideCapture<'r>(&'r Runtime, i32);
+pub(super) struct OutsideCapture<'r> {
+    runtime: &'r Runtime,
+    mode_before: i32,
+}
 
 impl Drop for OutsideCapture<'_> {
     fn drop(&mut self) {
-        self.0.exchange_capture_mode(self.1);
+        self.runtime.exchange_capture_mode(self.mode_before);
     }
 }
 
@@ -43,14 +50,17 @@ impl Runtime {
         // SAFETY: its initialisers have no precondition. It is never unloaded.
         let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) };
         library
-            .map(|library| Self(ManuallyDrop::new(library), Mutex::default()))
+            .map(|library| Self {
+                library: ManuallyDrop::new(library),
+                modules: Mutex::default(),
+            })
             .map_err(|error| error.to_string())
     }
 
     pub(super) fn function(&self, name: &str) -> Option<usize> {
         // SAFETY: the symbol is read as an address alone.
         unsafe {
-            self.0
+            self.library
                 .get::<usize>(name.as_bytes())
                 .ok()
                 .map(|address| *address)
@@ -92,10 +102,15 @@ impl Runtime {
     }
 
     pub(super) fn current_sm(&self) -> Option<u32> {
-        let [major, minor] = [75, 76].map(|attribute| {
+        const MAJOR: usize = 75;
+        const MINOR: usize = 76;
+        let device = self.current_device();
+        let [major, minor] = [MAJOR, MINOR].map(|attribute| {
             let mut value = 0u32;
             // SAFETY: it writes one int.
-            let status = unsafe { call!(self, "cudaDeviceGetAttribute"(&raw mut value, attribute, self.current_device()) -> i32) };
+            let status = unsafe {
+                call!(self, "cudaDeviceGetAttribute"(&raw mut value, attribute, device) -> i32)
+            };
             (status == 0).then_some(value)
         });
         Some(major? * 10 + minor?)
@@ -103,7 +118,10 @@ impl Runtime {
 
     pub(super) fn outside_capture(&self) -> OutsideCapture<'_> {
         const RELAXED: i32 = 2;
-        OutsideCapture(self, self.exchange_capture_mode(RELAXED))
+        OutsideCapture {
+            runtime: self,
+            mode_before: self.exchange_capture_mode(RELAXED),
+        }
     }
 
     fn exchange_capture_mode(&self, mut mode: i32) -> i32 {
@@ -138,12 +156,12 @@ impl Runtime {
     pub(super) fn upload(&self, address: u64, bytes: &[u8]) -> Option<()> {
         const NON_BLOCKING: usize = 1;
         const ANY_DIRECTION: usize = 4;
-        let mut stream = 0usize;
+        let (start, size, mut stream) = (bytes.as_ptr(), bytes.len(), 0usize);
         // SAFETY: `bytes` outlives the copy, which is waited for, and the home has their size.
         let statuses = unsafe {
             [
                 call!(self, "cudaStreamCreateWithFlags"(&raw mut stream, NON_BLOCKING) -> i32),
-                call!(self, "cudaMemcpyAsync"(address, bytes.as_ptr(), bytes.len(), ANY_DIRECTION, stream) -> i32),
+                call!(self, "cudaMemcpyAsync"(address, start, size, ANY_DIRECTION, stream) -> i32),
                 call!(self, "cudaStreamSynchronize"(stream) -> i32),
                 call!(self, "cudaStreamDestroy"(stream) -> i32),
             ]
@@ -167,7 +185,7 @@ impl Runtime {
             let module = call!(self, "__cudaRegisterFatBinary"(wrapper.as_ptr()) -> usize);
             contents(module);
             call!(self, "__cudaRegisterFatBinaryEnd"(module));
-            self.1
+            self.modules
                 .lock()
                 .into_iter()
                 .for_each(|mut modules| modules.push(module));
@@ -177,7 +195,7 @@ impl Runtime {
 
     pub(super) fn unregister_all(&self) {
         for module in self
-            .1
+            .modules
             .lock()
             .map(|mut modules| std::mem::take(&mut *modules))
             .unwrap_or_default()
@@ -191,7 +209,7 @@ impl Runtime {
     pub(super) fn call_with(&self, function: &str, handle: usize) -> i32 {
         // SAFETY: the runtime checks the handle.
         unsafe {
-            self.0
+            self.library
                 .get::<unsafe extern "C" fn(usize) -> i32>(function.as_bytes())
                 .map_or(1, |function| function(handle))
         }
