@@ -1,6 +1,7 @@
 //! Prints values in cling's format, from facts about their types.
 
 mod facts;
+mod helpers;
 pub(crate) mod memory;
 mod scalars;
 
@@ -9,6 +10,7 @@ use std::collections::HashMap;
 
 pub(crate) use facts::Facts;
 use facts::{Field, Form};
+use helpers::Open;
 
 use crate::bridge::guard::{self, Abrupt, Function};
 use crate::dialect::Dialect;
@@ -17,16 +19,6 @@ const INVALID: &str = " <invalid memory address>";
 /// These keep an endless range, or a string with no end, from printing for ever.
 const MOST_ELEMENTS: usize = 100_000;
 const MOST_CHARACTERS: usize = 10_000;
-const DEEPEST: usize = 64;
-
-/// A value that a helper is taking apart.
-struct Open {
-    shape: usize,
-    address: usize,
-    elements: usize,
-    /// Whether anything but elements was shown.
-    has_text: bool,
-}
 
 /// Helpers call back into it while it prints, so it changes through cells.
 pub(crate) struct Printer {
@@ -94,67 +86,8 @@ impl Printer {
             .map_or_else(|| Ok(self.text.take()), Err)
     }
 
-    pub(crate) fn punctuation(&self, text: &[u8]) {
-        self.with_open(|open| open.has_text = true);
-        self.write(text);
-    }
-
-    pub(crate) fn part(&self, part: usize, address: usize) {
-        self.punctuation(b"");
-        self.part_shape(part)
-            .into_iter()
-            .for_each(|shape| self.value(shape, address));
-    }
-
-    pub(crate) fn text(&self, part: usize, address: usize, count: usize) {
-        self.punctuation(b"");
-        if let Some(element) = self.part_shape(part) {
-            self.quote(
-                element,
-                address,
-                memory::read(
-                    address,
-                    count.saturating_mul(self.facts.shapes[element].size),
-                ),
-            );
-        }
-    }
-
-    /// Returns whether the helper should go on.
-    pub(crate) fn element(&self, part: usize, address: usize, keyed: bool) -> bool {
-        let (Some(shape), Some(index)) = (
-            self.part_shape(part),
-            self.with_open(|open| {
-                let index = open.elements;
-                open.elements += 1;
-                index
-            }),
-        ) else {
-            return false;
-        };
-        self.item(index, || match &self.facts.shapes[shape].form {
-            Form::Pair { fields } if keyed && fields.len() == 2 => {
-                self.field(&fields[0], address);
-                self.write(" => ");
-                self.field(&fields[1], address);
-            }
-            _ => self.value(shape, address),
-        })
-    }
-
     fn write(&self, text: impl AsRef<[u8]>) {
         self.text.borrow_mut().extend(text.as_ref());
-    }
-
-    fn with_open<T>(&self, change: impl FnOnce(&mut Open) -> T) -> Option<T> {
-        self.open.borrow_mut().last_mut().map(change)
-    }
-
-    fn part_shape(&self, part: usize) -> Option<usize> {
-        match &self.facts.shapes[self.with_open(|open| open.shape)?].form {
-            Form::Helper { parts, .. } => parts.get(part).copied(),
-            _ => None,
-        }
     }
 
     /// One item of a list in braces. Returns whether there is room for more.
@@ -293,39 +226,6 @@ impl Printer {
         match bytes {
             Some(bytes) => self.write(scalars::quoted(&bytes, *size, prefix)),
             None => self.write(format!("{address:#x}{INVALID}")),
-        }
-    }
-
-    fn take_apart(&self, shape: usize, address: usize, helper: Function) {
-        let circular = self
-            .open
-            .borrow()
-            .iter()
-            .any(|open| (open.shape, open.address) == (shape, address));
-        if circular || self.open.borrow().len() >= DEEPEST {
-            return self.write("<recursion detected>");
-        }
-        self.open.borrow_mut().push(Open {
-            shape,
-            address,
-            elements: 0,
-            has_text: false,
-        });
-        let outcome = guard::call(helper, address);
-        let closed = self.open.borrow_mut().pop();
-        match (outcome, closed) {
-            (Err(Abrupt::Crashed { .. }), _) => self.write(format!("@{address:#x}{INVALID}")),
-            (Err(abrupt), _) => *self.failure.borrow_mut() = Some(abrupt),
-            (
-                _,
-                Some(Open {
-                    elements: 0,
-                    has_text: false,
-                    ..
-                }),
-            ) => self.write("{}"),
-            (_, Some(Open { elements: 1.., .. })) => self.write(" }"),
-            _ => {}
         }
     }
 }
