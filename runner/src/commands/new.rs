@@ -29,9 +29,11 @@ pub(super) fn run(path: &Path, cuda: bool) -> Result<()> {
         File::create_new(&path)?.write_all(if cuda { CUDA_TEST } else { HOST_TEST }.as_bytes())
     };
     create().with_context(|| format!("cannot create {}", path.display()))?;
-    Ok(writeln!(
-        std::io::stdout(),
-        "Wrote {0}. To run it:\n  warplit {0}",
-        quote(&path.to_string_lossy())
-    )?)
+    let name = path.to_string_lossy();
+    let name = quote(&name);
+    let mut advice = format!("Wrote {name}. To run it:\n  warplit {name}");
+    if cuda {
+        advice += &format!("\nor, with no GPU:\n  warplit --device cpu {name}");
+    }
+    Ok(writeln!(std::io::stdout(), "{advice}")?)
 }

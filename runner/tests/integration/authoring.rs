@@ -14,6 +14,13 @@ fn new_never_overwrites() {
 }
 
 #[test]
+fn new_says_how_to_run_a_kernel_with_no_gpu() {
+    let project = Project::new(&[]);
+    let run = project.run(&["new", "--cuda", "k"]);
+    run.exits(0).says("warplit --device cpu k.C");
+}
+
+#[test]
 fn watch_reruns_only_what_a_file_affects() {
     let project = Project::new(&[
         ("s/a.C", "RUN: grep one %S/Inputs/data"),
