@@ -132,6 +132,23 @@ fn checkpoints_past_the_cap_are_dropped_and_loaded_again() {
 }
 
 #[test]
+fn a_script_recovers_from_an_error_after_its_checkpoint_was_dropped() {
+    // Each interpreter that it starts has the origin look at the cap.
+    let script = r#"// RUN: cat %s | env OTHER="%cling" %cling -Xclang -verify | FileCheck %s
+#include <cstdlib>
+int kept = system("for n in 17 20; do echo 0 | eval $OTHER -std=c++$n; done");
+missing; // expected-error {{undeclared}}
+kept + 7
+// CHECK: (int) 0
+// CHECK-NEXT: (int) 0
+// CHECK-NEXT: (int) 7
+"#;
+    let project = Project::new(&[("s/t.C", script)]);
+    let mut command = project.command(&["s", "-v"]);
+    Run::of(command.env("WARPLIT_CHECKPOINT_MB", "1")).exits(0);
+}
+
+#[test]
 fn a_damaged_entry_is_rebuilt() {
     let project = Project::new(&[(
         "s/t.C",

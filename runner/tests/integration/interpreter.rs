@@ -21,7 +21,7 @@ fn repl(project: &Project, flags: &[&str], script: impl AsRef<[u8]>) -> (String,
 }
 
 /// Each is tried just before the good input with the same `N`, whose names it takes.
-const BAD_INPUTS: [&str; 14] = [
+const BAD_INPUTS: [&str; 15] = [
     "int vN = missing;",
     "int vN = 1; struct SN { int a; }; missing;",
     "namespace nN { int inner = missing; }",
@@ -35,6 +35,7 @@ const BAD_INPUTS: [&str; 14] = [
     "int vN = *(volatile int *)0;",
     "#pragma clang __debug crash",
     "Box<void> vN;",
+    "int vN = [] { asm(\"nonsense\"); return 1; }();",
     "enum EN { eN, eN };",
 ];
 const GOOD_INPUTS: [&str; 8] = [
