@@ -16,6 +16,7 @@ pub(crate) enum Dialect {
 }
 
 /// Gives inputs the places that their diagnostics carry.
+#[derive(Clone)]
 pub(crate) struct Namer {
     dialect: Dialect,
     next: u32,

@@ -11,6 +11,9 @@ use crate::pool::Origin;
 use crate::records::Side;
 use crate::trace;
 
+/// A wrong guess at the next input costs a rollback, so this many must go well before one is made.
+const STREAK_BEFORE_GUESSING: usize = 32;
+
 /// One unit for each side, the host's first.
 pub(crate) type Units = Vec<(Side, Unit)>;
 
@@ -39,6 +42,10 @@ pub(crate) struct Compilers {
     sides: Vec<(Side, Compiler)>,
     /// The live inputs since the start.
     log: Vec<Input>,
+    /// The input that the compilers are working on before its turn.
+    guess: Option<Input>,
+    /// The inputs since the last rollback.
+    streak: usize,
     pub(crate) interruptible: bool,
 }
 
@@ -76,6 +83,8 @@ impl Attempt<'_> {
         let compilers = Option::from_iter(sides).map(|sides| Compilers {
             sides,
             log: Vec::new(),
+            guess: None,
+            streak: 0,
             interruptible: false,
         });
         Ok((compilers, all))
@@ -177,6 +186,7 @@ impl Compilers {
                     .flat_map(|(_, unit)| unit.files.iter().cloned())
                     .collect();
                 self.log.push(input);
+                self.streak += 1;
             }
             _ => self.remove_from(input.id),
         }
@@ -187,14 +197,39 @@ impl Compilers {
     pub(crate) fn remove_from(&mut self, id: u64) {
         self.log
             .truncate(self.log.partition_point(|input| input.id < id));
+        self.rewind();
+    }
+
+    /// Starts on what is likely to be the next input. It counts only if `compile` gets the same.
+    pub(crate) fn guess(&mut self, input: Input) {
+        if self.streak < STREAK_BEFORE_GUESSING {
+            return;
+        }
+        match self.send(&input) {
+            Ok(()) => self.guess = Some(input),
+            Err(_) => self.rewind(),
+        }
+    }
+
+    /// Drops whatever has seen more than the log.
+    fn rewind(&mut self) {
+        (self.guess, self.streak) = (None, 0);
         for (_, compiler) in &mut self.sides {
             compiler.rewind(self.log.len());
         }
     }
 
+    fn send(&mut self, input: &Input) -> io::Result<()> {
+        let mut compilers = self.sides.iter_mut();
+        compilers.try_for_each(|(_, compiler)| compiler.send(&self.log, input))
+    }
+
     fn exchange(&mut self, input: &Input) -> Result<Units, CompileError> {
-        for (_, compiler) in &mut self.sides {
-            compiler.send(&self.log, input)?;
+        if self.guess.as_ref().is_some_and(|guess| guess != input) {
+            self.rewind();
+        }
+        if self.guess.take().is_none() {
+            self.send(input)?;
         }
         let receive =
             |(side, compiler): &mut (Side, Compiler)| match compiler.receive(self.interruptible) {

@@ -34,7 +34,7 @@ pub(crate) enum Mode {
     FindFunction,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct SourceFile {
     pub(crate) path: String,
     #[serde(with = "serde_bytes")]
@@ -56,7 +56,7 @@ pub(crate) struct Surroundings {
 }
 
 /// One change to a compiler's state.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Input {
     /// Rises from each input to the next.
     pub(crate) id: u64,

@@ -22,6 +22,11 @@ pub(crate) trait Lines {
     /// Whether another line can be had with no wait for a person or a program that waits for us.
     fn is_ready(&mut self) -> bool;
 
+    /// Whether no read can ever wait, as in a file or a pipe whose writer is gone.
+    fn is_all_there(&self) -> bool {
+        false
+    }
+
     fn is_terminal(&self) -> bool {
         false
     }
@@ -59,6 +64,12 @@ impl Lines for Script {
                 &mut [PollFd::new(self.0.get_ref().as_fd(), PollFlags::POLLIN)],
                 PIPE_PATIENCE_MS,
             ) == Ok(1)
+    }
+
+    fn is_all_there(&self) -> bool {
+        let file = self.0.get_ref();
+        let hang_up = PollFd::new(file.as_fd(), PollFlags::empty());
+        file.metadata().is_ok_and(|about| about.is_file()) || poll(&mut [hang_up], 0u8) == Ok(1)
     }
 }
 

@@ -34,6 +34,11 @@ impl<'s> Reader<'s> {
         }
     }
 
+    /// Whether the next input can be read before its turn, with no one to wait for.
+    pub(crate) fn is_all_there(&self) -> bool {
+        self.lines.is_all_there()
+    }
+
     /// Adds to the lines ahead. False at the end, or if the person at the terminal cancels.
     fn fetch(&mut self, continuation: bool) -> io::Result<bool> {
         match if self.ended {

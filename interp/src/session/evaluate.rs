@@ -16,8 +16,17 @@ impl Session {
         self.evaluate_input(input, place)
     }
 
-    /// An input that fails leaves nothing behind.
     pub(super) fn evaluate_input(&self, input: Input, place: &Place) -> Outcome {
+        self.evaluate_before(input, place, None)
+    }
+
+    /// An input that fails leaves nothing behind. While it is linked and run, `next` is compiled.
+    pub(super) fn evaluate_before(
+        &self,
+        input: Input,
+        place: &Place,
+        next: Option<Input>,
+    ) -> Outcome {
         let (id, text) = (input.id, input.text.clone());
         let units = self.compile(input, place)?;
         self.report_units(&units);
@@ -25,18 +34,22 @@ impl Session {
             Err(Reported)
         } else {
             self.state().journal.add(id, &text, place);
+            if let (Some(next), Some(compilers)) = (next, &mut self.state().compilers) {
+                compilers.guess(next);
+            }
             self.install(id, units, place)
         };
         outcome.inspect_err(|_| self.remove_from(id))
     }
 
-    pub(super) fn input(&self, text: Vec<u8>, place: &Place, mode: Mode) -> Input {
-        let mut state = self.state();
-        let id = state.fresh_id();
-        let mut input = Input {
-            id,
+    /// An input without what directives can see, and with the next number, which stays free.
+    pub(super) fn draft(&self, text: Vec<u8>, place: &Place, mode: Mode) -> Input {
+        let state = self.state();
+        Input {
+            id: state.next_id,
             name: place.file.clone(),
             first_line: place.line,
+            text,
             mode: if mode == Mode::Prompt && self.options.no_printing {
                 Mode::Quiet
             } else {
@@ -45,9 +58,15 @@ impl Session {
             optimization: state.optimization,
             color: Reporter::wants_color(),
             ..Input::default()
-        };
+        }
+    }
+
+    pub(super) fn input(&self, text: Vec<u8>, place: &Place, mode: Mode) -> Input {
+        let mut input = self.draft(text, place, mode);
+        let mut state = self.state();
+        let id = state.fresh_id();
         // Directives alone can see the working folder and the environment.
-        if text.contains(&b'#') {
+        if input.text.contains(&b'#') {
             let folder = std::env::current_dir().unwrap_or_default();
             if state.folders.iter().all(|(_, known)| *known != folder) {
                 input.include_paths.push(IncludePath {
@@ -61,7 +80,7 @@ impl Session {
                 variables: std::env::vars_os().collect(),
             });
         }
-        Input { text, ..input }
+        input
     }
 
     /// What the compilers made of an input, errors and all.

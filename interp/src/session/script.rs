@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 
 use super::{Outcome, Session};
-use crate::compile::Mode;
+use crate::compile::{Input, Mode};
 use crate::input::{Piece, PieceKind, Reader};
 use crate::records::{Comment, Place, Side};
 
@@ -50,12 +50,15 @@ impl Session {
                 queue.extend(reader.next()?.map(Queued::from));
             }
             let Some(next) = queue.pop_front() else { break };
+            if queue.is_empty() && reader.is_all_there() {
+                queue.extend(reader.next()?.map(Queued::from));
+            }
             let piece = &next.piece;
             if progress == Progress::Announced && piece.kind != PieceKind::Comments {
                 let events = &self.state().reporter.events;
                 events.input(piece.place.line, piece.last_line);
             }
-            if self.take(&next, Mode::Prompt).is_ok() {
+            if self.take(&next, Mode::Prompt, queue.front()).is_ok() {
                 self.remember(next.piece);
             }
         }
@@ -67,7 +70,7 @@ impl Session {
         let mut reader = Reader::new(text, place, &self.options.meta_prefix);
         let mut outcome = Ok(());
         while let (false, Ok(Some(piece))) = (self.is_done(), reader.next()) {
-            outcome = self.take(&piece.into(), mode).and(outcome);
+            outcome = self.take(&piece.into(), mode, None).and(outcome);
         }
         outcome
     }
@@ -92,10 +95,36 @@ impl Session {
         self.state().done
     }
 
-    fn take(&self, queued: &Queued, mode: Mode) -> Outcome {
+    /// Whether cling would put the piece in a function.
+    fn is_wrapped(&self, piece: &Piece) -> bool {
+        piece.kind == PieceKind::Code && !self.state().raw_input
+    }
+
+    fn text_and_mode(&self, piece: &Piece, mode: Mode) -> (Vec<u8>, Mode) {
+        let text = self
+            .options
+            .dialect
+            .text_to_compile(&piece.text, self.is_wrapped(piece));
+        let raw = self.state().raw_input;
+        (text, if raw { Mode::Declarations } else { mode })
+    }
+
+    /// The input that `piece` will be, unless the one before it calls the interpreter. A directive
+    /// may read a file that is still to be written, and so waits for its turn.
+    fn foresee(&self, piece: &Piece, mode: Mode) -> Option<Input> {
+        let is_code = matches!(piece.kind, PieceKind::Code | PieceKind::Definition);
+        if !is_code || piece.text.contains(&b'#') {
+            return None;
+        }
+        let mut namer = self.state().namer.clone();
+        let place = namer.place(piece, self.is_wrapped(piece));
+        let (text, mode) = self.text_and_mode(piece, mode);
+        Some(self.draft(text, &place, mode))
+    }
+
+    fn take(&self, queued: &Queued, mode: Mode, following: Option<&Queued>) -> Outcome {
         let piece = &queued.piece;
-        let (raw, dialect) = (self.state().raw_input, self.options.dialect);
-        let wrapped = piece.kind == PieceKind::Code && !raw;
+        let wrapped = self.is_wrapped(piece);
         let place = queued.place.clone();
         let place = place.unwrap_or_else(|| self.state().namer.place(piece, wrapped));
         self.note(piece, &place);
@@ -107,8 +136,12 @@ impl Session {
                 self.state().journal.add(id, &piece.text, &place);
                 Ok(())
             }
-            _ if raw => self.evaluate(piece.text.clone(), &place, Mode::Declarations),
-            _ => self.evaluate(dialect.text_to_compile(&piece.text, wrapped), &place, mode),
+            _ => {
+                let (text, own_mode) = self.text_and_mode(piece, mode);
+                let input = self.input(text, &place, own_mode);
+                let next = following.and_then(|next| self.foresee(&next.piece, mode));
+                self.evaluate_before(input, &place, next)
+            }
         };
         crate::bridge::guard::flush_streams();
         outcome

@@ -97,6 +97,36 @@ fn undo_goes_back_past_the_snapshots_to_a_header_as_it_was() {
 }
 
 #[test]
+fn an_input_compiled_ahead_sees_what_the_one_before_did() {
+    // Each is an input, the one after it, and what that prints.
+    let cases = [
+        ("int a = 1;", "a", "(int) 1"),
+        ("gCling->declare(\"int b = 2;\");", "b", "(int) 2"),
+        ("int c = (throw 1, 0);", "char c = 'c'; c", "(char) 'c'"),
+        ("int d = 4;", "missing;\nd", "(int) 4"),
+        ("int e = 5;", "long e = 6; e", "(long) 6"),
+        (
+            "std::ofstream(\"late.h\") << \"int f = 7;\";",
+            "#include \"late.h\"\nf",
+            "(int) 7",
+        ),
+    ];
+    let mut script = "#include <fstream>\n#include <cling/Interpreter/Interpreter.h>\n".to_owned();
+    script += "gClingOpts->AllowRedefinition = 1;\nint count;\n";
+    let mut expected = String::new();
+    for (first, second, printed) in cases {
+        let streak = "++count;\n".repeat(40);
+        writeln!(script, "{streak}{first}\n{second}").unwrap();
+        writeln!(expected, "{printed}").unwrap();
+    }
+    for flags in [&[][..], &["--compat=cling1"], &["-xcuda", "--device=none"]] {
+        let (found, errors) = repl(&Project::new(&[]), flags, script.clone() + "count");
+        assert_eq!(found, format!("{expected}(int) 240\n"), "{errors}");
+        assert_eq!(errors.matches("undeclared").count(), 1, "{errors}");
+    }
+}
+
+#[test]
 fn a_script_reads_the_same_however_it_was_saved() {
     let project = Project::new(&[("a folder/it's here.h", "\u{feff}int loaded = 2;\r\n")]);
     let script = "#include <cstdio>\n.L a folder/it's here.h\n#define A \\\n 1\nif (A)\n\tputs(R\"(x\ny)\");\nelse\n\tputs(\"no\");\nloaded\n";
