@@ -17,10 +17,9 @@ use inkwell::values::UnnamedAddress;
 use super::Code;
 use crate::ir::edit::{self, Image};
 use crate::ir::value::{Value, globals};
-use crate::ir::{Closure, Kind, demangle, target};
+use crate::ir::{Closure, Kind, SHARED_SPACE, demangle, target};
 
 const GLOBAL_SPACE: u16 = 1;
-const SHARED_SPACE: u32 = 3;
 const CONSTANT_SPACE: u32 = 4;
 
 /// Supplied by the driver, or never called.

@@ -9,7 +9,7 @@ pub(crate) mod value;
 mod write;
 
 pub(crate) use library::{Closure, Library};
-pub(crate) use package::{DSO_HANDLE, Kind, Package, Symbol};
+pub(crate) use package::{DSO_HANDLE, Kind, Package, SHARED_SPACE, Symbol};
 pub(crate) use write::ObjectWriter;
 
 /// The name as written in the source, for messages.

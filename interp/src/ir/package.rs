@@ -10,7 +10,8 @@ use super::value::{Value, globals};
 /// With the input's number after it, tells which input a destructor belongs to.
 pub(crate) const DSO_HANDLE: &str = "__dso_handle.input";
 const PTX_KERNEL_CONVENTION: u32 = 71;
-const PTX_SHARED_ADDRESS_SPACE: u32 = 3;
+/// PTX's address space for shared memory.
+pub(crate) const SHARED_SPACE: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Kind {
@@ -95,7 +96,7 @@ impl Package {
             global.rename(&format!("{name}.input{input}"));
         }
         let shared_memory =
-            global.address_space() == PTX_SHARED_ADDRESS_SPACE && global.global().is_declaration();
+            global.address_space() == SHARED_SPACE && global.global().is_declaration();
         if linkage == Linkage::ExternalWeak || shared_memory {
             self.optional.push(name);
         }

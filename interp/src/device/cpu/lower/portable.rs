@@ -12,10 +12,10 @@ use super::text::{Signature, stop};
 use super::{Job, Lowering, Result, SharedVariable, intrinsics};
 use crate::device::cpu::properties::MOST_THREADS;
 use crate::device::cpu::run::{Cause, shared};
+use crate::ir::SHARED_SPACE;
 use crate::ir::demangle;
 use crate::ir::value::{Value, globals};
 
-const SHARED_SPACE: u32 = 3;
 /// What the driver supplies on a GPU. Ours have the prefix `wl.`.
 const SUPPLIED: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
