@@ -200,11 +200,12 @@ impl Compilers {
         self.rewind();
     }
 
+    pub(crate) fn is_worth_guessing(&self) -> bool {
+        self.streak >= STREAK_BEFORE_GUESSING
+    }
+
     /// Starts on what is likely to be the next input. It counts only if `compile` gets the same.
     pub(crate) fn guess(&mut self, input: Input) {
-        if self.streak < STREAK_BEFORE_GUESSING {
-            return;
-        }
         match self.send(&input) {
             Ok(()) => self.guess = Some(input),
             Err(_) => self.rewind(),

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 
 use super::{Outcome, Session};
-use crate::compile::{Input, Mode};
+use crate::compile::{Compilers, Input, Mode};
 use crate::input::{Piece, PieceKind, Reader};
 use crate::records::{Comment, Place, Side};
 
@@ -50,7 +50,8 @@ impl Session {
                 queue.extend(reader.next()?.map(Queued::from));
             }
             let Some(next) = queue.pop_front() else { break };
-            if queue.is_empty() && reader.is_all_there() {
+            let looks_ahead = self.looks_ahead();
+            if looks_ahead && queue.is_empty() && reader.is_all_there() {
                 queue.extend(reader.next()?.map(Queued::from));
             }
             let piece = &next.piece;
@@ -58,7 +59,8 @@ impl Session {
                 let events = &self.state().reporter.events;
                 events.input(piece.place.line, piece.last_line);
             }
-            if self.take(&next, Mode::Prompt, queue.front()).is_ok() {
+            let following = queue.front().filter(|_| looks_ahead);
+            if self.take(&next, Mode::Prompt, following).is_ok() {
                 self.remember(next.piece);
             }
         }
@@ -89,6 +91,11 @@ impl Session {
             _ => piece.text,
         };
         self.state().typed.push(text);
+    }
+
+    fn looks_ahead(&self) -> bool {
+        let compilers = &self.state().compilers;
+        compilers.as_ref().is_some_and(Compilers::is_worth_guessing)
     }
 
     fn is_done(&self) -> bool {
