@@ -2,7 +2,7 @@
 
 use crate::options::{self, Dump, Options};
 use crate::parse_error::ParseError;
-use crate::report::{self, Input, Report, Source};
+use crate::report::{self, Input, Report, ScriptLine, Source};
 use crate::text::read_canonical;
 use crate::{check_file, engine, exit, lint};
 use std::ffi::OsString;
@@ -19,25 +19,6 @@ pub struct FileCheck<'a> {
     default_options: OsString,
     color: bool,
     printed_by: Option<&'a dyn Fn(u64) -> Option<ScriptLine>>,
-}
-
-/// The line of a script that printed some of the input.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ScriptLine {
-    pub(crate) file: String,
-    pub(crate) line: usize,
-    pub(crate) text: String,
-}
-
-impl ScriptLine {
-    /// Line number `line`, counting from 1, of the script that reports call `file`.
-    pub fn new(file: impl Into<String>, line: usize, text: impl Into<String>) -> Self {
-        Self {
-            file: file.into(),
-            line,
-            text: text.into(),
-        }
-    }
 }
 
 /// How a run ended.

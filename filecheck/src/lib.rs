@@ -23,6 +23,7 @@ mod command;
 mod directive;
 mod engine;
 mod lint;
+mod number_format;
 mod numeric;
 mod options;
 mod parse_error;
@@ -32,9 +33,12 @@ mod report;
 mod text;
 mod variables;
 pub mod verify;
+mod warning;
 
-pub use command::{Failure, FileCheck, Outcome, ScriptLine, main};
-pub use lint::{Warning, lint};
+pub use command::{Failure, FileCheck, Outcome, main};
+pub use lint::lint;
+pub use report::ScriptLine;
+pub use warning::Warning;
 
 /// FileCheck's exit codes.
 mod exit {

@@ -2,6 +2,7 @@
 
 use crate::directive::{SUFFIXES, eat_modifiers};
 use crate::text::{eat_blanks, eat_while, is_slip, is_word};
+use crate::warning::Warning;
 use memchr::{memchr_iter, memmem};
 use rustc_hash::FxHashSet;
 
@@ -9,16 +10,6 @@ use rustc_hash::FxHashSet;
 const NOT_PREFIXES: &str = "ALLOW_RETRIES AUTHOR BUG CAUTION COM COPYRIGHT DEFINE DEPRECATED \
     DESCRIPTION END EXAMPLE FIXME HACK IMPORTANT LICENSE NB NOLINT NOTE NOTES PS REDEFINE REQUIRES \
     RUN SAFETY SEE TBD TIMEOUT TODO UNSUPPORTED USAGE WARNING XFAIL XXX";
-
-/// A line that looks like a directive but checks nothing.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Warning {
-    /// Counting from 1.
-    pub line: usize,
-    /// One line of text: what is wrong, and what was probably meant.
-    pub message: String,
-}
 
 /// Finds the near-miss directives in a test file (`CHECK-NXT:`, a missing colon,
 /// `expected-eror`), and the prefixes that it uses but no RUN line enables.

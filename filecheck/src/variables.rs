@@ -1,6 +1,6 @@
 //! String and numeric variables: their names while parsing, and their values while matching.
 
-use crate::numeric::Format;
+use crate::number_format::Format;
 use crate::parse_error::{ParseError, Parsed};
 use crate::text::{eat_while, printable};
 use num_bigint::BigInt;
@@ -117,29 +117,4 @@ pub(crate) fn name_taken<'a>(name: &'a [u8], kind: &str) -> ParseError<'a> {
             printable(name)
         ),
     )
-}
-
-/// Why a substitution has no value.
-#[derive(Debug)]
-pub(crate) enum NoValue {
-    Undefined(String),
-    DivisionByZero,
-    Negative(BigInt, Format),
-    TooLarge,
-}
-
-impl std::fmt::Display for NoValue {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Undefined(name) => write!(f, "undefined variable: {name}"),
-            Self::DivisionByZero => f.write_str("division by zero"),
-            Self::Negative(value, format) => {
-                write!(
-                    f,
-                    "{value} is negative and cannot be written as {format}; use %d"
-                )
-            }
-            Self::TooLarge => f.write_str("a product has more than a million bits"),
-        }
-    }
 }

@@ -1,14 +1,15 @@
 //! From paths on the command line to tests, each with its suite and config.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use walkdir::WalkDir;
+use warplit_shell::normalize;
 
 use crate::config::native::{self, ConfigFile};
-use crate::config::{Config, Suite, lit};
+use crate::config::{Config, ConfigOptions, Suite, lit};
 use crate::script::{Script, read_source};
 
 #[derive(Debug)]
@@ -18,16 +19,6 @@ pub(crate) struct Test {
     pub(crate) path: PathBuf,
     /// `suite :: folder/file`.
     pub(crate) name: String,
-}
-
-#[derive(Debug, serde::Serialize)]
-pub(crate) struct Options {
-    pub(crate) params: BTreeMap<String, String>,
-    /// Folders to put first on the tests' PATH.
-    pub(crate) path: Vec<PathBuf>,
-    /// The `lit` in `lit.cfg`.
-    pub(crate) prefix: String,
-    pub(crate) quiet: bool,
 }
 
 impl Test {
@@ -53,7 +44,7 @@ impl Test {
 }
 
 /// Every test under `inputs`, once, sorted by name.
-pub(crate) fn discover(inputs: &[PathBuf], options: &Options) -> Result<Vec<Test>> {
+pub(crate) fn discover(inputs: &[PathBuf], options: &ConfigOptions) -> Result<Vec<Test>> {
     let defaults = Arc::new(native::defaults(options)?);
     let mut finder = Finder {
         options,
@@ -67,7 +58,12 @@ pub(crate) fn discover(inputs: &[PathBuf], options: &Options) -> Result<Vec<Test
     }
     let mut tests = finder.tests;
     if !finder.lit_inputs.is_empty() {
-        tests.extend(lit::discover(&finder.lit_inputs, options)?);
+        let found = lit::discover(&finder.lit_inputs, options)?;
+        tests.extend(
+            found
+                .iter()
+                .map(|test| Test::new(&test.suite, &test.config, &test.path_in_suite)),
+        );
     }
     let mut seen = HashSet::new();
     tests.retain(|test| seen.insert((test.path.clone(), test.suite.exec_root.clone())));
@@ -75,19 +71,7 @@ pub(crate) fn discover(inputs: &[PathBuf], options: &Options) -> Result<Vec<Test
     Ok(tests)
 }
 
-/// The absolute form of `path` with no `..`. Links are kept, as lit keeps them.
-pub(crate) fn normalize(path: &Path) -> std::io::Result<PathBuf> {
-    let mut result = PathBuf::new();
-    for component in std::path::absolute(path)?.components() {
-        match component {
-            Component::ParentDir => drop(result.pop()),
-            other => result.push(other),
-        }
-    }
-    Ok(result)
-}
-
-/// What governs a folder.
+/// The kind of suite that a folder belongs to.
 #[derive(Clone)]
 enum Owner {
     Nobody,
@@ -96,7 +80,7 @@ enum Owner {
 }
 
 struct Finder<'a> {
-    options: &'a Options,
+    options: &'a ConfigOptions,
     defaults: Arc<Config>,
     known: HashMap<PathBuf, Owner>,
     tests: Vec<Test>,

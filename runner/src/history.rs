@@ -87,7 +87,7 @@ fn write(folder: &Path, history: &FolderHistory) -> anyhow::Result<()> {
     let Some(path) = file_for(folder) else {
         return Ok(());
     };
-    crate::report::replace_file(&path, |file| {
+    crate::files::replace_file(&path, |file| {
         Ok(file.write_all(&serde_json::to_vec(history)?)?)
     })
 }

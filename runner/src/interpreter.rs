@@ -1,13 +1,20 @@
-//! The run's warm compilers, started when the first test needs them.
+//! Connects the shell to the interpreter's pool of warm compilers.
 
 use std::ffi::OsString;
 use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use warplit_interp::Pool;
-pub(crate) use warplit_interp::{Executor, ExecutorEvent, Launch, PoolOptions};
+use warplit_interp::{Executor, ExecutorEvent, Launch, Pool, PoolOptions};
+use warplit_shell::{
+    Diagnostic, InterpreterCommand, InterpreterEvent, InterpreterProcess, LaunchRequest, Launcher,
+    ProgramKind,
+};
+
+use crate::invocation::Invocation;
+use crate::repl::severity;
 
 pub(crate) struct Interpreter {
     pub(crate) executable: PathBuf,
@@ -27,17 +34,13 @@ impl Interpreter {
         })
     }
 
-    pub(crate) fn is_this_executable(&self, path: &Path) -> bool {
+    fn is_this_executable(&self, path: &Path) -> bool {
         identity(path).is_ok_and(|identity| identity == self.identity)
     }
 
     /// Lets a `warplit repl` that some other program starts find the warm compilers.
     pub(crate) fn environment(&self) -> io::Result<Vec<(OsString, OsString)>> {
         Ok(self.pool()?.environment())
-    }
-
-    pub(crate) fn spawn(&self, launch: Launch) -> io::Result<Executor> {
-        self.pool()?.spawn(launch)
     }
 
     fn pool(&self) -> io::Result<&Pool> {
@@ -48,6 +51,83 @@ impl Interpreter {
     }
 }
 
+impl Launcher for Interpreter {
+    fn identify(&self, path: &Path, args: &[String], _cwd: &Path) -> ProgramKind {
+        if !self.is_this_executable(path) {
+            return ProgramKind::Other;
+        }
+        let rest: Vec<OsString> = args[1..].iter().map(Into::into).collect();
+        let interpreter = |args: Vec<OsString>, runs_a_script| {
+            let args = args.iter().map(|arg| arg.display().to_string()).collect();
+            ProgramKind::Interpreter(InterpreterCommand {
+                args,
+                runs_a_script,
+            })
+        };
+        match Invocation::of(args[0].as_ref(), &rest) {
+            Invocation::Repl(args) => interpreter(args, true),
+            // The shell would take the word `filecheck` of the subcommand for an argument.
+            Invocation::FileCheck(args) if args == rest => ProgramKind::FileCheck,
+            _ => ProgramKind::Other,
+        }
+    }
+
+    fn launch(&self, request: LaunchRequest) -> io::Result<Box<dyn InterpreterProcess>> {
+        let executor = self.pool()?.spawn(Launch {
+            args: request.args.iter().map(Into::into).collect(),
+            cwd: request.cwd.to_owned(),
+            env: request.environment,
+            stdio: request.stdio,
+            reuse_context: request.reuse_context,
+        })?;
+        Ok(Box::new(PooledProcess(executor)))
+    }
+}
+
+/// An interpreter that the pool's fork server started.
+struct PooledProcess(Executor);
+
+impl InterpreterProcess for PooledProcess {
+    fn pid(&self) -> u32 {
+        self.0.pid()
+    }
+
+    fn next_event(&mut self) -> io::Result<Option<InterpreterEvent>> {
+        Ok(Some(match self.0.next_event()? {
+            ExecutorEvent::Input {
+                first_line,
+                last_line,
+            } => InterpreterEvent::Input {
+                first_line,
+                last_line,
+            },
+            ExecutorEvent::FileRead(path) => InterpreterEvent::FileRead(path),
+            ExecutorEvent::Diagnostic {
+                severity: level,
+                script_line,
+                message,
+            } => InterpreterEvent::Diagnostic(Diagnostic {
+                severity: severity(level),
+                line: script_line,
+                message,
+            }),
+            ExecutorEvent::Exited(status) => InterpreterEvent::Exited(status.into()),
+            _ => return Ok(None),
+        }))
+    }
+
+    fn resume(&mut self) -> io::Result<()> {
+        self.0.resume()
+    }
+}
+
+impl AsFd for PooledProcess {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+/// The device and inode of a file, which all the links to it share.
 fn identity(path: &Path) -> io::Result<(u64, u64)> {
     path.metadata()
         .map(|metadata| (metadata.dev(), metadata.ino()))

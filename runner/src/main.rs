@@ -1,30 +1,34 @@
 //! The `warplit` binary: a lit-style test harness whose scripts run as CUDA C++.
 //!
 //! A run goes through [`cli`], [`discovery`] (with [`config`]), [`selection`], [`run`] (with
-//! [`script`], [`machine`] and [`shell`]) and [`report`], in that order.
+//! [`script`], [`machine`] and [`warplit_shell`]) and [`report`], in that order. Running a test
+//! gives an [`outcome`], which the reports only draw.
+
+#![forbid(unsafe_code)]
 
 mod cli;
 mod commands;
 mod config;
 mod discovery;
 mod exit;
+mod files;
 mod history;
 mod interpreter;
+mod invocation;
 mod machine;
+mod outcome;
 mod repl;
 mod report;
 mod run;
 mod script;
 mod selection;
-mod shell;
+mod shard;
 mod update;
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::ExitCode;
 
-/// What `cling` adds to the arguments of `warplit repl`.
-const CLING_FLAG: &str = "--compat=cling1";
+use invocation::Invocation;
 
 fn main() -> ExitCode {
     warplit_interp::dispatch_internal(repl::main);
@@ -41,20 +45,12 @@ fn main() -> ExitCode {
     })
 }
 
-/// The tools with a command line of their own get their arguments untouched.
-fn dispatch(invoked_as: OsString, mut args: Vec<OsString>) -> anyhow::Result<ExitCode> {
-    let name = Path::new(&invoked_as)
-        .file_name()
-        .and_then(|name| name.to_str())
-        .unwrap_or_default();
-    let status = match (name, args.first().and_then(|first| first.to_str())) {
-        ("FileCheck", _) => return Ok(warplit_filecheck::main(args)),
-        ("cling", _) => repl::main([vec![CLING_FLAG.into()], args].concat()),
-        _ if shell::LINKED_TOOLS.contains(&name) => shell::run_linked_tool(name, &args)?,
-        ("lit" | "llvm-lit", _) => commands::execute(cli::parse(&invoked_as, args, true)?)?,
-        (_, Some("filecheck")) => return Ok(warplit_filecheck::main(args.split_off(1))),
-        (_, Some("repl")) => repl::main(args.split_off(1)),
-        _ => commands::execute(cli::parse(&invoked_as, args, false)?)?,
+fn dispatch(invoked_as: OsString, args: Vec<OsString>) -> anyhow::Result<ExitCode> {
+    let status = match Invocation::of(&invoked_as, &args) {
+        Invocation::FileCheck(args) => return Ok(warplit_filecheck::main(args)),
+        Invocation::Repl(args) => repl::main(args),
+        Invocation::LinkedTool(name) => warplit_shell::run_linked_tool(name, &args)?,
+        Invocation::Runner { as_lit } => commands::execute(cli::parse(&invoked_as, args, as_lit)?)?,
     };
     Ok(status.into())
 }

@@ -82,7 +82,7 @@ fn side(side: Side) -> verify::Side {
     }
 }
 
-fn severity(severity: Severity) -> verify::Severity {
+pub(crate) fn severity(severity: Severity) -> verify::Severity {
     match severity {
         Severity::Error => verify::Severity::Error,
         Severity::Warning => verify::Severity::Warning,

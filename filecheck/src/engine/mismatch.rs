@@ -2,9 +2,10 @@
 
 use crate::check_file::Directive;
 use crate::directive::Kind;
+use crate::number_format::NoValue;
 use crate::pattern::{Obstacle, Part, Searcher, Segment};
 use crate::text::printable;
-use crate::variables::{NoValue, Variables};
+use crate::variables::Variables;
 use std::borrow::Cow;
 use std::ops::Range;
 

@@ -1,13 +1,12 @@
 //! Numeric blocks, `[[#%fmt,NAME:expression]]`, on integers of any size.
 
-mod format;
 mod parse;
 
-pub(crate) use format::Format;
 pub(crate) use parse::{Context, parse_block, parse_legacy_line};
 
+use crate::number_format::{Format, NoValue};
 use crate::text::printable;
-use crate::variables::{Id, NoValue, Variables};
+use crate::variables::{Id, Variables};
 use num_bigint::BigInt;
 
 /// Squaring doubles a size, so a few `-D` options could otherwise fill memory.

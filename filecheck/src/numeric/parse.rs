@@ -1,6 +1,7 @@
 //! Parses numeric blocks and expressions.
 
-use super::{Block, Expression, Format, Operator, Term};
+use super::{Block, Expression, Operator, Term};
+use crate::number_format::Format;
 use crate::parse_error::{Cause, ParseError, Parsed};
 use crate::text::{eat, eat_blanks, eat_while, printable, trim_end_blanks};
 use crate::variables::{self, Id, Variables, eat_name};

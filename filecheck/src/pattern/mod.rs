@@ -7,10 +7,11 @@ mod search;
 pub(crate) use parse::PatternParser;
 pub(crate) use search::{Obstacle, Searcher};
 
-use crate::numeric::{Expression, Format};
+use crate::number_format::{Format, NoValue};
+use crate::numeric::Expression;
 use crate::posix::Flags;
 use crate::posix::syntax::{self, SyntaxError};
-use crate::variables::{Id, NoValue, Variables};
+use crate::variables::{Id, Variables};
 use std::borrow::Cow;
 use std::rc::Rc;
 

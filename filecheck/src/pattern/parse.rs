@@ -2,7 +2,8 @@
 
 use super::{Definition, Fragment, Number, Part, Pattern};
 use crate::directive::Kind;
-use crate::numeric::{self, Block, Context, Format};
+use crate::number_format::Format;
+use crate::numeric::{self, Block, Context};
 use crate::options::Options;
 use crate::parse_error::{Cause, ParseError, Parsed};
 use crate::posix::syntax;

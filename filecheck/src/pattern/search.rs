@@ -2,8 +2,9 @@
 
 use super::chain::{self, Chain, Link};
 use super::{Definition, Part, Pattern};
+use crate::number_format::NoValue;
 use crate::posix::{Flags, Limit, Regex, syntax};
-use crate::variables::{NoValue, Variables};
+use crate::variables::Variables;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 

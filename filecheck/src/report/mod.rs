@@ -3,6 +3,7 @@
 pub(crate) mod diff;
 mod dump;
 mod mismatch;
+mod script_line;
 pub(crate) mod sheet;
 
 pub(crate) use dump::DUMP_HELP;
@@ -13,8 +14,9 @@ use crate::engine::{DETAILED, Findings};
 use crate::options::{Dump, Options};
 use crate::parse_error::ParseError;
 use crate::text::{count_newlines, line_around, line_start, offset_in, printable};
-use crate::{ScriptLine, Warning};
+use crate::warning::Warning;
 use mismatch::Explanation;
+pub use script_line::ScriptLine;
 use sheet::{Sheet, Tone};
 use std::cell::Cell;
 use std::ops::Range;

@@ -43,7 +43,8 @@ impl Severity {
         Self::ALL.into_iter().find(|known| known.name() == name)
     }
 
-    pub(super) fn name(self) -> &'static str {
+    /// As Clang and the directives write it, such as `error`.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Error => "error",
             Self::Warning => "warning",

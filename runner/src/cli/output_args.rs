@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ValueEnum};
 
-use crate::report::Code;
+use crate::outcome::Code;
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]

@@ -8,11 +8,12 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use fancy_regex::Regex;
+use warplit_shell::quote;
 
 use super::{OutputArgs, ReportArgs};
+use crate::config::ConfigOptions;
 use crate::machine::Device;
-use crate::script::quote;
-use crate::selection::Shard;
+use crate::shard::Shard;
 
 #[derive(Args)]
 pub(crate) struct RunArgs {
@@ -219,9 +220,7 @@ impl RunArgs {
         let selection = &mut self.selection;
         match (selection.run_shard, selection.num_shards) {
             (Some(index), Some(count)) => {
-                selection.shard = selection
-                    .shard
-                    .or(Some(Shard::new(index, count).map_err(anyhow::Error::msg)?))
+                selection.shard = selection.shard.or(Some(Shard::new(index, count)?))
             }
             (None, None) => {}
             _ => bail!("--num-shards and --run-shard go together"),
@@ -294,12 +293,12 @@ impl RunArgs {
             .map_or(1, Into::into)
     }
 
-    pub(crate) fn discovery_options(&self) -> crate::discovery::Options {
+    pub(crate) fn config_options(&self) -> ConfigOptions {
         let params = self
             .params
             .iter()
             .map(|param| param.split_once('=').unwrap_or((param, "")));
-        crate::discovery::Options {
+        ConfigOptions {
             params: params
                 .map(|(name, value)| (name.to_owned(), value.to_owned()))
                 .collect(),

@@ -5,8 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-
-use crate::script::quote;
+use warplit_shell::quote;
 
 pub(super) const HOST_TEST: &str = include_str!("templates/host.C.in");
 pub(super) const CUDA_TEST: &str = include_str!("templates/cuda.C.in");

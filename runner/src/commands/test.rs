@@ -11,8 +11,9 @@ use crate::discovery::{Test, discover};
 use crate::exit;
 use crate::history::{History, LastRun};
 use crate::machine::Device;
-use crate::report::{Code, Record, Reporter, RunInfo, ShardInfo, Trace};
-use crate::run::{Outcome, Session};
+use crate::outcome::{Code, Outcome};
+use crate::report::{Record, Reporter, RunInfo, ShardInfo, Trace};
+use crate::run::Session;
 use crate::selection::{Selection, select};
 
 pub(super) fn run(args: &RunArgs) -> Result<u8> {
@@ -43,7 +44,7 @@ pub(super) fn run(args: &RunArgs) -> Result<u8> {
 }
 
 pub(super) fn find_tests(args: &RunArgs) -> Result<Vec<Test>> {
-    let discovered = discover(&args.paths, &args.discovery_options())?;
+    let discovered = discover(&args.paths, &args.config_options())?;
     let paths: Vec<_> = args
         .paths
         .iter()

@@ -9,12 +9,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use walkdir::WalkDir;
+use warplit_shell::normalize;
 
 use super::test::{find_tests, run_selection};
 use crate::config::native;
-use crate::discovery::{Test, normalize};
+use crate::discovery::Test;
 use crate::history::History;
-use crate::run::{Outcome, Session};
+use crate::outcome::Outcome;
+use crate::run::Session;
 use crate::selection::select;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -25,11 +27,11 @@ type Stamp = Option<(u64, i64, i64)>;
 struct Watcher<'a> {
     session: &'a Session<'a>,
     stamps: HashMap<PathBuf, Stamp>,
-    last_runs: HashMap<PathBuf, LastRun>,
+    dependencies: HashMap<PathBuf, Dependencies>,
 }
 
 /// What a test's last run depended on.
-struct LastRun {
+struct Dependencies {
     /// The test, its config files, and what the interpreter read.
     files: HashSet<PathBuf>,
     commands: String,
@@ -40,7 +42,7 @@ pub(super) fn run(session: &Session) -> Result<u8> {
     let mut watcher = Watcher {
         session,
         stamps: HashMap::new(),
-        last_runs: HashMap::new(),
+        dependencies: HashMap::new(),
     };
     watcher.stamps = watcher.scan();
     watcher.run_affected(&HashSet::new())?;
@@ -63,7 +65,7 @@ impl Watcher<'_> {
             &History::load(&discovered),
         )?;
         selection.tests.retain(|test| {
-            self.last_runs
+            self.dependencies
                 .get(&test.path)
                 .is_none_or(|last| changed.iter().any(|file| last.is_affected(test, file)))
         });
@@ -72,14 +74,14 @@ impl Watcher<'_> {
         }
         run_selection(session, &discovered, &selection, |test, outcome| {
             drop(
-                self.last_runs
-                    .insert(test.path.clone(), LastRun::new(test, outcome)),
+                self.dependencies
+                    .insert(test.path.clone(), Dependencies::new(test, outcome)),
             )
         })?;
         // An input saved during the run keeps its old stamp, and so starts another. Whatever else
         // has changed is the tests' own doing, and must not.
         let inputs: HashSet<_> = self
-            .last_runs
+            .dependencies
             .values()
             .flat_map(|last| &last.files)
             .collect();
@@ -161,7 +163,7 @@ impl Watcher<'_> {
             .map(walkdir::DirEntry::into_path);
         let paths: HashSet<_> = files
             .chain(
-                self.last_runs
+                self.dependencies
                     .values()
                     .flat_map(|last| last.files.iter().cloned()),
             )
@@ -178,7 +180,7 @@ impl Watcher<'_> {
     }
 }
 
-impl LastRun {
+impl Dependencies {
     fn new(test: &Test, outcome: &Outcome) -> Self {
         let folders = test
             .folder()

@@ -11,9 +11,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use warplit_shell::ShellKind;
 
-use super::{Config, ShellKind, Suite};
-use crate::discovery::{Options, Test};
+use super::{Config, ConfigOptions, Suite};
 use crate::script::Substitution;
 
 const EVALUATOR: &str = include_str!("evaluate_lit.py");
@@ -61,8 +61,14 @@ struct ConfigData {
     group: Option<String>,
 }
 
+pub(crate) struct LitTest {
+    pub(crate) suite: Arc<Suite>,
+    pub(crate) config: Arc<Config>,
+    pub(crate) path_in_suite: PathBuf,
+}
+
 /// The tests that lit would find for `inputs`.
-pub(crate) fn discover(inputs: &[PathBuf], options: &Options) -> Result<Vec<Test>> {
+pub(crate) fn discover(inputs: &[PathBuf], options: &ConfigOptions) -> Result<Vec<LitTest>> {
     let answer = evaluate(inputs, options)?;
     let suites: Vec<_> = (answer.suites.into_iter())
         .map(|(name, source_root, exec_root)| {
@@ -81,18 +87,20 @@ pub(crate) fn discover(inputs: &[PathBuf], options: &Options) -> Result<Vec<Test
     let configs = configs.collect::<Result<Vec<_>>>()?;
     let tests = answer.tests.into_iter();
     Ok(tests
-        .map(|(suite, config, relative)| {
-            Test::new(&suites[suite], &configs[config], Path::new(&relative))
+        .map(|(suite, config, relative)| LitTest {
+            suite: suites[suite].clone(),
+            config: configs[config].clone(),
+            path_in_suite: relative.into(),
         })
         .collect())
 }
 
-fn evaluate(inputs: &[PathBuf], options: &Options) -> Result<Answer> {
+fn evaluate(inputs: &[PathBuf], options: &ConfigOptions) -> Result<Answer> {
     #[derive(serde::Serialize)]
     struct Request<'a> {
         inputs: &'a [PathBuf],
         #[serde(flatten)]
-        options: &'a Options,
+        options: &'a ConfigOptions,
     }
     let request = serde_json::to_vec(&Request { inputs, options })?;
     let python = find_python();

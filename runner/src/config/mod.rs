@@ -1,16 +1,26 @@
-//! What a folder of tests is told by its config, whichever language that was written in.
+//! The settings of a folder of tests, from either `warplit.toml` or lit's configs.
 
 pub(crate) mod lit;
 pub(crate) mod native;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use warplit_shell::{Environment, ShellKind};
+
 use crate::script::{Condition, Substitution};
 
-pub(crate) type Environment = BTreeMap<OsString, OsString>;
+/// What the command line tells every config.
+#[derive(Debug, serde::Serialize)]
+pub(crate) struct ConfigOptions {
+    pub(crate) params: BTreeMap<String, String>,
+    /// Folders to put first on the tests' PATH.
+    pub(crate) path: Vec<PathBuf>,
+    /// The `lit` in `lit.cfg`.
+    pub(crate) prefix: String,
+    pub(crate) quiet: bool,
+}
 
 #[derive(Debug)]
 pub(crate) struct Suite {
@@ -44,14 +54,6 @@ pub(crate) struct Config {
     pub(crate) group: Option<String>,
     /// The name of a lit test format other than ShTest.
     pub(crate) refused_format: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum ShellKind {
-    #[default]
-    Internal,
-    Bash,
 }
 
 /// A set of tests of which only `limit` run at once.

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use warplit_shell::ShellKind;
 
-use super::{Config, ShellKind};
+use super::{Config, ConfigOptions};
 use crate::script::{Condition, Substitution};
 
 pub(crate) const FILE_NAME: &str = "warplit.toml";
@@ -38,7 +39,7 @@ pub(crate) struct ConfigFile {
 }
 
 /// The config of a folder with no config file.
-pub(crate) fn defaults(options: &crate::discovery::Options) -> Result<Config> {
+pub(crate) fn defaults(options: &ConfigOptions) -> Result<Config> {
     let inherited =
         env::vars_os().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"LIT_"));
     let parameters = options

@@ -3,12 +3,13 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use super::Record;
-use crate::run::{Cause, Detail};
-use crate::script::Problem;
-use crate::shell::{
-    Clip, CommandRecord, Failure, HELD_PIPE_GRACE, MAX_STREAM_BYTES, Status, StepRecord, Transcript,
+use warplit_shell::{
+    Clip, CommandRecord, Failure, HELD_PIPE_GRACE, MAX_STREAM_BYTES, Problem, Status, StepRecord,
+    Transcript,
 };
+
+use super::Record;
+use crate::outcome::{Cause, Detail};
 
 pub(super) fn reason(detail: &Detail, test: &Path) -> Option<Problem> {
     match detail {
@@ -44,7 +45,7 @@ fn failure(transcript: &Transcript, test: &Path) -> Option<Problem> {
     let running = unfinished.map_or(String::new(), |command| format!(" in `{}`", command.label));
     let message = match failure {
         Failure::Command => return command_failure(step, test),
-        Failure::Shell(message) => message.clone(),
+        Failure::Shell(error) => error.to_string(),
         Failure::Timeout(limit) => format!("timed out after {} s{running}", limit.as_secs_f64()),
         Failure::Cancelled => format!("the run stopped{running}"),
         Failure::Flood { program } => format!(

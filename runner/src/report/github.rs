@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use warplit_shell::Problem;
+
 use super::{Record, printable};
-use crate::script::Problem;
 
 const MAX_MESSAGE_LINES: usize = 40;
 

@@ -1,11 +1,11 @@
 //! Draws results: on the terminal, as JSON, as JUnit and as GitHub annotations.
 
 mod describe;
-mod files;
 mod github;
 mod json;
 mod junit;
 mod record;
+mod spool;
 mod summary;
 mod terminal;
 mod trace;
@@ -15,16 +15,16 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-pub(crate) use files::replace_file;
 pub(crate) use json::JsonReport;
-pub(crate) use record::{Code, Record};
+pub(crate) use record::Record;
 pub(crate) use trace::Trace;
 
 use crate::cli::{OutputArgs, ReportArgs};
 use crate::discovery::Test;
-use crate::run::Stop;
-use crate::selection::Shard;
-use files::Spool;
+use crate::files::{check_writable, replace_file};
+use crate::outcome::{Code, Stop};
+use crate::shard::Shard;
+use spool::Spool;
 use terminal::Terminal;
 
 const EMULATED_NOTICE: &str =
@@ -83,7 +83,7 @@ impl<'a> Reporter<'a> {
             .map(|_| Spool::new())
             .transpose()
             .context("cannot make a temporary file")?;
-        paths.try_for_each(|path| files::check_writable(path))?;
+        paths.try_for_each(|path| check_writable(path))?;
         Ok(Self {
             reports,
             run,

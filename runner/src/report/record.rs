@@ -4,29 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
+use warplit_shell::{Problem, quote};
 
 use super::describe;
 use crate::discovery::Test;
-use crate::run::{Cause, Detail, Outcome};
-use crate::script::{Problem, quote};
-
-/// lit's result codes, in the order of its summary.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub(crate) enum Code {
-    Excluded,
-    Skipped,
-    Unsupported,
-    Pass,
-    FlakyPass,
-    Fixed,
-    Xfail,
-    #[default]
-    Unresolved,
-    Timeout,
-    Fail,
-    Xpass,
-}
+use crate::outcome::{Cause, Code, Detail, Outcome};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -54,10 +36,6 @@ pub(crate) struct Record {
 }
 
 impl Code {
-    pub(crate) fn is_failure(self) -> bool {
-        self >= Self::Unresolved
-    }
-
     pub(super) fn name(self) -> String {
         format!("{self:?}").to_uppercase()
     }

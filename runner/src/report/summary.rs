@@ -9,7 +9,7 @@ use anstyle::AnsiColor;
 use super::terminal::Palette;
 use super::{Code, EMULATED_NOTICE, Record, RunInfo, describe, printable};
 use crate::cli::OutputArgs;
-use crate::run::{Cause, Stop};
+use crate::outcome::{Cause, Stop};
 
 /// How many rerun commands, and how many causes of skips, are listed.
 const MAX_LISTED: usize = 20;

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::{Code, EMULATED_NOTICE, Record, RunInfo, github, printable, summary};
 use crate::cli::{Level, OutputArgs};
-use crate::run::Stop;
+use crate::outcome::Stop;
 
 const RULE: &str = "********************";
 const MAX_PENDING_BYTES: usize = 16 << 10;

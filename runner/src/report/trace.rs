@@ -17,7 +17,7 @@ pub(crate) struct Trace {
 impl Trace {
     pub(crate) fn new(path: Option<&Path>) -> Result<Self> {
         let prepare = |path: &Path| {
-            super::files::check_writable(path).and_then(|()| Ok((path.to_owned(), TempDir::new()?)))
+            crate::files::check_writable(path).and_then(|()| Ok((path.to_owned(), TempDir::new()?)))
         };
         Ok(Self {
             target: path.map(prepare).transpose()?,
@@ -53,7 +53,7 @@ impl Trace {
                     .filter_map(|line| serde_json::from_slice::<Value>(line).ok()),
             );
         }
-        super::replace_file(&path, |file| {
+        crate::files::replace_file(&path, |file| {
             Ok(serde_json::to_writer(
                 file,
                 &json!({"traceEvents": self.events}),

@@ -3,16 +3,16 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
+use warplit_shell::{Environment, Failure, Job, Problem, RunLine, ShellKind, Transcript};
+
 use super::gate::Features;
 use super::queue::Needs;
 use super::workspace::Folders;
-use super::{Detail, Outcome, Session, Skip, lint};
-use crate::config::{Environment, ShellKind};
+use super::{Session, lint};
 use crate::discovery::Test;
 use crate::machine::Feature;
-use crate::report::Code;
-use crate::script::{Builtins, Expander, Problem, RunLine, Script, read_source};
-use crate::shell::{self, Failure, Job, Transcript};
+use crate::outcome::{Code, Detail, Outcome, Skip};
+use crate::script::{Builtins, Expander, Script, read_source};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -317,12 +317,12 @@ impl Session<'_> {
             )
             .filter(|timeout| !timeout.is_zero()),
             cancel: &self.cancel,
-            interpreter: &self.interpreter,
+            launcher: &self.interpreter,
             reuse_context,
             sanitizer: self.sanitizer.as_deref().filter(|_| prepared.on_gpu),
-            observe: execution.update,
+            keep_output: execution.update,
         };
-        shell::run(&job, prepared.environment.clone(), &prepared.lines)
+        warplit_shell::run(&job, prepared.environment.clone(), &prepared.lines)
     }
 }
 

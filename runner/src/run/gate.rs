@@ -4,26 +4,11 @@ use std::cell::RefCell;
 
 use crate::config::Config;
 use crate::machine::{Feature, Machine, known_features};
+use crate::outcome::{Cause, Skip};
 use crate::script::{Condition, Expression, Script, Term};
 
 /// Holds under `--sanitize`, so that a test which faults on purpose can opt out.
 const SANITIZER_FEATURE: &str = "compute-sanitizer";
-
-#[derive(Debug)]
-pub(crate) struct Skip {
-    pub(crate) line: Option<u32>,
-    /// Such as `REQUIRES: cuda-runtime`.
-    pub(crate) rule: String,
-    pub(crate) causes: Vec<Cause>,
-}
-
-/// A feature behind a skip.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Cause {
-    pub(crate) feature: String,
-    pub(crate) holds: bool,
-    pub(crate) why: Option<String>,
-}
 
 /// The features as one test sees them on one GPU.
 pub(super) struct Features<'a> {
@@ -33,16 +18,6 @@ pub(super) struct Features<'a> {
     sanitize: bool,
     /// The device features that were asked about and held.
     pub(super) relied_on: RefCell<Vec<Feature>>,
-}
-
-impl Skip {
-    pub(super) fn because(rule: impl Into<String>) -> Self {
-        Self {
-            line: None,
-            rule: rule.into(),
-            causes: Vec::new(),
-        }
-    }
 }
 
 impl<'a> Features<'a> {

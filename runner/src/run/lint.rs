@@ -1,8 +1,10 @@
 //! Warnings about the parts of a test that check nothing.
 
+use warplit_shell::Problem;
+
 use super::gate::Features;
 use crate::config::Config;
-use crate::script::{Problem, Script};
+use crate::script::Script;
 
 const KEYWORDS: [&str; 5] = ["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "ALLOW_RETRIES"];
 const VERIFY_DIRECTIVES: [&str; 3] = [

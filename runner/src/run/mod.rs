@@ -1,10 +1,9 @@
 //! Runs tests in parallel, and hands back what became of each.
 
-mod cancel;
 mod execute;
 mod gate;
 mod lint;
-mod outcome;
+
 mod queue;
 #[cfg(test)]
 mod tests;
@@ -20,16 +19,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-
-pub(crate) use cancel::Cancel;
-pub(crate) use gate::{Cause, Skip};
-pub(crate) use outcome::{Detail, Outcome, Stop};
+use warplit_interp::PoolOptions;
+use warplit_shell::{Cancel, Problem};
 
 use crate::cli::RunArgs;
 use crate::discovery::Test;
-use crate::interpreter::{Interpreter, PoolOptions};
+use crate::interpreter::Interpreter;
 use crate::machine::{Gpu, Machine};
-use crate::script::Problem;
+use crate::outcome::{Outcome, Stop};
 use execute::Plan;
 use queue::{Queue, Work};
 use workspace::Workspace;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::*;
-use crate::report::Code;
+use crate::outcome::Code;
 
 /// Runs a test for each source on GPUs of these architectures. Returns the outcomes in that order.
 fn run_on(architectures: &[u32], options: &[&str], sources: &[&str]) -> Vec<Outcome> {
@@ -19,7 +19,7 @@ fn run_on(architectures: &[u32], options: &[&str], sources: &[&str]) -> Vec<Outc
     let args = crate::cli::parse("warplit".as_ref(), args, false)
         .unwrap()
         .run;
-    let tests = crate::discovery::discover(&args.paths, &args.discovery_options()).unwrap();
+    let tests = crate::discovery::discover(&args.paths, &args.config_options()).unwrap();
     let session = Session {
         machine: Machine::with_gpus(architectures),
         ..Session::new(&args, None).unwrap()

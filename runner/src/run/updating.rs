@@ -1,13 +1,14 @@
 //! The loop of `--update`: run, revise, run again, and keep the result only if it holds up.
 
 use anyhow::{Result, ensure};
+use warplit_shell::{Failure, Problem};
 
+use super::Session;
 use super::execute::Plan;
-use super::{Outcome, Session};
 use crate::discovery::Test;
-use crate::report::{Code, replace_file};
-use crate::script::{Problem, read_source};
-use crate::shell::Failure;
+use crate::files::replace_file;
+use crate::outcome::{Code, Outcome};
+use crate::script::read_source;
 use crate::update;
 
 /// Diagnostics take one round and CHECK lines one; a test with several RUN lines may take more.

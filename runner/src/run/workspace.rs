@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use warplit_shell::LINKED_TOOLS;
 
 use crate::discovery::Test;
-use crate::shell::LINKED_TOOLS;
 
 /// `$TMPDIR/warplit-UID/N`, for the lowest N that no other run holds. It stays after the run, for
 /// a look at what a failed test left, and the next run to take it empties it. Paths that repeat

@@ -6,8 +6,9 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use warplit_shell::Problem;
 
-use super::{Expression, Problem};
+use super::Expression;
 
 const MAX_TEST_BYTES: u64 = 64 << 20;
 

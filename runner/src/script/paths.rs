@@ -1,8 +1,9 @@
 //! The built-in substitutions. A path is quoted to suit the place where it lands, so that it
 //! stays one word whatever characters it has.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+
+use warplit_shell::quote;
 
 use super::substitution::{LITERAL_PERCENT, is_name_char};
 
@@ -34,18 +35,6 @@ const CONVENIENCES: [(&str, &str); 7] = [
     ("shlibext", ".so"),
     ("std_cxx", "c++17"),
 ];
-
-/// `text` as one word of a command line, for both bash and the internal shell.
-pub(crate) fn quote(text: &str) -> Cow<'_, str> {
-    if !text.is_empty()
-        && text
-            .chars()
-            .all(|c| c.is_alphanumeric() || "/._-+=:,@%".contains(c))
-    {
-        return text.into();
-    }
-    format!("'{}'", text.replace('\'', r#"'"'"'"#)).into()
-}
 
 impl Builtins<'_> {
     /// Whether `name` is one of lit's `%{...}` substitutions.

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use fancy_regex::{Captures, Regex};
+use warplit_shell::{Problem, RunLine};
 
 use super::directives::{Keyword, Step};
-use super::{Builtins, Problem, Script, Term, conditional};
+use super::{Builtins, Script, Term, conditional};
 
 /// Stands for `%%` until the end. Unicode reserves it for a program's internal use.
 pub(super) const LITERAL_PERCENT: char = '\u{fdd0}';
@@ -28,14 +29,6 @@ enum Matcher {
         regex: Arc<Regex>,
         captures: bool,
     },
-}
-
-/// A command line, ready for the shell.
-#[derive(Clone, Debug)]
-pub(crate) struct RunLine {
-    /// `None` for a suite's preamble command.
-    pub(crate) line: Option<u32>,
-    pub(crate) text: String,
 }
 
 impl Substitution {

@@ -4,10 +4,10 @@
 use std::ops::Range;
 
 use regex::Regex;
+use warplit_shell::InterpreterLog;
 
 use super::pattern::{Generaliser, anchored_like, approximate, is_hand_tuned};
 use super::{Edits, outputs};
-use crate::shell::InterpreterLog;
 
 /// An input that prints more lines than this gets a CHECK for its first ones only.
 const MAX_CHECKS_PER_INPUT: usize = 100;
@@ -265,7 +265,7 @@ impl<'a> Updater<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::shell::InputMark;
+    use warplit_shell::InputMark;
 
     /// Updates a script in which `print A|B` is an input that prints the lines A and B.
     fn update(source: &str) -> String {

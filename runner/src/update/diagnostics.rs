@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use warplit_shell::Diagnostic;
 
 use super::Edits;
-use crate::shell::Diagnostic;
 
 const NO_DIAGNOSTICS: &str = "expected-no-diagnostics";
 
@@ -164,7 +164,7 @@ fn without_empty_comment(line: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
-    use warplit_interp::Severity;
+    use warplit_filecheck::verify::Severity;
 
     use super::*;
 

@@ -7,7 +7,7 @@ mod pattern;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::shell::{CommandRecord, InterpreterLog, Status, Transcript};
+use warplit_shell::{CommandRecord, InterpreterLog, Status, Transcript};
 
 /// Changes to a text, by its line numbers, which start at 1.
 #[derive(Default)]

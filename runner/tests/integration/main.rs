@@ -6,6 +6,7 @@ mod config;
 mod faults;
 mod interpreter;
 mod language;
+mod layers;
 mod lit_config;
 mod reports;
 mod scripts;

@@ -1,12 +1,26 @@
 //! Runs a test's RUN lines, in lit's internal shell or in bash.
+//!
+//! [`run`] takes a [`Job`] and its lines, and returns a [`Transcript`] of what each command did.
+//! Common commands, such as `FileCheck` and `diff`, run inside this process. That saves an `exec`
+//! each, but no timeout can stop them, so they refuse input that could block or never end.
+//!
+//! The shell knows nothing of configs or of Clang: it starts the interpreter through a [`Launcher`].
+
+#![forbid(unsafe_code)]
 
 mod bash;
 mod builtins;
+mod cancel;
 mod clip;
+mod error;
+mod job;
 mod launch;
+mod launcher;
 mod negation;
 mod parse;
+mod paths;
 mod pipeline;
+mod problem;
 mod process;
 mod redirect;
 mod stage;
@@ -15,58 +29,40 @@ mod supervise;
 mod transcript;
 mod words;
 
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-pub(crate) use builtins::linked::{LINKED_TOOLS, run_linked_tool};
-pub(crate) use clip::Clip;
-pub(crate) use supervise::{HELD_PIPE_GRACE, MAX_STREAM_BYTES};
-pub(crate) use transcript::{
-    CommandRecord, Diagnostic, Failure, InputMark, InterpreterLog, Status, StepRecord, Transcript,
+pub use builtins::linked::{LINKED_TOOLS, run_linked_tool};
+pub use cancel::Cancel;
+pub use clip::Clip;
+pub use error::{ShellError, UsageError};
+pub use job::{Environment, Job, ShellKind};
+pub use launcher::{
+    InterpreterCommand, InterpreterEvent, InterpreterProcess, LaunchRequest, Launcher, ProgramKind,
+};
+pub use paths::{normalize, quote};
+pub use problem::Problem;
+pub use supervise::{HELD_PIPE_GRACE, MAX_STREAM_BYTES};
+pub use transcript::{
+    CommandRecord, Diagnostic, Failure, InputMark, InterpreterLog, RunLine, Status, StepRecord,
+    Transcript,
 };
 
-use crate::config::{Environment, ShellKind};
-use crate::interpreter::Interpreter;
-use crate::run::Cancel;
-use crate::script::{Problem, RunLine};
 use parse::{CommandList, Connector};
 use process::ProcessGroup;
-use state::State;
+use state::ShellState;
 
 /// How much output of its earlier RUN lines a test keeps for its report.
 const MAX_KEPT_BYTES: usize = 256 << 10;
 
-/// Everything that one run of one test depends on.
-pub(crate) struct Job<'a> {
-    pub(crate) source: &'a Path,
-    pub(crate) cwd: &'a Path,
-    /// The folder of `%t`.
-    pub(crate) scratch: &'a Path,
-    pub(crate) shell: ShellKind,
-    pub(crate) pipefail: bool,
-    pub(crate) timeout: Option<Duration>,
-    pub(crate) cancel: &'a Cancel,
-    pub(crate) interpreter: &'a Interpreter,
-    pub(crate) reuse_context: bool,
-    /// compute-sanitizer, if the test is to run under it.
-    pub(crate) sanitizer: Option<&'a Path>,
-    /// Whether to keep all of the interpreter's output.
-    pub(crate) observe: bool,
-}
-
 struct Shell<'a> {
     job: &'a Job<'a>,
-    state: State,
+    state: ShellState,
     group: ProcessGroup,
     deadline: Option<Instant>,
 }
 
 /// Runs `lines` until one fails. Every process they started has been killed when this returns.
-pub(crate) fn run(
-    job: &Job,
-    environment: Environment,
-    lines: &[RunLine],
-) -> Result<Transcript, Problem> {
+pub fn run(job: &Job, environment: Environment, lines: &[RunLine]) -> Result<Transcript, Problem> {
     let parse_line = |line: &RunLine| {
         parse::parse(&line.text).map_err(|error| Problem {
             line: line.line,
@@ -76,7 +72,7 @@ pub(crate) fn run(
     let lists: Result<Vec<_>, _> = lines.iter().map(parse_line).collect();
     let mut shell = Shell {
         job,
-        state: State::new(job.cwd, environment),
+        state: ShellState::new(job.cwd, environment),
         group: ProcessGroup::default(),
         deadline: job
             .timeout
@@ -89,15 +85,6 @@ pub(crate) fn run(
         ShellKind::Bash if !lists.as_ref().is_ok_and(is_plain) => shell.run_in_bash(lines),
         _ => shell.run_lines(lines, &lists?),
     })
-}
-
-impl Job<'_> {
-    /// A file of the harness's own beside `%t`.
-    fn side_file(&self, extension: &str) -> PathBuf {
-        self.scratch
-            .join(self.source.file_name().unwrap_or_default())
-            .with_added_extension(extension)
-    }
 }
 
 impl Shell<'_> {
@@ -137,9 +124,7 @@ impl Shell<'_> {
             .iter()
             .any(|pipeline| pipeline.connector == Connector::Background)
         {
-            return Err(Failure::Shell(
-                "the internal shell has no `&`: use bash for this suite".into(),
-            ));
+            return Err(ShellError::Background.into());
         }
         let mut verdict = Ok(());
         for pipeline in pipelines {
@@ -149,11 +134,11 @@ impl Shell<'_> {
                 continue;
             }
             verdict = self.run_pipeline(&pipeline.commands, records);
-            // `||` and `;` hide only the failure of a command.
+            // `||` and `;` go on after a failed command, but not after a timeout or a shell error.
             if !matches!(verdict, Ok(()) | Err(Failure::Command)) {
                 break;
             }
-            // Built-in commands do not watch the clock.
+            // A built-in command cannot be interrupted, so check the deadline after it.
             self.check_clock()?;
         }
         verdict
@@ -173,10 +158,22 @@ impl Shell<'_> {
 #[cfg(test)]
 mod tests {
     use std::os::unix::fs::PermissionsExt;
+    use std::path::Path;
 
     use super::*;
-    use crate::interpreter::PoolOptions;
-    use crate::machine::DeviceChoice;
+
+    /// Knows no interpreter, so every command is an ordinary program.
+    struct NoInterpreter;
+
+    impl Launcher for NoInterpreter {
+        fn identify(&self, _: &Path, _: &[String], _: &Path) -> ProgramKind {
+            ProgramKind::Other
+        }
+
+        fn launch(&self, _: LaunchRequest) -> std::io::Result<Box<dyn InterpreterProcess>> {
+            Err(std::io::ErrorKind::Unsupported.into())
+        }
+    }
 
     /// Takes compute-sanitizer's options, and finds an error in a program that is given `leak`.
     const MOCK_SANITIZER: &str = r#"#!/bin/sh
@@ -193,12 +190,7 @@ exec "$@"
         let sanitizer = folder.path().join("sanitizer");
         std::fs::write(&sanitizer, MOCK_SANITIZER).unwrap();
         std::fs::set_permissions(&sanitizer, PermissionsExt::from_mode(0o755)).unwrap();
-        let options = PoolOptions {
-            device: DeviceChoice::None,
-            cuda_path: None,
-            cache: false,
-            trace_dir: None,
-        };
+
         let job = Job {
             source: Path::new("t.C"),
             cwd: folder.path(),
@@ -207,10 +199,10 @@ exec "$@"
             pipefail: true,
             timeout: None,
             cancel: &Cancel::new().unwrap(),
-            interpreter: &Interpreter::new(options).unwrap(),
+            launcher: &NoInterpreter,
             reuse_context: false,
             sanitizer: Some(&sanitizer),
-            observe: false,
+            keep_output: false,
         };
         run(
             &job,
@@ -226,13 +218,11 @@ exec "$@"
 
     #[test]
     fn a_sanitizer_error_fails_the_test_even_under_not() {
-        assert_eq!(sanitized("/bin/echo clean | count 1"), None);
-        assert_eq!(sanitized("/bin/false"), Some(Failure::Command));
-        assert_eq!(
+        assert!(sanitized("/bin/echo clean | count 1").is_none());
+        assert!(matches!(sanitized("/bin/false"), Some(Failure::Command)));
+        assert!(matches!(
             sanitized("not /bin/echo leak"),
-            Some(Failure::Sanitizer {
-                report: "Invalid __global__ write\n".into()
-            })
-        );
+            Some(Failure::Sanitizer { report }) if report == "Invalid __global__ write\n"
+        ));
     }
 }

@@ -4,12 +4,11 @@ use std::convert::Infallible;
 use std::fs;
 use std::path::Path;
 
-use super::parse::{Command, CommandList, Connector, Redirect, Word};
-use super::words::replace_readfile;
-use super::{CommandRecord, Failure, Shell, StepRecord, Transcript};
-use crate::script::{RunLine, quote};
+use crate::parse::{Command, CommandList, Connector, Redirect, Word};
+use crate::words::replace_readfile;
+use crate::{CommandRecord, Failure, RunLine, Shell, ShellError, StepRecord, Transcript, quote};
 
-/// bash's keywords, and those of its built-in commands that no program on PATH stands in for.
+/// bash's keywords, and those of its built-in commands that have no equivalent program on PATH.
 const BASH_WORDS: &str = ". alias bg bind break builtin caller case cd command compgen complete \
     compopt continue coproc declare dirs disown do done echo elif else enable esac eval exec exit \
     export fc fg fi for function getopts hash help history if in jobs kill let local logout mapfile \
@@ -18,7 +17,7 @@ const BASH_WORDS: &str = ". alias bg bind break builtin caller case cd command c
 
 /// Whether the line is only programs, pipes and `&&`. Such a line skips bash's start-up, and gets
 /// FileCheck in process and a warm interpreter.
-pub(super) fn means_the_same_without_bash(list: &CommandList) -> bool {
+pub(crate) fn means_the_same_without_bash(list: &CommandList) -> bool {
     let mut pipelines = list.pipelines.iter().enumerate();
     !list.has_bash_syntax
         && pipelines.all(|(index, pipeline)| {
@@ -46,8 +45,8 @@ fn is_plain_redirect(redirect: &Redirect) -> bool {
 
 impl Shell<'_> {
     /// Runs all the lines in one bash, so that they share its variables and folder.
-    pub(super) fn run_in_bash(&mut self, lines: &[RunLine]) -> Transcript {
-        let progress = self.job.side_file("progress");
+    pub(crate) fn run_in_bash(&mut self, lines: &[RunLine]) -> Transcript {
+        let progress = self.job.scratch_file("progress");
         let mut records = Vec::new();
         let script = self.script_text(lines, &progress);
         let failure = self.run_script(&script, &mut records).err();
@@ -71,9 +70,8 @@ impl Shell<'_> {
     }
 
     fn run_script(&mut self, text: &str, records: &mut Vec<CommandRecord>) -> Result<(), Failure> {
-        let path = self.job.side_file("script");
-        fs::write(&path, text)
-            .map_err(|error| Failure::Shell(format!("cannot write {}: {error}", path.display())))?;
+        let path = self.job.scratch_file("script");
+        fs::write(&path, text).map_err(|error| ShellError::Write(path.clone(), error))?;
         let words = ["bash".into(), path.display().to_string()];
         let command = Command {
             words: words.map(|text| Word { text, glob: None }).into(),

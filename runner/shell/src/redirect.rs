@@ -7,19 +7,20 @@ use std::rc::Rc;
 
 use rustix::fs::OFlags;
 
-use super::parse::Redirect;
-use super::words::expand;
+use crate::ShellError;
+use crate::parse::Redirect;
+use crate::words::expand;
 
-pub(super) struct Streams {
+pub(crate) struct Streams {
     /// `None`: the previous command's output.
-    pub(super) stdin: Option<File>,
-    pub(super) stdout: Sink,
-    pub(super) stderr: Sink,
-    pub(super) written_files: Vec<PathBuf>,
+    pub(crate) stdin: Option<File>,
+    pub(crate) stdout: Sink,
+    pub(crate) stderr: Sink,
+    pub(crate) written_files: Vec<PathBuf>,
 }
 
 #[derive(Clone)]
-pub(super) enum Sink {
+pub(crate) enum Sink {
     /// The next command, or the report after the last one.
     Onward,
     /// The report.
@@ -29,7 +30,7 @@ pub(super) enum Sink {
 
 impl Streams {
     /// Applies `redirects` from left to right.
-    pub(super) fn open(redirects: &[Redirect], cwd: &Path) -> Result<Self, String> {
+    pub(crate) fn open(redirects: &[Redirect], cwd: &Path) -> Result<Self, ShellError> {
         let mut streams = Self {
             stdin: None,
             stdout: Sink::Onward,
@@ -42,24 +43,18 @@ impl Streams {
         Ok(streams)
     }
 
-    fn apply(&mut self, redirect: &Redirect, cwd: &Path) -> Result<(), String> {
+    fn apply(&mut self, redirect: &Redirect, cwd: &Path) -> Result<(), ShellError> {
         let Redirect {
             descriptor,
             operator,
             target,
         } = redirect;
         let unsupported = || {
-            format!(
-                "the internal shell has no `{}{operator}{}`",
-                descriptor.map_or(String::new(), |number| number.to_string()),
-                target.text
-            )
+            let number = descriptor.map_or(String::new(), |number| number.to_string());
+            ShellError::UnsupportedRedirect(format!("{number}{operator}{}", target.text))
         };
         let [target] = &expand(target, cwd)?[..] else {
-            return Err(format!(
-                "`{}` matches more than one file to redirect",
-                target.text
-            ));
+            return Err(ShellError::AmbiguousRedirect(target.text.clone()));
         };
         let path = cwd.join(target);
         let sink = match (*operator, target.as_str()) {
@@ -102,7 +97,7 @@ impl Streams {
 }
 
 /// Opens without waiting for the other end of a FIFO, since no timeout could end that wait.
-fn open(path: &Path, options: &mut OpenOptions) -> Result<File, String> {
+fn open(path: &Path, options: &mut OpenOptions) -> Result<File, ShellError> {
     let opened = options
         .custom_flags(OFlags::NONBLOCK.bits().cast_signed())
         .open(path)
@@ -110,5 +105,5 @@ fn open(path: &Path, options: &mut OpenOptions) -> Result<File, String> {
             rustix::io::ioctl_fionbio(&file, false)?;
             Ok(file)
         });
-    opened.map_err(|error| format!("cannot open {}: {error}", path.display()))
+    opened.map_err(|error| ShellError::Open(path.to_owned(), error))
 }

@@ -1,9 +1,9 @@
 //! Commands that run inside the runner, on bytes in memory.
 
 mod diff;
-pub(super) mod filecheck;
+pub(crate) mod filecheck;
 mod files;
-pub(super) mod linked;
+pub(crate) mod linked;
 mod text;
 
 use std::fs::File;
@@ -14,30 +14,28 @@ use std::path::Path;
 use anyhow::Result;
 use rustix::fs::{Mode, OFlags};
 
-use super::{InputMark, MAX_STREAM_BYTES};
-use crate::config::{Environment, ShellKind};
-use crate::script::Problem;
+use crate::{Environment, InputMark, MAX_STREAM_BYTES, Problem, ShellKind, UsageError};
 
 /// Returns the exit status. An error is printed and becomes status 1, but one in the arguments
 /// ends the test, so that `not` cannot turn it into a pass.
-pub(super) type Builtin = fn(&mut Call) -> Result<u8>;
+pub(crate) type Builtin = fn(&mut Call) -> Result<u8>;
 
-pub(super) struct Call<'a> {
+pub(crate) struct Call<'a> {
     args: &'a [String],
     cwd: &'a Path,
     environment: &'a Environment,
-    pub(super) test: Option<&'a Path>,
-    pub(super) stdin: Vec<u8>,
+    pub(crate) test: Option<&'a Path>,
+    pub(crate) stdin: Vec<u8>,
     /// Which lines of the test printed which parts of stdin.
-    pub(super) printed_by: &'a [InputMark],
-    pub(super) stdout: Vec<u8>,
-    pub(super) stderr: Vec<u8>,
-    pub(super) check_prefixes: Vec<String>,
-    pub(super) blame: Option<Problem>,
+    pub(crate) printed_by: &'a [InputMark],
+    pub(crate) stdout: Vec<u8>,
+    pub(crate) stderr: Vec<u8>,
+    pub(crate) check_prefixes: Vec<String>,
+    pub(crate) blame: Option<Problem>,
 }
 
 impl<'a> Call<'a> {
-    pub(super) fn new(args: &'a [String], cwd: &'a Path, environment: &'a Environment) -> Self {
+    pub(crate) fn new(args: &'a [String], cwd: &'a Path, environment: &'a Environment) -> Self {
         Self {
             args,
             cwd,
@@ -52,9 +50,9 @@ impl<'a> Call<'a> {
         }
     }
 
-    pub(super) fn invoke(&mut self, builtin: Builtin) -> Result<u8, String> {
+    pub(crate) fn invoke(&mut self, builtin: Builtin) -> Result<u8, UsageError> {
         builtin(self).or_else(|error| match error.downcast_ref::<clap::Error>() {
-            Some(usage) => Err(usage_message(usage)),
+            Some(usage) => Err(usage.into()),
             None => {
                 self.stderr
                     .extend(format!("{}: {error:#}\n", self.args[0]).bytes());
@@ -73,18 +71,8 @@ impl<'a> Call<'a> {
     }
 }
 
-/// clap's message, without its advice on `--help`.
-fn usage_message(error: &clap::Error) -> String {
-    let text = error.to_string();
-    text.trim_start_matches("error: ")
-        .split("\n\n")
-        .next()
-        .unwrap_or_default()
-        .replace("\n ", "")
-}
-
 /// The built-in command for `args`. A bash suite gets the system's file and text tools.
-pub(super) fn find(args: &[String], cwd: &Path, shell: ShellKind) -> Option<Builtin> {
+pub(crate) fn find(args: &[String], cwd: &Path, shell: ShellKind) -> Option<Builtin> {
     Some(match args[0].as_str() {
         ":" | "true" => |_| Ok(0),
         "false" => |_| Ok(1),
@@ -102,13 +90,13 @@ pub(super) fn find(args: &[String], cwd: &Path, shell: ShellKind) -> Option<Buil
     })
 }
 
-pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
     read_regular(&rustix::fs::open(path, flags, Mode::empty())?.into())
 }
 
 /// Refuses what could block or never end, since no timeout can stop a built-in command.
-pub(super) fn read_regular(file: &File) -> io::Result<Vec<u8>> {
+pub(crate) fn read_regular(file: &File) -> io::Result<Vec<u8>> {
     let metadata = file.metadata()?;
     let is_null = || {
         metadata.file_type().is_char_device()

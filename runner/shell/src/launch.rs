@@ -1,4 +1,4 @@
-//! Starts one command as a process: from the warm pool, or under whatever must wrap it.
+//! Starts one command as a process: through the launcher, or by `exec` under any wrappers.
 
 use std::ffi::OsString;
 use std::io;
@@ -9,21 +9,19 @@ use std::process::Command;
 
 use rustix::io::Errno;
 
-use super::process::Process;
-use super::stage::{Program, Stage};
-use super::{Clip, CommandRecord, Failure, Shell, Status, builtins};
-use crate::config::ShellKind;
-use crate::interpreter::Launch;
+use crate::process::Process;
+use crate::stage::{Program, Stage};
+use crate::{Clip, CommandRecord, Failure, LaunchRequest, Shell, ShellKind, Status, builtins};
 
 /// compute-sanitizer's status when it finds an error: one that tests are unlikely to use.
 const SANITIZER_STATUS: i32 = 86;
 
 impl Shell<'_> {
-    pub(super) fn start(&mut self, stage: &Stage, stdio: [OwnedFd; 3]) -> io::Result<Process> {
+    pub(crate) fn start(&mut self, stage: &Stage, stdio: [OwnedFd; 3]) -> io::Result<Process> {
         let is_unwrapped = self.job.sanitizer.is_none() && self.state.process_setup.is_empty();
         let (path, may_launch_kernels) = match &stage.program {
-            Program::Interpreter(_, args) if is_unwrapped => {
-                return self.start_from_pool(stage, args, stdio);
+            Program::Interpreter(_, command) if is_unwrapped => {
+                return self.launch_interpreter(stage, &command.args, stdio);
             }
             Program::Interpreter(path, _) => (path, true),
             // The system's own tools launch no kernels, though a shell may start what does.
@@ -49,22 +47,22 @@ impl Shell<'_> {
         }
     }
 
-    fn start_from_pool(
+    fn launch_interpreter(
         &self,
         stage: &Stage,
         args: &[String],
         stdio: [OwnedFd; 3],
     ) -> io::Result<Process> {
-        let executor = self.job.interpreter.spawn(Launch {
-            args: args.iter().map(Into::into).collect(),
-            cwd: self.state.cwd.clone(),
-            env: stage.environment(&self.state).clone().into_iter().collect(),
+        let executor = self.job.launcher.launch(LaunchRequest {
+            args,
+            cwd: &self.state.cwd,
+            environment: stage.environment(&self.state).clone().into_iter().collect(),
             stdio,
             reuse_context: self.job.reuse_context,
         })?;
         Ok(Process::Interpreter {
             executor,
-            outlives_the_test: self.job.reuse_context,
+            is_reused: self.job.reuse_context,
         })
     }
 
@@ -76,10 +74,11 @@ impl Shell<'_> {
             words.extend(["/bin/sh", "-c", &script, "sh"].map(Into::into));
         }
         if let Some(sanitizer) = self.job.sanitizer.filter(|_| may_launch_kernels) {
-            // A log keeps its messages from FileCheck. Tests provoke API errors on purpose.
+            // The sanitizer writes to a log, so that FileCheck does not see its messages. API
+            // errors are not reported, because tests provoke them on purpose.
             let log = self
                 .job
-                .side_file("sanitizer")
+                .scratch_file("sanitizer")
                 .to_string_lossy()
                 .replace('%', "%%");
             let status = SANITIZER_STATUS.to_string();
@@ -118,13 +117,13 @@ impl Shell<'_> {
     }
 
     /// Fails if compute-sanitizer found an error in one of these finished commands.
-    pub(super) fn check_sanitizer(&self, records: &[CommandRecord]) -> Result<(), Failure> {
+    pub(crate) fn check_sanitizer(&self, records: &[CommandRecord]) -> Result<(), Failure> {
         let found_error =
             |record: &CommandRecord| record.status == Some(Status::Exited(SANITIZER_STATUS));
         if self.job.sanitizer.is_none() || !records.iter().any(found_error) {
             return Ok(());
         }
-        let log = builtins::read_file(&self.job.side_file("sanitizer")).unwrap_or_default();
+        let log = builtins::read_file(&self.job.scratch_file("sanitizer")).unwrap_or_default();
         Err(Failure::Sanitizer {
             report: Clip::of(&log).text(),
         })

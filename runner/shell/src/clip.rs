@@ -6,20 +6,21 @@ const CLIP_LINES: usize = 100;
 
 /// The start and the end of a stream.
 #[derive(Debug, Default)]
-pub(crate) struct Clip {
+pub struct Clip {
     head: Vec<u8>,
     tail: Vec<u8>,
     total: usize,
 }
 
 impl Clip {
-    pub(crate) fn of(bytes: &[u8]) -> Self {
+    /// The two ends of `bytes`.
+    pub fn of(bytes: &[u8]) -> Self {
         let mut clip = Self::default();
         clip.push(bytes);
         clip
     }
 
-    pub(super) fn push(&mut self, bytes: &[u8]) {
+    pub(crate) fn push(&mut self, bytes: &[u8]) {
         self.total += bytes.len();
         let (head, rest) = bytes.split_at(bytes.len().min(CLIP_BYTES - self.head.len()));
         self.head.extend(head);
@@ -29,23 +30,24 @@ impl Clip {
             .drain(..self.tail.len().saturating_sub(CLIP_BYTES));
     }
 
-    pub(super) fn total(&self) -> usize {
+    pub(crate) fn total(&self) -> usize {
         self.total
     }
 
     /// Keeps only the count, to bound what a test with very many commands holds.
-    pub(super) fn forget(&mut self) {
+    pub(crate) fn forget(&mut self) {
         *self = Self {
             total: self.total,
             ..Self::default()
         };
     }
 
-    pub(super) fn kept(&self) -> usize {
+    pub(crate) fn kept(&self) -> usize {
         self.head.len() + self.tail.len()
     }
 
-    pub(crate) fn text(&self) -> String {
+    /// The text, with a note in place of what was left out.
+    pub fn text(&self) -> String {
         let is_whole = self.total == self.kept();
         let kept = [&self.head[..], &self.tail].concat();
         let (head, tail) = if is_whole {

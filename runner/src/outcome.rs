@@ -1,11 +1,27 @@
-//! What became of a test, as data.
+//! A test's result, as data. The `run` module makes outcomes, and the `report` module draws them.
 
 use std::time::{Duration, Instant};
 
-use super::Skip;
-use crate::report::Code;
-use crate::script::Problem;
-use crate::shell::Transcript;
+use serde::{Deserialize, Serialize};
+use warplit_shell::{Problem, Transcript};
+
+/// lit's result codes, in the order of its summary.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(crate) enum Code {
+    Excluded,
+    Skipped,
+    Unsupported,
+    Pass,
+    FlakyPass,
+    Fixed,
+    Xfail,
+    #[default]
+    Unresolved,
+    Timeout,
+    Fail,
+    Xpass,
+}
 
 #[derive(Debug)]
 pub(crate) struct Outcome {
@@ -33,6 +49,23 @@ pub(crate) enum Detail {
     },
 }
 
+/// Why a test is UNSUPPORTED.
+#[derive(Debug)]
+pub(crate) struct Skip {
+    pub(crate) line: Option<u32>,
+    /// Such as `REQUIRES: cuda-runtime`.
+    pub(crate) rule: String,
+    pub(crate) causes: Vec<Cause>,
+}
+
+/// A feature whose presence or absence caused a skip.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Cause {
+    pub(crate) feature: String,
+    pub(crate) holds: bool,
+    pub(crate) why: Option<String>,
+}
+
 /// Why a run ended early.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Stop {
@@ -41,8 +74,24 @@ pub(crate) enum Stop {
     MaxTime,
 }
 
+impl Code {
+    pub(crate) fn is_failure(self) -> bool {
+        self >= Self::Unresolved
+    }
+}
+
+impl Skip {
+    pub(crate) fn because(rule: impl Into<String>) -> Self {
+        Self {
+            line: None,
+            rule: rule.into(),
+            causes: Vec::new(),
+        }
+    }
+}
+
 impl Outcome {
-    pub(super) fn new(code: Code, detail: Detail) -> Self {
+    pub(crate) fn new(code: Code, detail: Detail) -> Self {
         Self {
             code,
             detail,
@@ -55,7 +104,7 @@ impl Outcome {
         }
     }
 
-    pub(super) fn invalid(problem: Problem) -> Self {
+    pub(crate) fn invalid(problem: Problem) -> Self {
         Self::new(Code::Unresolved, Detail::Invalid(problem))
     }
 

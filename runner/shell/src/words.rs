@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::builtins;
-use super::parse::Word;
+use crate::parse::Word;
+use crate::{ShellError, builtins};
 
 /// The files that a glob matches, sorted, or else the word itself with `%{readfile:...}` filled in.
-pub(super) fn expand(word: &Word, cwd: &Path) -> Result<Vec<String>, String> {
+pub(crate) fn expand(word: &Word, cwd: &Path) -> Result<Vec<String>, ShellError> {
     if let Some(pattern) = &word.glob {
         let pattern = Path::new(&glob::Pattern::escape(&cwd.to_string_lossy())).join(pattern);
         let options = glob::MatchOptions {
@@ -24,13 +24,13 @@ pub(super) fn expand(word: &Word, cwd: &Path) -> Result<Vec<String>, String> {
     }
     let read = |file: &str| match builtins::read_file(&cwd.join(file)) {
         Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
-        Err(error) => Err(format!("%{{readfile:{file}}}: {error}")),
+        Err(error) => Err(ShellError::ReadFile(file.to_owned(), error)),
     };
     Ok(vec![replace_readfile(&word.text, read)?])
 }
 
 /// `text` with each `%{readfile:FILE}` replaced by the `value` of FILE.
-pub(super) fn replace_readfile<E>(
+pub(crate) fn replace_readfile<E>(
     text: &str,
     mut value: impl FnMut(&str) -> Result<String, E>,
 ) -> Result<String, E> {

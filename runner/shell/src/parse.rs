@@ -3,23 +3,34 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
+/// Why a line cannot be parsed.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum SyntaxError {
+    #[error("`{0}` needs a file after it")]
+    MissingFile(&'static str),
+    #[error("a command is missing beside `|`, `&&`, `||`, `;` or `&`")]
+    MissingCommand,
+    #[error("a closing {0} is missing")]
+    OpenQuote(char),
+}
+
 /// One RUN line.
 #[derive(Debug, Default)]
-pub(super) struct CommandList {
-    pub(super) pipelines: Vec<Pipeline>,
+pub(crate) struct CommandList {
+    pub(crate) pipelines: Vec<Pipeline>,
     /// Whether bash would read some character of the line differently.
-    pub(super) has_bash_syntax: bool,
+    pub(crate) has_bash_syntax: bool,
 }
 
 #[derive(Debug)]
-pub(super) struct Pipeline {
-    pub(super) connector: Connector,
-    pub(super) commands: Vec<Command>,
+pub(crate) struct Pipeline {
+    pub(crate) connector: Connector,
+    pub(crate) commands: Vec<Command>,
 }
 
 /// What stands before a pipeline.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Connector {
+pub(crate) enum Connector {
     Always,
     And,
     Or,
@@ -27,24 +38,24 @@ pub(super) enum Connector {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Command {
-    pub(super) words: Vec<Word>,
-    pub(super) redirects: Vec<Redirect>,
+pub(crate) struct Command {
+    pub(crate) words: Vec<Word>,
+    pub(crate) redirects: Vec<Redirect>,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Word {
-    pub(super) text: String,
+pub(crate) struct Word {
+    pub(crate) text: String,
     /// The word as a glob, with its quoted parts escaped, if it has an unquoted `*` or `?`.
-    pub(super) glob: Option<String>,
+    pub(crate) glob: Option<String>,
 }
 
 #[derive(Debug)]
-pub(super) struct Redirect {
-    pub(super) descriptor: Option<u32>,
+pub(crate) struct Redirect {
+    pub(crate) descriptor: Option<u32>,
     /// `<`, `>`, `>>`, `>&`, `&>`, `&>>`, `<&` or `<<`.
-    pub(super) operator: &'static str,
-    pub(super) target: Word,
+    pub(crate) operator: &'static str,
+    pub(crate) target: Word,
 }
 
 enum Token {
@@ -54,7 +65,7 @@ enum Token {
     Connector(Connector),
 }
 
-pub(super) fn parse(line: &str) -> Result<CommandList, String> {
+pub(crate) fn parse(line: &str) -> Result<CommandList, SyntaxError> {
     let mut lexer = Lexer {
         chars: line.chars().peekable(),
         has_bash_syntax: false,
@@ -72,11 +83,11 @@ pub(super) fn parse(line: &str) -> Result<CommandList, String> {
                     operator,
                     target,
                 }),
-                _ => return Err(format!("`{operator}` needs a file after it")),
+                _ => return Err(SyntaxError::MissingFile(operator)),
             },
             None if line.is_empty() => return Ok(list),
             _ if command.words.is_empty() => {
-                return Err("a command is missing beside `|`, `&&`, `||`, `;` or `&`".into());
+                return Err(SyntaxError::MissingCommand);
             }
             Some(Token::Pipe) => pipeline.push(std::mem::take(&mut command)),
             Some(Token::Connector(_)) | None => {
@@ -111,7 +122,7 @@ impl Lexer<'_> {
         self.chars.next_if_eq(&c).is_some()
     }
 
-    fn token(&mut self) -> Result<Option<Token>, String> {
+    fn token(&mut self) -> Result<Option<Token>, SyntaxError> {
         while self.chars.next_if(char::is_ascii_whitespace).is_some() {}
         let mut ahead = self.chars.clone();
         let descriptor = ahead
@@ -145,7 +156,7 @@ impl Lexer<'_> {
         }))
     }
 
-    fn word(&mut self) -> Result<Word, String> {
+    fn word(&mut self) -> Result<Word, SyntaxError> {
         let (mut text, mut glob, mut is_glob) = (String::new(), String::new(), false);
         while let Some(c) = self.chars.next_if(|&c| !ends_word(c)) {
             self.has_bash_syntax |= "$`(){}[]~#!*?\\".contains(c);
@@ -180,7 +191,7 @@ impl Lexer<'_> {
         })
     }
 
-    fn quoted(&mut self, quote: char) -> Result<String, String> {
+    fn quoted(&mut self, quote: char) -> Result<String, SyntaxError> {
         let mut text = String::new();
         while let Some(c) = self.chars.next() {
             if c == quote {
@@ -192,7 +203,7 @@ impl Lexer<'_> {
                 .next_if(|&next| quote == '"' && c == '\\' && "\"\\$".contains(next));
             text.push(escaped.unwrap_or(c));
         }
-        Err(format!("a closing {quote} is missing"))
+        Err(SyntaxError::OpenQuote(quote))
     }
 }
 

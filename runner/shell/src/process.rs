@@ -11,19 +11,18 @@ use rustix::process::{
     waitid,
 };
 
-use super::Status;
-use crate::interpreter::Executor;
+use crate::{InterpreterProcess, Status};
 
 const BUSY_RETRIES: u32 = 100;
 const BUSY_PAUSE: Duration = Duration::from_millis(2);
 
 #[derive(Default)]
-pub(super) struct ProcessGroup {
-    /// Not reaped until the test ends, so that the group's id cannot pass to a stranger.
+pub(crate) struct ProcessGroup {
+    /// Not reaped until the test ends, so that the group's id cannot be given to another process.
     leader: Option<Pid>,
 }
 
-pub(super) enum Process {
+pub(crate) enum Process {
     Program {
         pid: Pid,
         is_leader: bool,
@@ -32,13 +31,14 @@ pub(super) enum Process {
     },
     /// Leads a group of its own.
     Interpreter {
-        executor: Executor,
-        outlives_the_test: bool,
+        executor: Box<dyn InterpreterProcess>,
+        /// Whether the process goes on to run other tests, and so must not be killed.
+        is_reused: bool,
     },
 }
 
 impl ProcessGroup {
-    pub(super) fn spawn(&mut self, command: &mut Command) -> io::Result<Process> {
+    pub(crate) fn spawn(&mut self, command: &mut Command) -> io::Result<Process> {
         command.process_group(Pid::as_raw(self.leader));
         let child = spawn_when_not_busy(command)?;
         let pid = Pid::from_child(&child);
@@ -50,7 +50,7 @@ impl ProcessGroup {
         })
     }
 
-    pub(super) fn signal(&self, signal: Signal) {
+    pub(crate) fn signal(&self, signal: Signal) {
         if let Some(leader) = self.leader {
             let _ = kill_process_group(leader, signal);
         }
@@ -68,8 +68,8 @@ impl Drop for ProcessGroup {
 }
 
 impl Process {
-    /// Becomes readable when the process has exited or has something to say.
-    pub(super) fn notice(&self) -> Option<BorrowedFd<'_>> {
+    /// Becomes readable when the process has exited, or when the interpreter has an event.
+    pub(crate) fn notice(&self) -> Option<BorrowedFd<'_>> {
         match self {
             Self::Program { exit_notice, .. } => exit_notice.as_ref().map(AsFd::as_fd),
             Self::Interpreter { executor, .. } => Some(executor.as_fd()),
@@ -77,7 +77,7 @@ impl Process {
     }
 
     /// Signals the process, and the group it leads if it has one. Only for one not yet reaped.
-    pub(super) fn signal(&self, signal: Signal) {
+    pub(crate) fn signal(&self, signal: Signal) {
         let pid = match self {
             Self::Program { pid, .. } => Some(*pid),
             Self::Interpreter { executor, .. } => Pid::from_raw(executor.pid().cast_signed()),
@@ -103,7 +103,7 @@ fn spawn_when_not_busy(command: &mut Command) -> io::Result<Child> {
 }
 
 /// The status of a program that has exited.
-pub(super) fn try_wait(pid: Pid, is_leader: bool) -> io::Result<Option<Status>> {
+pub(crate) fn try_wait(pid: Pid, is_leader: bool) -> io::Result<Option<Status>> {
     let keep = if is_leader {
         WaitIdOptions::NOWAIT
     } else {

@@ -7,15 +7,13 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Signal;
 
-use super::process::{Process, try_wait};
-use super::{Clip, CommandRecord, Diagnostic, Failure, InputMark, Shell};
-use crate::interpreter::ExecutorEvent;
-use crate::run::Cancel;
+use crate::process::{Process, try_wait};
+use crate::{Cancel, Clip, CommandRecord, Failure, InputMark, InterpreterEvent, Shell, ShellError};
 
 /// The most that one command may write to the report or to a built-in command.
-pub(crate) const MAX_STREAM_BYTES: usize = 256 << 20;
+pub const MAX_STREAM_BYTES: usize = 256 << 20;
 /// How long a pipe may stay open once all the commands have exited.
-pub(crate) const HELD_PIPE_GRACE: Duration = Duration::from_secs(5);
+pub const HELD_PIPE_GRACE: Duration = Duration::from_secs(5);
 /// How long processes get to obey SIGTERM, and then SIGKILL.
 const SIGNAL_GRACE: [(Signal, Duration); 2] = [
     (Signal::TERM, Duration::from_millis(250)),
@@ -29,21 +27,21 @@ const MAX_PIPE_BYTES: usize = 1 << 20;
 
 /// Neighbouring processes of a pipeline.
 #[derive(Default)]
-pub(super) struct Segment<'a> {
-    pub(super) members: Vec<Member>,
+pub(crate) struct Segment<'a> {
+    pub(crate) members: Vec<Member>,
     /// The first process's stdin, and what is still to be written to it.
-    pub(super) feed: Option<(PipeWriter, &'a [u8])>,
+    pub(crate) feed: Option<(PipeWriter, &'a [u8])>,
     /// All of the last process's output, if a built-in command is waiting for it.
-    pub(super) collected: Option<Vec<u8>>,
+    pub(crate) collected: Option<Vec<u8>>,
 }
 
-pub(super) struct Member {
+pub(crate) struct Member {
     /// `None` once it has exited.
-    pub(super) process: Option<Process>,
+    pub(crate) process: Option<Process>,
     /// Only the last member's output comes here.
-    pub(super) stdout: Option<PipeReader>,
-    pub(super) stderr: Option<PipeReader>,
-    pub(super) record: CommandRecord,
+    pub(crate) stdout: Option<PipeReader>,
+    pub(crate) stderr: Option<PipeReader>,
+    pub(crate) record: CommandRecord,
 }
 
 /// Which parts of a member need attention.
@@ -55,7 +53,7 @@ struct Ready {
 
 impl Shell<'_> {
     /// Waits until every process has exited and every pipe is closed.
-    pub(super) fn supervise(&self, segment: &mut Segment) -> Result<(), Failure> {
+    pub(crate) fn supervise(&self, segment: &mut Segment) -> Result<(), Failure> {
         let mut grace_ends = None;
         loop {
             self.check_clock()?;
@@ -74,7 +72,7 @@ impl Shell<'_> {
             let until = self.deadline.into_iter().chain(grace_ends).min();
             segment
                 .step(Some(self.job.cancel), until)
-                .map_err(|error| Failure::Shell(format!("lost track of a process: {error}")))?;
+                .map_err(ShellError::Wait)?;
             if let Some(member) = segment.members.iter().find(|member| member.is_flooding()) {
                 return Err(Failure::Flood {
                     program: member.record.label.clone(),
@@ -83,8 +81,8 @@ impl Shell<'_> {
         }
     }
 
-    /// Asks the processes to stop, and then makes them.
-    pub(super) fn terminate(&self, segment: &mut Segment) {
+    /// Sends the processes SIGTERM, and then SIGKILL if they are still running.
+    pub(crate) fn terminate(&self, segment: &mut Segment) {
         let cut_short: Vec<usize> = (0..segment.members.len())
             .filter(|&index| segment.members[index].process.is_some())
             .collect();
@@ -111,7 +109,7 @@ impl Segment<'_> {
         self.members.iter().any(|member| member.process.is_some())
     }
 
-    /// Waits for something to happen, and deals with it.
+    /// Waits until a pipe or a process is ready, and then reads, writes or reaps it.
     fn step(&mut self, cancel: Option<&Cancel>, until: Option<Instant>) -> io::Result<()> {
         let ready = self.wait(cancel, until)?;
         self.write_feed();
@@ -129,7 +127,7 @@ impl Segment<'_> {
                 drain(&mut member.stderr, &mut member.record.stderr, None)?;
             }
             if ready.process {
-                member.attend(collected)?;
+                member.handle_ready(collected)?;
             }
         }
         Ok(())
@@ -156,7 +154,11 @@ impl Segment<'_> {
                 .iter()
                 .map(|(pipe, _)| PollFd::new(pipe, PollFlags::OUT)),
         );
-        let tick = self.members.iter().any(Member::is_silent).then_some(TICK);
+        let tick = self
+            .members
+            .iter()
+            .any(Member::must_be_polled)
+            .then_some(TICK);
         let remaining = until.map(|until| until.saturating_duration_since(Instant::now()));
         let timeout = remaining.into_iter().chain(tick).min();
         let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
@@ -173,13 +175,13 @@ impl Segment<'_> {
             Ready {
                 stdout,
                 stderr,
-                process: process || member.is_silent(),
+                process: process || member.must_be_polled(),
             }
         });
         Ok(ready.collect())
     }
 
-    pub(super) fn write_feed(&mut self) {
+    pub(crate) fn write_feed(&mut self) {
         let Some((pipe, rest)) = &mut self.feed else {
             return;
         };
@@ -202,14 +204,14 @@ impl Member {
     }
 
     /// Whether it is running, with no descriptor to say when it has exited.
-    fn is_silent(&self) -> bool {
+    fn must_be_polled(&self) -> bool {
         self.process
             .as_ref()
             .is_some_and(|process| process.notice().is_none())
     }
 
     /// Takes the process's exit status, or the interpreter's next event.
-    fn attend(&mut self, collected: Option<&mut Vec<u8>>) -> io::Result<()> {
+    fn handle_ready(&mut self, collected: Option<&mut Vec<u8>>) -> io::Result<()> {
         match &mut self.process {
             Some(Process::Program { pid, is_leader, .. }) => {
                 if let Some(status) = try_wait(*pid, *is_leader)? {
@@ -218,7 +220,8 @@ impl Member {
                 Ok(())
             }
             Some(Process::Interpreter { executor, .. }) => match executor.next_event() {
-                Ok(event) => self.record_event(event, collected),
+                Ok(Some(event)) => self.record_event(event, collected),
+                Ok(None) => Ok(()),
                 Err(error) => {
                     if let Some(process) = self.process.take() {
                         process.signal(Signal::KILL);
@@ -232,12 +235,12 @@ impl Member {
 
     fn record_event(
         &mut self,
-        event: ExecutorEvent,
+        event: InterpreterEvent,
         collected: Option<&mut Vec<u8>>,
     ) -> io::Result<()> {
         let log = self.record.interpreter.get_or_insert_default();
         match event {
-            ExecutorEvent::Input {
+            InterpreterEvent::Input {
                 first_line,
                 last_line,
             } => {
@@ -252,29 +255,19 @@ impl Member {
                     let _ = executor.resume();
                 }
             }
-            ExecutorEvent::FileRead(path) => log.files.push(path),
-            ExecutorEvent::Diagnostic {
-                severity,
-                script_line,
-                message,
-            } => log.diagnostics.push(Diagnostic {
-                severity,
-                line: script_line,
-                message,
-            }),
-            ExecutorEvent::Exited(status) => {
-                self.record.status = Some(status.into());
+            InterpreterEvent::FileRead(path) => log.files.push(path),
+            InterpreterEvent::Diagnostic(diagnostic) => log.diagnostics.push(diagnostic),
+            InterpreterEvent::Exited(status) => {
+                self.record.status = Some(status);
                 if let Some(
                     process @ Process::Interpreter {
-                        outlives_the_test: false,
-                        ..
+                        is_reused: false, ..
                     },
                 ) = self.process.take()
                 {
                     process.signal(Signal::KILL);
                 }
             }
-            _ => {}
         }
         Ok(())
     }
@@ -287,7 +280,8 @@ fn drain(
     mut all: Option<&mut Vec<u8>>,
 ) -> io::Result<()> {
     let mut buffer = [0; READ_BYTES];
-    // A writer that never pauses must not keep us from the clock. This empties the largest pipe.
+    // The reads are bounded, so that a writer that never pauses cannot postpone the timeout check.
+    // They are enough to empty a pipe of the largest size.
     for _ in 0..=MAX_PIPE_BYTES / READ_BYTES {
         let Some(reader) = pipe else { break };
         match reader.read(&mut buffer) {

@@ -5,24 +5,24 @@ use std::fs::File;
 use std::io::{self, PipeReader, Write};
 use std::os::fd::OwnedFd;
 
-use super::builtins::{self, Builtin, Call};
-use super::parse::Command;
-use super::process::Process;
-use super::redirect::{Sink, Streams};
-use super::stage::{Program, Stage};
-use super::supervise::{Member, Segment};
-use super::{Clip, CommandRecord, Failure, InterpreterLog, Shell, Status};
+use crate::builtins::{self, Builtin, Call};
+use crate::parse::Command;
+use crate::process::Process;
+use crate::redirect::{Sink, Streams};
+use crate::stage::{Program, Stage};
+use crate::supervise::{Member, Segment};
+use crate::{Clip, CommandRecord, Failure, InterpreterLog, Shell, ShellError, Status};
 
 /// What flows from one part of a pipeline to the next.
 #[derive(Default)]
-struct Carried {
+struct PipeData {
     bytes: Vec<u8>,
     /// Whether the bytes are the test file, from `cat %s`.
     is_the_test: bool,
 }
 
 impl Shell<'_> {
-    pub(super) fn run_pipeline(
+    pub(crate) fn run_pipeline(
         &mut self,
         commands: &[Command],
         records: &mut Vec<CommandRecord>,
@@ -30,24 +30,20 @@ impl Shell<'_> {
         let stages = commands
             .iter()
             .map(|command| Stage::resolve(command, &self.state, self.job, commands.len() > 1));
-        let stages = stages
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(Failure::Shell)?;
+        let stages = stages.collect::<Result<Vec<_>, _>>()?;
         let first = records.len();
-        let mut carried = Carried::default();
+        let mut carried = PipeData::default();
         for part in stages.chunk_by(Stage::runs_beside) {
             let is_last = records.len() - first + part.len() == stages.len();
             let streams = part
                 .iter()
                 .map(|stage| Streams::open(stage.redirects, &self.state.cwd));
-            let mut streams = streams
-                .collect::<Result<Vec<_>, _>>()
-                .map_err(Failure::Shell)?;
+            let mut streams = streams.collect::<Result<Vec<_>, _>>()?;
             let start = records.len();
             carried = match part[0].program {
                 Program::StateChange => {
                     records.push(self.change_state(&part[0])?);
-                    Carried::default()
+                    PipeData::default()
                 }
                 Program::Builtin(builtin) => {
                     let writer = records[first..]
@@ -80,7 +76,7 @@ impl Shell<'_> {
     }
 
     fn change_state(&mut self, stage: &Stage) -> Result<CommandRecord, Failure> {
-        self.state.change(&stage.args).map_err(Failure::Shell)?;
+        self.state.change(&stage.args)?;
         Ok(CommandRecord {
             label: stage.label(),
             status: Some(Status::Exited(0)),
@@ -94,24 +90,27 @@ impl Shell<'_> {
         builtin: Builtin,
         stage: &Stage,
         streams: &Streams,
-        input: Carried,
+        input: PipeData,
         writer: Option<&InterpreterLog>,
-    ) -> Result<(CommandRecord, Carried), Failure> {
+    ) -> Result<(CommandRecord, PipeData), Failure> {
         let label = stage.label();
-        let trouble = |error: &dyn std::fmt::Display| Failure::Shell(format!("{label}: {error:#}"));
+
         let mut call = Call::new(&stage.args, &self.state.cwd, stage.environment(&self.state));
         call.test = Some(self.job.source);
         match &streams.stdin {
             Some(file) => {
                 call.stdin = builtins::read_regular(file)
-                    .map_err(|error| trouble(&format!("stdin: {error}")))?
+                    .map_err(|error| ShellError::BuiltinInput(label.clone(), error))?
             }
             None => {
                 call.stdin = input.bytes;
                 call.printed_by = writer.map_or(&[], |log| &log.inputs);
             }
         }
-        let status = call.invoke(builtin).map_err(|error| trouble(&error))?;
+        let status = call.invoke(builtin).map_err(|error| ShellError::Usage {
+            command: label.clone(),
+            error,
+        })?;
         let (mut onward, mut errors) = (Vec::new(), Vec::new());
         for (sink, bytes) in [
             (&streams.stdout, call.stdout),
@@ -123,7 +122,7 @@ impl Shell<'_> {
                 Sink::Errors => errors.extend(bytes),
                 Sink::File(file) => (&**file)
                     .write_all(&bytes)
-                    .map_err(|error| trouble(&error))?,
+                    .map_err(|error| ShellError::BuiltinOutput(label.clone(), error))?,
             }
         }
         let is_the_test = stage.args[0] == "cat"
@@ -141,7 +140,7 @@ impl Shell<'_> {
         };
         Ok((
             record,
-            Carried {
+            PipeData {
                 bytes: onward,
                 is_the_test,
             },
@@ -152,12 +151,12 @@ impl Shell<'_> {
         &mut self,
         stages: &[Stage],
         streams: &mut [Streams],
-        input: &Carried,
+        input: &PipeData,
         collect: bool,
         records: &mut Vec<CommandRecord>,
-    ) -> Result<Carried, Failure> {
+    ) -> Result<PipeData, Failure> {
         let mut segment = Segment {
-            collected: (collect || self.job.observe).then(Vec::new),
+            collected: (collect || self.job.keep_output).then(Vec::new),
             ..Segment::default()
         };
         let result = self
@@ -173,12 +172,12 @@ impl Shell<'_> {
         if let Some(log) = records
             .last_mut()
             .and_then(|record| record.interpreter.as_mut())
-            .filter(|_| self.job.observe)
+            .filter(|_| self.job.keep_output)
         {
             log.output.clone_from(&bytes);
         }
         self.check_sanitizer(&records[start..])?;
-        Ok(Carried {
+        Ok(PipeData {
             bytes,
             is_the_test: false,
         })
@@ -188,24 +187,23 @@ impl Shell<'_> {
         &mut self,
         stages: &[Stage],
         streams: &mut [Streams],
-        input: &'a Carried,
+        input: &'a PipeData,
         segment: &mut Segment<'a>,
     ) -> Result<(), Failure> {
-        let trouble = |error| Failure::Shell(format!("cannot make a pipe: {error}"));
-        let (mut upstream, feed) = io::pipe().map_err(trouble)?;
-        rustix::io::ioctl_fionbio(&feed, true).map_err(|error| trouble(error.into()))?;
+        let (mut upstream, feed) = io::pipe().map_err(ShellError::Pipe)?;
+        rustix::io::ioctl_fionbio(&feed, true).map_err(|error| ShellError::Pipe(error.into()))?;
         segment.feed = Some((feed, &input.bytes));
         segment.write_feed();
         for (index, (stage, streams)) in stages.iter().zip(streams).enumerate() {
             let gets_the_test = stage.reads(self.job.source, &self.state.cwd)
                 || (index == 0 && input.is_the_test && streams.stdin.is_none());
-            let (stdio, onward, errors) = connect(streams, upstream).map_err(trouble)?;
+            let (stdio, onward, errors) = connect(streams, upstream).map_err(ShellError::Pipe)?;
             let process = self
                 .start(stage, stdio)
-                .map_err(|error| self.explain_no_start(stage, &error))?;
+                .map_err(|error| self.explain_no_start(stage, error))?;
             let interpreter =
                 matches!(process, Process::Interpreter { .. }).then(|| InterpreterLog {
-                    runs_the_test: gets_the_test,
+                    runs_the_test: gets_the_test && stage.runs_a_script(),
                     ..InterpreterLog::default()
                 });
             let record = CommandRecord {
@@ -221,20 +219,20 @@ impl Shell<'_> {
             });
             upstream = onward;
         }
-        rustix::io::ioctl_fionbio(&upstream, true).map_err(|error| trouble(error.into()))?;
+        rustix::io::ioctl_fionbio(&upstream, true)
+            .map_err(|error| ShellError::Pipe(error.into()))?;
         if let Some(last) = segment.members.last_mut() {
             last.stdout = Some(upstream);
         }
         Ok(())
     }
 
-    fn explain_no_start(&self, stage: &Stage, error: &io::Error) -> Failure {
-        let cwd = &self.state.cwd;
-        Failure::Shell(if cwd.is_dir() {
-            format!("cannot start {}: {error}", stage.args[0])
+    fn explain_no_start(&self, stage: &Stage, error: io::Error) -> ShellError {
+        if self.state.cwd.is_dir() {
+            ShellError::Start(stage.args[0].clone(), error)
         } else {
-            format!("the working folder {} does not exist", cwd.display())
-        })
+            ShellError::MissingFolder(self.state.cwd.clone())
+        }
     }
 }
 
@@ -245,7 +243,7 @@ fn connect(
 ) -> io::Result<([OwnedFd; 3], PipeReader, PipeReader)> {
     let ((onward_reader, onward), (errors_reader, errors)) = (io::pipe()?, io::pipe()?);
     rustix::io::ioctl_fionbio(&errors_reader, true)?;
-    // The sink is used up: a file that we keep open for writing could not be run.
+    // Each sink is dropped here, since Linux refuses to execute a file that we hold open for writing.
     let descriptor = |sink: &mut Sink| match std::mem::replace(sink, Sink::Errors) {
         Sink::Onward => onward.try_clone().map(OwnedFd::from),
         Sink::Errors => errors.try_clone().map(OwnedFd::from),

@@ -8,14 +8,14 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 
 use super::{Builtin, Call, files, text};
-use crate::config::Environment;
-use crate::shell::negation::{Negation, passes};
+use crate::Environment;
+use crate::negation::{Negation, passes};
 
 /// The tools that a test's PATH offers to bash and to other programs, as links to this executable.
-pub(crate) const LINKED_TOOLS: [&str; 4] = ["FileCheck", "count", "not", "split-file"];
+pub const LINKED_TOOLS: [&str; 4] = ["FileCheck", "count", "not", "split-file"];
 
 /// Acts as `count`, `not` or `split-file` for a whole process, and returns its exit status.
-pub(crate) fn run_linked_tool(name: &str, args: &[OsString]) -> Result<u8> {
+pub fn run_linked_tool(name: &str, args: &[OsString]) -> Result<u8> {
     match name {
         "not" => run_negated(args),
         "count" => run_builtin(text::count, name, args),
@@ -47,7 +47,7 @@ fn run_builtin(builtin: Builtin, name: &str, args: &[OsString]) -> Result<u8> {
     if name == "count" || args.iter().any(|arg| arg == "-") {
         io::stdin().read_to_end(&mut call.stdin)?;
     }
-    let status = call.invoke(builtin).map_err(anyhow::Error::msg)?;
+    let status = call.invoke(builtin)?;
     io::stderr().write_all(&call.stderr)?;
     Ok(status)
 }

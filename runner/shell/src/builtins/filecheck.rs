@@ -7,11 +7,10 @@ use anyhow::Result;
 use warplit_filecheck::{FileCheck, ScriptLine};
 
 use super::{Call, MAX_STREAM_BYTES};
-use crate::script::{Problem, read_source};
-use crate::shell::InputMark;
+use crate::{InputMark, Problem};
 
 /// A FileCheck that reads a device, a FIFO or a huge file gets a process, which a timeout can end.
-pub(in crate::shell) fn is_bounded(args: &[String], cwd: &Path) -> bool {
+pub(crate) fn is_bounded(args: &[String], cwd: &Path) -> bool {
     let mut names = args[1..].iter().map(|arg| {
         arg.split_once("input-file=")
             .map_or(&**arg, |(_, name)| name)
@@ -24,7 +23,7 @@ pub(in crate::shell) fn is_bounded(args: &[String], cwd: &Path) -> bool {
     })
 }
 
-pub(in crate::shell) fn run(call: &mut Call) -> Result<u8> {
+pub(crate) fn run(call: &mut Call) -> Result<u8> {
     let (test, marks) = (call.test, call.printed_by);
     let printed_by = |offset| script_line(test?, marks, offset);
     let outcome = FileCheck::new(&call.args[1..])
@@ -55,7 +54,7 @@ fn script_line(test: &Path, marks: &[InputMark], offset: u64) -> Option<ScriptLi
     let line = marks[..marks.partition_point(|mark| mark.offset as u64 <= offset)]
         .last()?
         .first_line as usize;
-    let source = read_source(test).ok()?;
+    let source = super::read_file(test).ok()?;
     let text = source
         .split(|&byte| byte == b'\n')
         .nth(line.checked_sub(1)?)?;

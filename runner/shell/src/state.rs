@@ -2,23 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::config::Environment;
-use crate::discovery::normalize;
+use crate::{Environment, ShellError, normalize};
 
-pub(super) struct State {
-    pub(super) cwd: PathBuf,
-    pub(super) environment: Environment,
+pub(crate) struct ShellState {
+    pub(crate) cwd: PathBuf,
+    pub(crate) environment: Environment,
     folder_stack: Vec<PathBuf>,
-    /// `umask` and `ulimit` commands for `sh` to run before it becomes a program. They apply to a
-    /// whole process, and this one is shared by all tests.
-    pub(super) process_setup: String,
+    /// `umask` and `ulimit` commands, which `sh` runs before it executes each program. We cannot
+    /// apply them to our own process, because all the tests share it.
+    pub(crate) process_setup: String,
 }
 
 const ULIMIT_BLOCK_BYTES: u64 = 512;
-pub(super) const STATE_COMMANDS: [&str; 6] = ["cd", "export", "popd", "pushd", "ulimit", "umask"];
+pub(crate) const STATE_COMMANDS: [&str; 6] = ["cd", "export", "popd", "pushd", "ulimit", "umask"];
 
-impl State {
-    pub(super) fn new(cwd: &Path, environment: Environment) -> Self {
+impl ShellState {
+    pub(crate) fn new(cwd: &Path, environment: Environment) -> Self {
         Self {
             cwd: cwd.to_owned(),
             environment,
@@ -27,8 +26,14 @@ impl State {
         }
     }
 
-    pub(super) fn change(&mut self, args: &[String]) -> Result<(), String> {
+    pub(crate) fn change(&mut self, args: &[String]) -> Result<(), ShellError> {
         let args: Vec<&str> = args.iter().map(String::as_str).collect();
+        let takes = |expected| {
+            Err(ShellError::Arguments {
+                command: args[0].to_owned(),
+                expected,
+            })
+        };
         match args[..] {
             ["cd", folder] => self.enter(folder)?,
             ["pushd", folder] => {
@@ -39,7 +44,7 @@ impl State {
                 self.cwd = self
                     .folder_stack
                     .pop()
-                    .ok_or("popd: the folder stack is empty")?
+                    .ok_or(ShellError::EmptyFolderStack)?
             }
             ["export", assignment] => {
                 if let Some((name, value)) = assignment.split_once('=') {
@@ -54,26 +59,24 @@ impl State {
                     // lit counts a file's size in bytes, and `sh` in blocks.
                     Ok(bytes) if option == "-f" => bytes.div_ceil(ULIMIT_BLOCK_BYTES).to_string(),
                     Err(_) if value != "unlimited" => {
-                        return Err(format!("ulimit: `{value}` is not a number"));
+                        return Err(ShellError::BadLimit(value.to_owned()));
                     }
                     _ => value.to_owned(),
                 };
                 self.process_setup += &format!("ulimit -S {option} {limit} && ");
             }
-            ["popd", ..] => return Err("`popd` takes no argument".into()),
-            ["ulimit", ..] => {
-                return Err("`ulimit` takes one of -f, -n, -s and -v, and a value".into());
-            }
-            ["umask", ..] => return Err("`umask` takes one octal number".into()),
-            _ => return Err(format!("`{}` takes one argument", args[0])),
+            ["popd", ..] => return takes("no argument"),
+            ["ulimit", ..] => return takes("one of -f, -n, -s and -v, and a value"),
+            ["umask", ..] => return takes("one octal number"),
+            _ => return takes("one argument"),
         }
         Ok(())
     }
 
     /// As in lit, a missing folder fails the next command that needs it, and not this one.
-    fn enter(&mut self, folder: &str) -> Result<(), String> {
+    fn enter(&mut self, folder: &str) -> Result<(), ShellError> {
         self.cwd = normalize(&self.cwd.join(folder))
-            .map_err(|error| format!("cannot enter {folder}: {error}"))?;
+            .map_err(|error| ShellError::Enter(folder.to_owned(), error))?;
         Ok(())
     }
 }

@@ -1,9 +1,8 @@
-//! Files that appear whole or not at all, and the spool that holds output until they are written.
+//! Writes files atomically, so that a reader never sees half of one.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, Write};
-use std::ops::Range;
-use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::io::{BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -32,7 +31,7 @@ pub(crate) fn replace_file(
     replace().with_context(|| format!("cannot write {}", path.display()))
 }
 
-pub(super) fn check_writable(path: &Path) -> Result<()> {
+pub(crate) fn check_writable(path: &Path) -> Result<()> {
     temporary_for(path)
         .map(drop)
         .with_context(|| format!("cannot write {}", path.display()))
@@ -55,35 +54,4 @@ fn temporary_for(path: &Path) -> Result<Option<(NamedTempFile, PathBuf)>> {
         .permissions(Permissions::from_mode(0o666))
         .tempfile_in(folder)?;
     Ok(Some((temporary, target)))
-}
-
-pub(super) struct Spool {
-    file: File,
-    length: u64,
-}
-
-impl Spool {
-    pub(super) fn new() -> io::Result<Self> {
-        Ok(Self {
-            file: tempfile::tempfile()?,
-            length: 0,
-        })
-    }
-
-    pub(super) fn add(&mut self, text: &str) -> Range<u64> {
-        let start = self.length;
-        match self.file.write_all_at(text.as_bytes(), start) {
-            Ok(()) => self.length += text.len() as u64,
-            Err(error) => {
-                eprintln!("warplit: warning: the report files will lack a test's output: {error}")
-            }
-        }
-        start..self.length
-    }
-
-    pub(super) fn get(&self, range: &Range<u64>) -> Result<String> {
-        let mut bytes = vec![0; (range.end - range.start) as usize];
-        self.file.read_exact_at(&mut bytes, range.start)?;
-        Ok(String::from_utf8(bytes)?)
-    }
 }

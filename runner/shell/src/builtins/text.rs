@@ -10,7 +10,7 @@ use super::Call;
 
 const MAX_CAT_BYTES: u64 = 4 << 20;
 
-/// The system's `cat` takes options, streams, devices and large files.
+/// Whether our `cat` will do. Options, streams, devices and large files are left to the system's.
 pub(super) fn cat_fits_in_memory(args: &[String], cwd: &Path) -> bool {
     let size = |name: &String| {
         cwd.join(name)
@@ -79,11 +79,11 @@ fn unescape(text: &str) -> Vec<u8> {
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('\\') {
         result.extend(before.bytes());
-        let number = |skipped: usize, radix: u32, most: usize| {
+        let number = |skipped: usize, radix: u32, max_digits: usize| {
             let digits = after
                 .get(skipped..)?
                 .chars()
-                .take(most)
+                .take(max_digits)
                 .take_while(|c| c.is_digit(radix))
                 .count();
             Some((

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-pub(crate) struct Cancel {
+/// A request to stop. Its descriptor becomes readable once it is set.
+pub struct Cancel {
     interrupted: Arc<AtomicBool>,
     limit_reached: AtomicBool,
     reader: PipeReader,
@@ -15,7 +16,8 @@ pub(crate) struct Cancel {
 }
 
 impl Cancel {
-    pub(crate) fn new() -> io::Result<Self> {
+    /// One that only [`set`](Self::set) sets.
+    pub fn new() -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
         rustix::io::ioctl_fionbio(&reader, true)?;
         Ok(Self {
@@ -26,8 +28,10 @@ impl Cancel {
         })
     }
 
+    /// One that SIGINT, SIGTERM and SIGHUP also set.
+    ///
     /// A repeated signal changes nothing: `timeout` and some CI systems send each one twice.
-    pub(super) fn on_signals() -> io::Result<Self> {
+    pub fn on_signals() -> io::Result<Self> {
         let cancel = Self::new()?;
         for signal in [SIGINT, SIGTERM]
             .into_iter()
@@ -39,24 +43,27 @@ impl Cancel {
         Ok(cancel)
     }
 
-    pub(super) fn set(&self) {
+    /// Stops the run because it reached a limit, such as `--max-failures`.
+    pub fn set(&self) {
         if !self.limit_reached.swap(true, Ordering::SeqCst) {
             let _ = (&self.writer).write(&[0]);
         }
     }
 
     /// Forgets a limit that an earlier run reached.
-    pub(super) fn reset(&self) {
+    pub fn reset(&self) {
         if self.limit_reached.swap(false, Ordering::SeqCst) {
             let _ = (&self.reader).read(&mut [0]);
         }
     }
 
-    pub(crate) fn is_set(&self) -> bool {
+    /// Whether the run is to stop, for either reason.
+    pub fn is_set(&self) -> bool {
         self.was_interrupted() || self.limit_reached.load(Ordering::SeqCst)
     }
 
-    pub(crate) fn was_interrupted(&self) -> bool {
+    /// Whether a signal arrived.
+    pub fn was_interrupted(&self) -> bool {
         self.interrupted.load(Ordering::SeqCst)
     }
 }

@@ -17,7 +17,7 @@ const TIME_BUDGET: Duration = Duration::from_millis(500);
 
 #[derive(Parser)]
 #[command(args_override_self = true)]
-struct Options {
+struct DiffOptions {
     #[arg(short = 'w')]
     ignore_all_space: bool,
     #[arg(short = 'b')]
@@ -38,14 +38,14 @@ struct Options {
 
 pub(super) fn run(call: &mut Call) -> Result<u8> {
     // lit's `diff` is a program, so `not` accepts its refusal of an option.
-    let options = Options::try_parse_from(call.args)
-        .map_err(|error| anyhow::anyhow!(super::usage_message(&error)))?;
+    let options =
+        DiffOptions::try_parse_from(call.args).map_err(|error| crate::UsageError::from(&error))?;
     options
         .compare(call, &options.old, &options.new)
         .map(u8::from)
 }
 
-impl Options {
+impl DiffOptions {
     /// Whether the two differ.
     fn compare(&self, call: &mut Call, old: &Path, new: &Path) -> Result<bool> {
         match [old, new].map(|path| self.recursive && call.cwd.join(path).is_dir()) {

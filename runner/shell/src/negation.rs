@@ -1,16 +1,16 @@
 //! `not`, `not --crash` and `!`.
 
-use super::Status;
+use crate::Status;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Negation {
+pub(crate) enum Negation {
     Not,
     NotCrash,
     Bang,
 }
 
 impl Negation {
-    pub(super) fn spelling(self) -> &'static str {
+    pub(crate) fn spelling(self) -> &'static str {
         match self {
             Self::Not => "not",
             Self::NotCrash => "not --crash",
@@ -21,7 +21,7 @@ impl Negation {
 
 /// Whether a command with this status passes under these negations. As with LLVM's `not`, a crash
 /// is not the failure that a plain `not` expects.
-pub(super) fn passes(negations: &[Negation], status: Status) -> bool {
+pub(crate) fn passes(negations: &[Negation], status: Status) -> bool {
     let mut passed = status == Status::Exited(0);
     let mut crashed = matches!(status, Status::Signaled(_));
     let mut unexpected_crash = false;

@@ -2,7 +2,7 @@
 
 use crate::parse_error::{Cause, ParseError, Parsed};
 use crate::text::{eat, eat_blanks, eat_decimal, trim_end_blanks};
-use crate::variables::NoValue;
+
 use num_bigint::{BigInt, BigUint, Sign};
 use std::fmt;
 
@@ -20,14 +20,14 @@ pub(crate) struct Format {
 }
 
 impl Format {
-    pub(super) const UNSIGNED: Self = Self {
+    pub(crate) const UNSIGNED: Self = Self {
         conversion: b'u',
         precision: 0,
         alternate: false,
     };
 
     /// Parses the text before a block's comma. The flag says whether it names a conversion.
-    pub(super) fn parse(text: &[u8]) -> Parsed<'_, (Self, bool)> {
+    pub(crate) fn parse(text: &[u8]) -> Parsed<'_, (Self, bool)> {
         let malformed =
             |at| ParseError::new(at, "invalid matching format specification in expression");
         let mut rest = trim_end_blanks(text);
@@ -138,5 +138,30 @@ impl fmt::Display for Format {
             write!(f, ".{}", self.precision)?;
         }
         write!(f, "{}", char::from(self.conversion))
+    }
+}
+
+/// Why a substitution has no value.
+#[derive(Debug)]
+pub(crate) enum NoValue {
+    Undefined(String),
+    DivisionByZero,
+    Negative(BigInt, Format),
+    TooLarge,
+}
+
+impl std::fmt::Display for NoValue {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Undefined(name) => write!(f, "undefined variable: {name}"),
+            Self::DivisionByZero => f.write_str("division by zero"),
+            Self::Negative(value, format) => {
+                write!(
+                    f,
+                    "{value} is negative and cannot be written as {format}; use %d"
+                )
+            }
+            Self::TooLarge => f.write_str("a product has more than a million bits"),
+        }
     }
 }

@@ -5,41 +5,39 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
 
-use super::builtins::{self, Builtin};
-use super::negation::{self, Negation};
-use super::parse::{Command, Redirect};
-use super::state::{STATE_COMMANDS, State};
-use super::words::expand;
-use super::{Job, Status};
-use crate::config::{Environment, ShellKind};
+use crate::builtins::{self, Builtin};
+use crate::negation::{self, Negation};
+use crate::parse::{Command, Redirect};
+use crate::state::{STATE_COMMANDS, ShellState};
+use crate::words::expand;
+use crate::{Environment, InterpreterCommand, Job, ProgramKind, ShellError, ShellKind, Status};
 
-pub(super) struct Stage<'a> {
-    pub(super) program: Program,
+pub(crate) struct Stage<'a> {
+    pub(crate) program: Program,
     /// With the program's name first.
-    pub(super) args: Vec<String>,
+    pub(crate) args: Vec<String>,
     /// `None` unless the command has an environment of its own.
     own_environment: Option<Environment>,
     under_env: bool,
-    pub(super) redirects: &'a [Redirect],
+    pub(crate) redirects: &'a [Redirect],
     /// Outermost first.
     negations: Vec<Negation>,
 }
 
-pub(super) enum Program {
+pub(crate) enum Program {
     Builtin(Builtin),
     StateChange,
     External(PathBuf),
-    /// `warplit repl`, and the arguments after `repl`.
-    Interpreter(PathBuf, Vec<String>),
+    Interpreter(PathBuf, InterpreterCommand),
 }
 
 impl<'a> Stage<'a> {
-    pub(super) fn resolve(
+    pub(crate) fn resolve(
         command: &'a Command,
-        state: &State,
+        state: &ShellState,
         job: &Job,
         in_pipeline: bool,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, ShellError> {
         let mut args = Vec::new();
         for word in &command.words {
             args.extend(expand(word, &state.cwd)?);
@@ -62,8 +60,9 @@ impl<'a> Stage<'a> {
         Ok(stage)
     }
 
-    /// lit runs some commands in its own process, and so refuses them where one would be needed.
-    fn refuse_misplaced_builtin(&self, in_pipeline: bool) -> Result<(), String> {
+    /// lit runs some commands inside itself, and refuses them wherever a separate process is
+    /// needed. We refuse the same ones.
+    fn refuse_misplaced_builtin(&self, in_pipeline: bool) -> Result<(), ShellError> {
         let name = self.args[0].as_str();
         let has_no_process = STATE_COMMANDS.contains(&name)
             || [":", "mkdir", "rm"].contains(&name)
@@ -79,11 +78,14 @@ impl<'a> Stage<'a> {
         } else {
             return Ok(());
         };
-        Err(format!("the built-in `{name}` cannot run {place}"))
+        Err(ShellError::MisplacedBuiltin {
+            name: name.to_owned(),
+            place,
+        })
     }
 
     /// Takes `not`, `!`, `env` and `NAME=value` off the front.
-    fn strip_prefixes(&mut self, state: &State, shell: ShellKind) -> Result<(), String> {
+    fn strip_prefixes(&mut self, state: &ShellState, shell: ShellKind) -> Result<(), ShellError> {
         let args = std::mem::take(&mut self.args);
         let (mut rest, mut takes_options) = (&args[..], false);
         while let [first, tail @ ..] = rest {
@@ -119,13 +121,13 @@ impl<'a> Stage<'a> {
         }
         self.args = match rest {
             [] if takes_options => vec!["env".into()],
-            [] => return Err(format!("`{}` needs a command after it", args.join(" "))),
+            [] => return Err(ShellError::MissingCommand(args.join(" "))),
             _ => rest.to_vec(),
         };
         Ok(())
     }
 
-    fn find_program(&self, state: &State, job: &Job) -> Result<Program, String> {
+    fn find_program(&self, state: &ShellState, job: &Job) -> Result<Program, ShellError> {
         let name = &self.args[0];
         if let Some(builtin) = builtins::find(&self.args, &state.cwd, job.shell) {
             return Ok(Program::Builtin(builtin));
@@ -133,28 +135,20 @@ impl<'a> Stage<'a> {
         let path = self
             .locate(state)
             .ok_or_else(|| match name.starts_with('%') {
-                true => format!("`{name}`: command not found: no substitution has that name"),
-                false => format!("`{name}`: command not found"),
+                true => ShellError::UnknownSubstitution(name.clone()),
+                false => ShellError::NotFound(name.clone()),
             })?;
-        if !job.interpreter.is_this_executable(&path) {
-            return Ok(Program::External(path));
-        }
-        let second = self.args.get(1).map(String::as_str);
-        Ok(match (program_name(name), second) {
-            ("cling", _) => {
-                let args = [&[crate::CLING_FLAG.into()], &self.args[1..]].concat();
-                Program::Interpreter(path, args)
-            }
-            ("FileCheck", _) if builtins::filecheck::is_bounded(&self.args, &state.cwd) => {
+        Ok(match job.launcher.identify(&path, &self.args, &state.cwd) {
+            ProgramKind::Interpreter(command) => Program::Interpreter(path, command),
+            ProgramKind::FileCheck if builtins::filecheck::is_bounded(&self.args, &state.cwd) => {
                 Program::Builtin(builtins::filecheck::run)
             }
-            (_, Some("repl")) => Program::Interpreter(path, self.args[2..].to_vec()),
-            _ => Program::External(path),
+            ProgramKind::FileCheck | ProgramKind::Other => Program::External(path),
         })
     }
 
     /// The program's file. Under `env -i` it is still looked for on the shell's PATH.
-    fn locate(&self, state: &State) -> Option<PathBuf> {
+    fn locate(&self, state: &ShellState) -> Option<PathBuf> {
         let name = &self.args[0];
         if name.contains('/') {
             return Some(state.cwd.join(name)).filter(|path| path.exists());
@@ -166,21 +160,25 @@ impl<'a> Stage<'a> {
             .find(|path| path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok())
     }
 
-    fn environment_mut(&mut self, state: &State) -> &mut Environment {
+    fn environment_mut(&mut self, state: &ShellState) -> &mut Environment {
         self.own_environment
             .get_or_insert_with(|| state.environment.clone())
     }
 
-    pub(super) fn environment<'s>(&'s self, state: &'s State) -> &'s Environment {
+    pub(crate) fn environment<'s>(&'s self, state: &'s ShellState) -> &'s Environment {
         self.own_environment.as_ref().unwrap_or(&state.environment)
     }
 
-    /// Whether a plain pipe joins the two. Any FileCheck waits for all of its input, so the
-    /// interpreter's output can pass through us on its way there, and be shown if it fails.
-    pub(super) fn runs_beside(&self, next: &Self) -> bool {
+    /// Whether the two run at the same time, joined by a pipe. The interpreter and FileCheck do
+    /// not: FileCheck waits for all its input anyway, so we collect that to show on a failure.
+    pub(crate) fn runs_beside(&self, next: &Self) -> bool {
         let is_checked = matches!(self.program, Program::Interpreter(..))
             && program_name(&next.args[0]) == "FileCheck";
         self.is_process() && next.is_process() && !is_checked
+    }
+
+    pub(crate) fn runs_a_script(&self) -> bool {
+        matches!(&self.program, Program::Interpreter(_, command) if command.runs_a_script)
     }
 
     fn is_process(&self) -> bool {
@@ -190,13 +188,13 @@ impl<'a> Stage<'a> {
         )
     }
 
-    pub(super) fn passes(&self, status: Status) -> bool {
+    pub(crate) fn passes(&self, status: Status) -> bool {
         negation::passes(&self.negations, status)
     }
 
-    pub(super) fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         let prefixes = self.negations.iter().map(|negation| negation.spelling());
-        let name = if let Program::Interpreter(..) = self.program {
+        let name = if self.runs_a_script() {
             "%cling"
         } else {
             program_name(&self.args[0])
@@ -205,7 +203,7 @@ impl<'a> Stage<'a> {
     }
 
     /// Whether `file` is an argument or is redirected to stdin.
-    pub(super) fn reads(&self, file: &Path, cwd: &Path) -> bool {
+    pub(crate) fn reads(&self, file: &Path, cwd: &Path) -> bool {
         let redirected = self
             .redirects
             .iter()
