@@ -114,7 +114,7 @@ impl Finder<'_> {
             let has_run_line = || {
                 read_source(&path)
                     .and_then(|source| Script::parse(&source))
-                    .map_or(true, |script| script.run_steps().next().is_some())
+                    .map_or(true, |script| script.has_run_line())
             };
             if has_suffix(&path, &config) || has_run_line() {
                 self.tests.push(Test::new(

@@ -1,6 +1,6 @@
 //! Connects the shell to the interpreter's pool of warm compilers.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
@@ -9,8 +9,8 @@ use std::sync::OnceLock;
 
 use warplit_interp::{Executor, ExecutorEvent, Launch, Pool, PoolOptions};
 use warplit_shell::{
-    Diagnostic, InterpreterCommand, InterpreterEvent, InterpreterProcess, LaunchRequest, Launcher,
-    ProgramKind,
+    Diagnostic, Environment, InterpreterCommand, InterpreterEvent, InterpreterProcess,
+    LaunchRequest, Launcher, ProgramKind,
 };
 
 use crate::invocation::Invocation;
@@ -38,9 +38,20 @@ impl Interpreter {
         identity(path).is_ok_and(|identity| identity == self.identity)
     }
 
-    /// Lets a `warplit repl` that some other program starts find the warm compilers.
-    pub(crate) fn environment(&self) -> io::Result<Vec<(OsString, OsString)>> {
-        Ok(self.pool()?.environment())
+    /// Adds the variables that give the run's settings to any interpreter that a test starts.
+    /// Every test needs them, since a script or a Makefile may start one unseen.
+    pub(crate) fn add_settings(&self, environment: &mut Environment) {
+        // If the pool cannot start, the command that needs it says so.
+        let Ok(pool) = self.pool() else { return };
+        // Other programs read CUDA_PATH too, so only `--cuda-path` replaces a suite's own value.
+        let suites_toolkit = environment
+            .get_key_value(OsStr::new("CUDA_PATH"))
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .filter(|(name, value)| {
+                self.options.cuda_path.is_none() && std::env::var_os(name).as_ref() != Some(value)
+            });
+        environment.extend(pool.environment());
+        environment.extend(suites_toolkit);
     }
 
     fn pool(&self) -> io::Result<&Pool> {
@@ -52,7 +63,7 @@ impl Interpreter {
 }
 
 impl Launcher for Interpreter {
-    fn identify(&self, path: &Path, args: &[String], _cwd: &Path) -> ProgramKind {
+    fn identify(&self, path: &Path, args: &[String], cwd: &Path) -> ProgramKind {
         if !self.is_this_executable(path) {
             return ProgramKind::Other;
         }
@@ -64,8 +75,9 @@ impl Launcher for Interpreter {
                 runs_a_script,
             })
         };
-        match Invocation::of(args[0].as_ref(), &rest) {
+        match Invocation::of(args[0].as_ref(), &rest, cwd) {
             Invocation::Repl(args) => interpreter(args, true),
+            Invocation::Run(args) => interpreter(args, false),
             // The shell would take the word `filecheck` of the subcommand for an argument.
             Invocation::FileCheck(args) if args == rest => ProgramKind::FileCheck,
             _ => ProgramKind::Other,

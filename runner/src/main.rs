@@ -26,6 +26,7 @@ mod shard;
 mod update;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use invocation::Invocation;
@@ -46,9 +47,9 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(invoked_as: OsString, args: Vec<OsString>) -> anyhow::Result<ExitCode> {
-    let status = match Invocation::of(&invoked_as, &args) {
+    let status = match Invocation::of(&invoked_as, &args, Path::new(".")) {
         Invocation::FileCheck(args) => return Ok(warplit_filecheck::main(args)),
-        Invocation::Repl(args) => repl::main(args),
+        Invocation::Repl(args) | Invocation::Run(args) => repl::main(args),
         Invocation::LinkedTool(name) => warplit_shell::run_linked_tool(name, &args)?,
         Invocation::Runner { as_lit } => commands::execute(cli::parse(&invoked_as, args, as_lit)?)?,
     };

@@ -19,6 +19,7 @@ Examples:
   warplit --update tests/saxpy.C       Record its output as CHECK lines
   warplit --watch tests/               Rerun the tests that a saved file affects
   warplit --device cpu tests/          Run GPU tests on a machine with no GPU
+  warplit run main.cu lib.cpp -- 1024  Run a program without building it
   warplit --device gpu --shard 2/4 -o shard-2.json tests/
   warplit merge shard-*.json --xunit-xml-output junit.xml
 
@@ -55,6 +56,8 @@ pub(crate) enum Command {
     Doctor(DeviceArgs),
     /// The interpreter, with cling's flags; %cling in a RUN line
     Repl,
+    /// Compile and link source files, and run their `main`: run [FLAGS] FILE... [-- ARGS]
+    Run,
     /// FileCheck, with LLVM's flags
     Filecheck,
     /// Join the JSON reports of a run's shards; fail if one is missing
@@ -76,16 +79,15 @@ pub(crate) enum Command {
 /// Parses the arguments, then LIT_OPTS. Under the name `lit` there are no subcommands.
 pub(crate) fn parse(invoked_as: &OsStr, mut args: Vec<OsString>, as_lit: bool) -> Result<Cli> {
     let mut command = Cli::command();
-    let is_subcommand = args
+    let names_subcommand = args
         .first()
         .is_some_and(|first| command.find_subcommand(first).is_some());
-    if as_lit && is_subcommand {
+    // The subcommand `run` is routed before this, so here that word is a path.
+    let is_subcommand = names_subcommand && !as_lit && args[0] != "run";
+    if names_subcommand && !is_subcommand {
         args[0] = std::path::Path::new(".").join(&args[0]).into();
     }
-    if let Some(options) = std::env::var("LIT_OPTS")
-        .ok()
-        .filter(|_| as_lit || !is_subcommand)
-    {
+    if let Some(options) = std::env::var("LIT_OPTS").ok().filter(|_| !is_subcommand) {
         args.extend(
             shlex::split(&options)
                 .context("LIT_OPTS has a quote that is not closed")?

@@ -34,8 +34,8 @@ pub(crate) fn execute(cli: Cli) -> Result<u8> {
             io::stdout().write_all(&script)?;
         }
         Some(Command::Man) => clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?,
-        Some(Command::Repl | Command::Filecheck) => {
-            anyhow::bail!("`repl` and `filecheck` must be the first argument")
+        Some(Command::Repl | Command::Run | Command::Filecheck) => {
+            anyhow::bail!("`repl`, `run` and `filecheck` must be the first argument")
         }
     }
     Ok(exit::SUCCESS)

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use warplit_shell::{Environment, ShellKind};
 
-use crate::script::{Condition, Substitution};
+use crate::script::{Condition, Script, Substitution};
 
 /// What the command line tells every config.
 #[derive(Debug, serde::Serialize)]
@@ -50,6 +50,8 @@ pub(crate) struct Config {
     pub(crate) shell: ShellKind,
     pub(crate) pipefail: bool,
     pub(crate) preamble: Vec<String>,
+    /// The RUN lines of a test that has none.
+    pub(crate) default_run: Vec<String>,
     pub(crate) group_limits: BTreeMap<String, usize>,
     pub(crate) group: Option<String>,
     /// The name of a lit test format other than ShTest.
@@ -64,6 +66,23 @@ pub(crate) struct Group {
 }
 
 impl Config {
+    /// The `default-run` lines, unless the test has RUN lines of its own.
+    pub(crate) fn default_run_for(&self, script: &Script) -> &[String] {
+        if script.has_run_line() {
+            &[]
+        } else {
+            &self.default_run
+        }
+    }
+
+    /// All the command lines that the config adds to a test.
+    pub(crate) fn supplied_commands(
+        &self,
+        script: &Script,
+    ) -> impl Iterator<Item = &String> + use<'_> {
+        self.preamble.iter().chain(self.default_run_for(script))
+    }
+
     pub(crate) fn group(&self) -> Option<Group> {
         let name = self.group.clone()?;
         Some(Group {

@@ -24,6 +24,7 @@ pub(crate) struct ConfigFile {
     /// A file that gives a name starts a suite. One that does not refines its parent's.
     pub(crate) name: Option<String>,
     suffixes: Option<Vec<String>>,
+    default_run: Option<Lines>,
     excludes: Vec<String>,
     features: Vec<String>,
     requires: Vec<String>,
@@ -36,6 +37,13 @@ pub(crate) struct ConfigFile {
     pipefail: Option<bool>,
     parallelism_groups: BTreeMap<String, NonZeroUsize>,
     parallelism_group: Option<String>,
+}
+
+#[derive(Debug, serde::Deserialize)]
+#[serde(untagged, expecting = "expected a string or a list of strings")]
+enum Lines {
+    One(String),
+    Several(Vec<String>),
 }
 
 /// The config of a folder with no config file.
@@ -100,6 +108,20 @@ impl ConfigFile {
     fn apply(&self, config: &mut Config) -> Result<()> {
         if let Some(suffixes) = &self.suffixes {
             config.suffixes.clone_from(suffixes);
+        }
+        if let Some(lines) = &self.default_run {
+            config.default_run = match lines {
+                Lines::One(line) => vec![line.clone()],
+                Lines::Several(lines) => lines.clone(),
+            };
+            // An empty command would pass every test without running it.
+            ensure!(
+                config
+                    .default_run
+                    .iter()
+                    .all(|line| !line.trim().is_empty()),
+                "default-run: a line is empty; write `[]` for no default"
+            );
         }
         config.excludes.extend(self.excludes.iter().cloned());
         config.features.extend(self.features.iter().cloned());

@@ -9,6 +9,7 @@ use warplit_shell::{
 };
 
 use super::Record;
+use crate::discovery::Test;
 use crate::outcome::{Cause, Detail};
 
 pub(super) fn reason(detail: &Detail, test: &Path) -> Option<Problem> {
@@ -123,7 +124,7 @@ fn last_input(command: &CommandRecord) -> Option<u32> {
         .map(|input| input.first_line)
 }
 
-pub(super) fn output(record: &Record, detail: &Detail) -> String {
+pub(super) fn output(record: &Record, detail: &Detail, test: &Test) -> String {
     let mut text = record
         .reason
         .as_ref()
@@ -134,7 +135,7 @@ pub(super) fn output(record: &Record, detail: &Detail) -> String {
             transcript
                 .steps
                 .iter()
-                .for_each(|step| write_step(&mut text, step));
+                .for_each(|step| write_step(&mut text, step, test));
             if let Some(Failure::Sanitizer { report }) = &transcript.failure {
                 write_block(&mut text, "compute-sanitizer", report);
             }
@@ -144,11 +145,16 @@ pub(super) fn output(record: &Record, detail: &Detail) -> String {
     text
 }
 
-fn write_step(text: &mut String, step: &StepRecord) {
+fn write_step(text: &mut String, step: &StepRecord, test: &Test) {
+    let config_key = if test.config.from_lit {
+        "preamble"
+    } else {
+        "default-run"
+    };
     let place = step
         .line
         .line
-        .map_or("preamble".into(), |line| format!("RUN: at line {line}"));
+        .map_or(config_key.into(), |line| format!("RUN: at line {line}"));
     let _ = writeln!(
         text,
         "# {place}\n$ {}",

@@ -70,7 +70,7 @@ impl Record {
     pub(crate) fn new(test: &Test, outcome: Outcome, rerun_prefix: &str) -> Self {
         let mut record = Self::bare(test, outcome.code);
         record.reason = describe::reason(&outcome.detail, &test.path);
-        record.output = describe::output(&record, &outcome.detail);
+        record.output = describe::output(&record, &outcome.detail, test);
         record.rerun = outcome.code.is_failure().then(|| {
             // A lit suite that runs in a build folder is found through that folder.
             let path = test

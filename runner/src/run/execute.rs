@@ -60,7 +60,7 @@ impl Session<'_> {
         }
         let source = read_source(&test.path)?;
         let mut script = Script::parse(&source)?;
-        if script.run_steps().next().is_none() && config.preamble.is_empty() {
+        if !script.has_run_line() && config.supplied_commands(&script).next().is_none() {
             let hint = if source.contains(&0) {
                 ": if it is UTF-16, save it as UTF-8"
             } else {
@@ -234,15 +234,12 @@ impl Session<'_> {
                 conveniences: !config.from_lit,
             },
         };
-        let lines = expander.expand(&config.preamble, &plan.script)?;
-        let mut environment = self.environment(test, gpus);
-        if lines
-            .iter()
-            .any(|line| line.text.contains(" repl") || line.text.contains("cling"))
-        {
-            // If the pool cannot start, the command that needs it says so.
-            environment.extend(self.interpreter.environment().unwrap_or_default());
-        }
+        let lines = expander.expand(
+            &config.preamble,
+            &plan.script,
+            config.default_run_for(&plan.script),
+        )?;
+        let environment = self.environment(test, gpus);
         Ok(Prepared {
             test,
             lines,
@@ -254,6 +251,7 @@ impl Session<'_> {
 
     fn environment(&self, test: &Test, gpus: &[usize]) -> Environment {
         let mut environment = test.config.environment.clone();
+        self.interpreter.add_settings(&mut environment);
         let path = environment
             .remove(std::ffi::OsStr::new("PATH"))
             .unwrap_or_default();

@@ -64,7 +64,7 @@ fn commands<'a>(script: &'a Script, config: &'a Config) -> Vec<&'a str> {
         .steps
         .iter()
         .map(|step| &*step.text)
-        .chain(config.preamble.iter().map(String::as_str))
+        .chain(config.supplied_commands(script).map(String::as_str))
         .collect();
     let mut unused: Vec<_> = config.substitutions.iter().collect();
     let mut next = 0;
@@ -108,7 +108,9 @@ fn check_prefixes<'a>(commands: &[&'a str]) -> Vec<&'a str> {
 }
 
 fn idle_verify_directive(source: &[u8], commands: &[&str]) -> Option<Problem> {
-    let uses_interpreter = commands.iter().any(|command| command.contains("%cling"));
+    let uses_interpreter = commands
+        .iter()
+        .any(|command| command.contains("%cling") || command.contains("%warplit run"));
     if !uses_interpreter || commands.iter().any(|command| command.contains("-verify")) {
         return None;
     }

@@ -137,10 +137,8 @@ impl Script {
         }
     }
 
-    pub(crate) fn run_steps(&self) -> impl Iterator<Item = &Step> {
-        self.steps
-            .iter()
-            .filter(|step| step.keyword == Keyword::Run)
+    pub(crate) fn has_run_line(&self) -> bool {
+        self.steps.iter().any(|step| step.keyword == Keyword::Run)
     }
 
     pub(crate) fn conditions(&self) -> impl Iterator<Item = &Condition> {

@@ -143,17 +143,16 @@ pub(crate) struct Expander<'a> {
 }
 
 impl Expander<'_> {
+    /// `default_run` comes last, so that the test's `DEFINE` and `REDEFINE` lines apply to it.
     pub(crate) fn expand(
         mut self,
         preamble: &[String],
         script: &Script,
+        default_run: &[String],
     ) -> Result<Vec<RunLine>, Problem> {
         let mut lines = Vec::new();
         for text in preamble {
-            lines.push(RunLine {
-                line: None,
-                text: self.command(text).map_err(Problem::anywhere)?,
-            });
+            lines.push(self.config_line(text)?);
         }
         for step in &script.steps {
             let located = |message| Problem::at(step.line, message);
@@ -165,7 +164,17 @@ impl Expander<'_> {
                 _ => self.define(step).map_err(located)?,
             }
         }
+        for text in default_run {
+            lines.push(self.config_line(text)?);
+        }
         Ok(lines)
+    }
+
+    fn config_line(&self, text: &str) -> Result<RunLine, Problem> {
+        Ok(RunLine {
+            line: None,
+            text: self.command(text).map_err(Problem::anywhere)?,
+        })
     }
 
     fn command(&self, original: &str) -> Result<String, String> {

@@ -67,6 +67,8 @@ fn a_bad_config_names_the_file_and_the_key() {
     for (config, cause) in [
         ("sufixes = []", "unknown field `sufixes`"),
         ("timeout = -1", "timeout"),
+        ("default-run = ' '", "default-run: a line is empty"),
+        ("default-run = 1", "a string or a list of strings"),
         ("parallelism-group = 'x'", "`x` is not in"),
         ("requires = ['(']", "requires"),
     ] {
@@ -92,4 +94,50 @@ fn a_parallelism_group_is_never_overfull() {
         );
     }
     project.run(&["s", "-j6"]).exits(0).says("Passed: 6");
+}
+
+#[test]
+fn default_run_serves_the_tests_that_have_no_run_line() {
+    let project = Project::new(&[
+        (
+            "s/warplit.toml",
+            "suffixes = ['.cu']\ndefault-run = 'grep -q ^good %s'",
+        ),
+        ("s/good.cu", "good"),
+        ("s/bad.cu", "bad"),
+        ("s/own.cu", "// RUN: true"),
+        ("s/gated.cu", "// REQUIRES: absent"),
+        ("s/xfail.cu", "// XFAIL: *"),
+        ("s/inherits/warplit.toml", "timeout = 60"),
+        ("s/inherits/good.cu", "good"),
+        (
+            "s/list/warplit.toml",
+            "default-run = ['%warplit filecheck --version > %t', 'FileCheck %s < %t', 'test %{n} = 1']\nsubstitutions.'%{n}' = '1'",
+        ),
+        ("s/list/good.cu", "// CHECK: FileCheck"),
+        ("s/list/bad.cu", "// CHECK: absent"),
+        (
+            "s/list/redefined.cu",
+            "// CHECK: FileCheck\n// REDEFINE: %{n} = 2",
+        ),
+        ("s/off/warplit.toml", "default-run = []"),
+        ("s/off/good.cu", "good"),
+    ]);
+    project
+        .run(&["s"])
+        .exits(1)
+        .says("# default-run\n$ grep -q")
+        .lacks("warning")
+        .gives(&[
+            "PASS good.cu",
+            "FAIL bad.cu",
+            "PASS own.cu",
+            "UNSUPPORTED gated.cu",
+            "XFAIL xfail.cu",
+            "PASS inherits/good.cu",
+            "PASS list/good.cu",
+            "FAIL list/bad.cu",
+            "FAIL list/redefined.cu",
+            "UNRESOLVED off/good.cu",
+        ]);
 }

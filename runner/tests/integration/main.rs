@@ -9,6 +9,7 @@ mod language;
 mod layers;
 mod lit_config;
 mod reports;
+mod routing;
 mod scripts;
 mod selection;
 mod shell;
