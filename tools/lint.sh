@@ -27,17 +27,22 @@ lint_rust() {
   check cargo clippy --workspace --all-targets -- -D warnings
 }
 
-# As in the build, Clang's headers are parsed once.
+# tidy CRATE SLOW_HEADER: as in the build, that header is parsed once. cxx's headers come from the build.
 tidy() {
-  local flags=(-std=c++17 -DNDEBUG -Wall -isystem "$llvm/include") header=$scratch/clang.pch
-  clang++ "${flags[@]}" -x c++-header -fpch-instantiate-templates interp/bridge/clang.h -o "$header" &&
-    printf '%s\0' "$@" |
+  local bridge=interp/$1/bridge header=$scratch/$1.pch out
+  out=$(cargo check --quiet --package "warplit-$1" --message-format json |
+    sed -nE "/warplit-$1[@#]/s/.*\"out_dir\":\"([^\"]*)\".*/\1/p")
+  local flags=(-std=c++17 -DNDEBUG -Wall "-I$bridge" -isystem "$out/cxxbridge/include" -isystem "$llvm/include")
+  clang++ "${flags[@]}" -x c++-header -fpch-instantiate-templates "$bridge/$2" -o "$header" &&
+    printf '%s\0' "$bridge"/*.cpp |
     xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" -include-pch "$header"
 }
 
 lint_cpp() {
-  on_files 'interp/bridge/*' clang-format --dry-run --Werror
-  on_files 'interp/bridge/*.cpp' tidy
+  on_files 'interp/*/bridge/*' clang-format --dry-run --Werror
+  check tidy clang clang.h
+  check tidy llvm llvm.h
+  check tidy host guard.h
 }
 
 lint_python() {

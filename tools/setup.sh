@@ -75,7 +75,7 @@ setup_build() {
   if [[ -n ${LLVM_SYS_221_PREFIX:-} && ! -x $llvm/bin/llvm-config ]]; then
     die "LLVM_SYS_221_PREFIX is $llvm, which has no bin/llvm-config"
   fi
-  want gcc has cc
+  want g++ has c++
   ! has apt-get || want ca-certificates test -e /etc/ssl/certs/ca-certificates.crt
   want clang-22 test -x "$llvm/bin/clang++"
   want llvm-22-dev test -e "$llvm/include/llvm/IR/Module.h"

@@ -1,9 +1,11 @@
 //! Every difference between our own behaviour and `--compat=cling1`.
 
 use crate::input::{Piece, PieceKind};
-use crate::ir::demangle;
-use crate::print::Facts;
-use crate::records::{Diagnostic, Place};
+use warplit_base::facts::Facts;
+use warplit_base::records::{Diagnostic, Part, Place};
+use warplit_base::rendering::render;
+use warplit_host::print::Enumerators;
+use warplit_llvm::demangle;
 
 /// The inputs that cling has parsed before it reads its first line.
 const CLING_FIRST_INPUT: u32 = 3;
@@ -63,9 +65,12 @@ impl Dialect {
         self == Self::Cling1
     }
 
-    /// `cudaError::cudaSuccess` or `cudaSuccess`.
-    pub(crate) fn names_enum_of_enumerator(self) -> bool {
-        !self.is_cling()
+    pub(crate) fn enumerators(self) -> Enumerators {
+        if self.is_cling() {
+            Enumerators::Plain
+        } else {
+            Enumerators::Qualified
+        }
     }
 
     /// cling drops the warning on a printed `a == b`, and not its note.
@@ -102,7 +107,6 @@ impl Dialect {
             .is_some_and(|place| place.file.starts_with("input_line_"));
         if self.is_cling() && in_input && diagnostic.message == outside {
             diagnostic.message = inside.into();
-            diagnostic.rendered = diagnostic.rendered.replacen(outside, inside, 1);
         }
     }
 
@@ -177,17 +181,18 @@ impl Dialect {
         lines.extend(library.map(|path| {
             format!("Symbol found in '{path}'; did you mean to load it with '.L {path}'?")
         }));
-        Diagnostic {
-            rendered: lines.join("\n") + "\n",
-            ..Diagnostic::error(place, lead)
-        }
+        let mut error = Diagnostic::error(place, lead);
+        error.parts = vec![Part::Text(lines.join("\n") + "\n")];
+        error
     }
 
     pub(crate) fn uncaught(self, place: &Place, description: &str) -> Diagnostic {
         let mut error =
             Diagnostic::error(place, format!("uncaught exception of type {description}"));
         if self.is_cling() {
-            error.rendered += "Exception occurred. Recovering...\n";
+            error.parts = vec![Part::Text(
+                render(&error, false) + "Exception occurred. Recovering...\n",
+            )];
         }
         error
     }

@@ -4,22 +4,23 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
+use crate::engine::{self, Engine};
 use crate::input::{History, Piece, PieceKind, Reader, Script, Terminal};
 use crate::options::Options;
-use crate::records::Place;
-use crate::session::{Progress, Reporter, Session, command_names};
-use crate::toolkit::folders_in;
+use crate::reporter::Reporter;
+use crate::session::{Progress, Session, command_names};
+use warplit_base::records::Place;
+use warplit_base::toolkit::entries_in;
 
 const SOURCE_ENDINGS: [&str; 10] = ["C", "c", "cc", "cpp", "cxx", "cu", "cuh", "h", "hpp", "hxx"];
 
 /// `script` is the name of standard input.
-pub(crate) fn feed(session: &Rc<Session>, script: &str) -> io::Result<()> {
-    let options = &session.options;
+pub(crate) fn feed(session: &mut Session, engine: &mut Engine, script: &str) -> io::Result<()> {
+    let options = session.options;
     let mut startup = startup_files(options);
     if options.inputs.is_empty() {
-        return feed_standard_input(session, script, startup);
+        return feed_standard_input(session, engine, script, startup);
     }
     for (position, argument) in options.inputs.iter().enumerate() {
         let place = Place::line_of(format!("<argument {}>", position + 1), 1);
@@ -31,12 +32,12 @@ pub(crate) fn feed(session: &Rc<Session>, script: &str) -> io::Result<()> {
         {
             let lines = Script::new(File::open(path)?);
             let reader = Reader::new(lines, Place::line_of(argument, 1), prefix);
-            session.run_script(reader, startup, Progress::Silent)?;
-            let _ = session.call_namesake(argument, &place);
+            session.run_script(engine, reader, startup, Progress::Silent)?;
+            let _ = session.call_namesake(engine, argument, &place);
         } else {
             let text = text_of_argument(argument, prefix);
             let reader = Reader::new(text.as_bytes(), place, prefix);
-            session.run_script(reader, startup, Progress::Silent)?;
+            session.run_script(engine, reader, startup, Progress::Silent)?;
         }
     }
     Ok(())
@@ -65,15 +66,20 @@ fn text_of_argument(argument: &str, prefix: &str) -> String {
     }
 }
 
-fn feed_standard_input(session: &Rc<Session>, script: &str, startup: Vec<Piece>) -> io::Result<()> {
-    let (options, start) = (&session.options, Place::line_of(script, 1));
+fn feed_standard_input(
+    session: &mut Session,
+    engine: &mut Engine,
+    script: &str,
+    startup: Vec<Piece>,
+) -> io::Result<()> {
+    let (options, start) = (session.options, Place::line_of(script, 1));
     if !session.interactive {
         let lines = Script::new(io::stdin().as_fd().try_clone_to_owned()?.into());
         let keeps_history =
             options.dialect.uses_cling_home() && std::env::var_os("CLING_HISTFILE").is_some();
-        session.keep_history(History::from_environment().filter(|_| keeps_history));
+        session.history = History::from_environment().filter(|_| keeps_history);
         let reader = Reader::new(lines, start, &options.meta_prefix);
-        return session.run_script(reader, startup, Progress::Announced);
+        return session.run_script(engine, reader, startup, Progress::Announced);
     }
     if !options.no_logo {
         println!(
@@ -82,14 +88,15 @@ fn feed_standard_input(session: &Rc<Session>, script: &str, startup: Vec<Piece>)
             options.meta_prefix
         );
     }
-    let assistant = session.clone();
+    let complete =
+        |before: &str| engine::with_lent(|engine, client| engine.complete(client, before));
     let terminal = Terminal::new(
-        Box::new(move |before| assistant.complete(before)),
+        Box::new(move |before| complete(before).unwrap_or_default()),
         command_names(),
         Reporter::wants_color(),
     )?;
     let reader = Reader::new(terminal, start, &options.meta_prefix);
-    session.run_script(reader, startup, Progress::Silent)
+    session.run_script(engine, reader, startup, Progress::Silent)
 }
 
 /// The files that cling loads before anything else.
@@ -100,7 +107,7 @@ fn startup_files(options: &Options) -> Vec<Piece> {
         .filter(|_| options.dialect.uses_cling_home());
     let files = home
         .into_iter()
-        .flat_map(|home| folders_in(&Path::new(&home).join(".cling.d"), ""))
+        .flat_map(|home| entries_in(&Path::new(&home).join(".cling.d"), ""))
         .rev();
     let run = |file: PathBuf| Piece {
         kind: PieceKind::Command,

@@ -2,20 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cache::Cache;
+use warplit_base::cache::Cache;
+use warplit_base::clang_release::MAJOR;
+use warplit_base::resources::resource_dir;
+use warplit_base::settings;
 
 /// The parts of the interpreter that live outside the binary.
 #[derive(Debug)]
 pub struct Installation {
     resource_dir: PathBuf,
-    cache: Option<Cache>,
+    cache: Option<(Cache, PathBuf)>,
 }
 
 /// Clang's own headers are missing.
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "Clang 22's own headers (lib/clang/22/include) were not found; install \
-     libclang-common-22-dev, or set WARPLIT_RESOURCE_DIR to the folder that holds include/"
+    "Clang {MAJOR}'s own headers (lib/clang/{MAJOR}/include) were not found; install \
+     libclang-common-{MAJOR}-dev, or set WARPLIT_RESOURCE_DIR to the folder that holds include/"
 )]
 #[non_exhaustive]
 pub struct InstallationError;
@@ -26,7 +29,7 @@ impl Installation {
         let resource_dir = resource_dir().ok_or(InstallationError)?;
         Ok(Self {
             resource_dir,
-            cache: Cache::from_environment(),
+            cache: settings::cache().map(|cache| (cache.clone(), cache.folder())),
         })
     }
 
@@ -43,28 +46,11 @@ impl Installation {
 
     /// The folder of the disk cache, unless it is off.
     pub fn cache_dir(&self) -> Option<&Path> {
-        self.cache.as_ref().map(|cache| cache.folder.as_path())
+        self.cache.as_ref().map(|(_, folder)| folder.as_path())
     }
 
     /// The size of the disk cache.
     pub fn cache_bytes(&self) -> u64 {
-        self.cache.as_ref().map_or(0, Cache::bytes)
+        self.cache.as_ref().map_or(0, |(cache, _)| cache.bytes())
     }
-}
-
-pub(crate) fn resource_dir() -> Option<PathBuf> {
-    let chosen = std::env::var_os("WARPLIT_RESOURCE_DIR").map(PathBuf::from);
-    let beside = std::env::current_exe()
-        .ok()
-        .and_then(|exe| Some(exe.parent()?.parent()?.into()));
-    let libraries = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let library_folders = beside
-        .map(|prefix: PathBuf| prefix.join("lib"))
-        .into_iter()
-        .chain([Path::new(env!("WARPLIT_LLVM_PREFIX")).join("lib")])
-        .chain(std::env::split_paths(&libraries));
-    let mut candidates = chosen
-        .into_iter()
-        .chain(library_folders.map(|lib| lib.join("clang/22")));
-    std::path::absolute(candidates.find(|folder| folder.join("include/stddef.h").is_file())?).ok()
 }

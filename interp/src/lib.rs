@@ -6,32 +6,23 @@
 //!
 //! [`run_repl`] is the whole of `warplit repl`; a [`Pool`] runs many of them side by side.
 
-mod bridge;
-mod cache;
-mod channel;
-mod compile;
-mod device;
 mod dialect;
+mod engine;
 mod feed;
-mod host;
 mod input;
 mod installation;
-mod ir;
 mod options;
 mod pool;
-mod print;
-mod process;
-mod records;
 mod repl;
+mod reporter;
 mod session;
-mod toolkit;
-mod trace;
 mod whole_file;
 
-pub use device::DeviceChoice;
-pub use device::gpu::probe::{Gpu, Gpus, ProbeError, probe_gpus};
 pub use installation::{Installation, InstallationError};
 pub use pool::{Executor, ExecutorEvent, Launch, Pool, PoolOptions, Repl, dispatch_internal};
-pub use records::{Comment, Diagnostic, Judge, Place, Severity, Side, Transcript};
 pub use repl::run_repl;
-pub use toolkit::{Library, Toolkit, ToolkitError};
+pub use warplit_base::records::{Comment, Diagnostic, Judge, Place, Severity, Side, Transcript};
+pub use warplit_base::settings::DeviceChoice;
+pub use warplit_base::target::ProbeError;
+pub use warplit_base::toolkit::{Library, Toolkit, ToolkitError};
+pub use warplit_gpu::probe::{Gpu, Gpus, probe_gpus};

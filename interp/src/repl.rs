@@ -4,20 +4,49 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use nix::sys::signal::Signal;
+use std::sync::Arc;
 
-use crate::compile::flags::Flags;
-use crate::device::Target;
+use nix::sys::signal::Signal;
+use warplit_base::records::Judge;
+use warplit_base::settings::{DeviceChoice, Settings, SettingsError};
+use warplit_base::target::{Target, TargetError};
+use warplit_base::{process, trace};
+use warplit_clang::{Flags, Language};
+use warplit_device::{Device, SharedCode};
+use warplit_host::Libraries;
+use warplit_llvm::Jit;
+
+use crate::engine::{Compilation, Ending, Engine, Parts, Policy};
 use crate::feed::feed;
-use crate::installation::Installation;
-use crate::options::{Action, Language, Options, USAGE};
-use crate::records::Judge;
-use crate::session::{Ending, Reporter, Session};
-use crate::{process, whole_file};
+use crate::installation::{Installation, InstallationError};
+use crate::options::{Action, Options, USAGE, UsageError};
+use crate::pool::{self, ForkServer, Handover};
+use crate::reporter::Reporter;
+use crate::session::Session;
+use crate::whole_file;
 
 const USAGE_ERROR: u8 = 2;
-/// Names the test whose text is on standard input.
-const SCRIPT_VARIABLE: &str = "WARPLIT_SCRIPT";
+
+/// Why a script cannot be run at all.
+#[derive(Debug, thiserror::Error)]
+enum StartError {
+    #[error(transparent)]
+    Usage(#[from] UsageError),
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    #[error(transparent)]
+    Installation(#[from] InstallationError),
+    #[error(transparent)]
+    Target(#[from] TargetError),
+    #[error(transparent)]
+    Jit(#[from] warplit_llvm::Error),
+    #[error("cannot start the compilers: {0}")]
+    ForkServer(io::Error),
+    #[error("cannot read standard input: {0}")]
+    Input(io::Error),
+    #[error("cannot read the script: {0}")]
+    Script(io::Error),
+}
 
 /// Runs the interpreter with the arguments after `repl`, and returns its exit status.
 ///
@@ -31,56 +60,112 @@ pub fn run_repl(arguments: Vec<OsString>, judge: &mut dyn Judge) -> u8 {
     })
 }
 
-fn run(arguments: Vec<OsString>, judge: &mut dyn Judge) -> Result<u8, String> {
+fn run(arguments: Vec<OsString>, judge: &mut dyn Judge) -> Result<u8, StartError> {
+    let handover = Handover::take();
     let arguments: Result<Vec<_>, _> = arguments.into_iter().map(OsString::into_string).collect();
-    let arguments = arguments.map_err(|bad| format!("the argument {bad:?} is not UTF-8"))?;
+    let arguments = arguments.map_err(UsageError::NotUtf8)?;
     if arguments.first().is_some_and(|first| first == "-cc1") {
-        return whole_file::run_front_end(arguments, judge);
+        return Ok(whole_file::run_front_end(
+            arguments,
+            handover.runner,
+            judge,
+        )?);
     }
-    let options = Options::parse(arguments, judge)?;
+    let options = Options::parse(arguments, Settings::from_environment()?, judge)?;
+    trace::start(&options.settings);
     match options.action {
         Action::Help => print!("{USAGE}"),
         Action::Version => println!("warplit {}", env!("CARGO_PKG_VERSION")),
-        _ => return interpret(options, judge),
+        _ => return interpret(&options, handover, judge),
     }
     Ok(0)
 }
 
-fn interpret(options: Options, judge: &mut dyn Judge) -> Result<u8, String> {
-    let installation = Installation::find().map_err(|error| error.to_string())?;
-    let target = (options.language == Language::Cuda)
-        .then(|| Target::choose(&options))
+fn interpret(
+    options: &Options,
+    handover: Handover,
+    judge: &mut dyn Judge,
+) -> Result<u8, StartError> {
+    let (settings, language) = (&options.settings, options.compiler.language);
+    let installation = Installation::find()?;
+    let probe = |toolkit: &_| warplit_gpu::probe::hardware(toolkit, settings.cache.as_ref());
+    let target = (language == Language::Cuda)
+        .then(|| Target::choose(settings, options.gpu_arch.as_deref(), probe))
         .transpose()?;
     let interactive = options.inputs.is_empty() && io::stdin().is_terminal();
-    let script = std::env::var(SCRIPT_VARIABLE).ok();
-    let folders = search_folders(&options, script.as_deref());
-    let script = script.unwrap_or_else(|| if interactive { "<prompt>" } else { "<stdin>" }.into());
+    let folders = search_folders(options, settings.script.as_deref());
+    let unnamed = if interactive { "<prompt>" } else { "<stdin>" };
+    let script = settings.script.as_deref().unwrap_or(unnamed);
     let flags = Flags::new(
-        &options,
+        &options.for_compilers(),
         installation.resource_dir(),
         target.as_ref(),
         &folders,
     );
-    let reporter = Reporter::new(options.verify, &script);
-    if options.action == Action::Preprocess || options.language == Language::CxxHeader {
-        return whole_file::run(&options, &flags, reporter, judge);
+    let reporter = Reporter::new(handover.runner, options.verify, script, options.dialect);
+    if options.action == Action::Preprocess || language == Language::CxxHeader {
+        return whole_file::run(options, &flags, reporter, judge).map_err(StartError::Input);
     }
-    let session = Session::open(options, flags, target, folders, reporter, interactive)?;
-    let fed = feed(&session, &script).map_err(|error| format!("cannot read the script: {error}"));
-    let (ending, reporter) = session.close();
-    fed?;
-    let passed = reporter.verdict(
-        judge,
-        session.options.dialect.fails_after_errors() && !interactive,
-    );
+    // The server is forked before the device starts a thread.
+    let server = ForkServer::open(settings).map_err(StartError::ForkServer)?;
+    let compilation = Compilation::new(server, flags, settings, interactive);
+    let mut engine = assemble(options, compilation, target, folders, handover.jit)?;
+    let mut session = Session::new(options, judge, reporter, interactive);
+
+    let fed = feed(&mut session, &mut engine, script);
+    session.finish(&mut engine);
+    if handover.may_be_reused && engine.recycle() {
+        pool::allow_reuse();
+    }
+    let ending = engine.close();
+    fed.map_err(StartError::Script)?;
+    let passed = session.verdict();
     Ok(match ending {
-        Ending::Crashed(signal) if !interactive && (!passed || !session.options.verify) => {
+        Ending::Crashed(signal) if !interactive && (!passed || !options.verify) => {
             process::die_of(signal)
         }
         Ending::Exited(status @ 1..) => status,
         Ending::Broken => 1,
         _ => u8::from(!passed),
     })
+}
+
+/// Makes an engine, and starts its device.
+fn assemble(
+    options: &Options,
+    compilation: Compilation,
+    target: Option<Target>,
+    mut folders: Vec<PathBuf>,
+    jit: Option<Jit>,
+) -> Result<Engine, StartError> {
+    let mut libraries = Libraries::new(&options.library_dirs);
+    if let Some(target) = &target {
+        libraries
+            .toolkit_folders
+            .clone_from(&target.toolkit.library_dirs);
+    }
+    let runs_code = options.action == Action::Run;
+    let device_code = target.map(SharedCode::new);
+    let open = |code| -> Arc<dyn Device> {
+        match options.settings.device {
+            DeviceChoice::Cpu => warplit_emulator::Cpu::open(code, &options.settings),
+            _ => warplit_gpu::GpuDevice::open(code, &options.settings),
+        }
+    };
+    folders.extend(options.compiler.include_dirs.iter().cloned());
+    Ok(Engine::new(Parts {
+        compilation,
+        device: device_code.clone().filter(|_| runs_code).map(open),
+        jit: jit.map_or_else(Jit::new, Ok)?,
+        libraries,
+        device_code,
+        folders,
+        policy: Policy {
+            dialect: options.dialect,
+            runs_code,
+            optimization: options.optimization,
+        },
+    }))
 }
 
 /// Where `#include "..."` and `.L` look before the `-I` folders.

@@ -3,27 +3,27 @@
 
 use std::io::Read;
 
-use crate::bridge::frontend::run_whole;
-use crate::compile::Setup;
-use crate::compile::flags::Flags;
-use crate::options::{Action, Options};
-use crate::records::{Judge, Side};
-use crate::session::Reporter;
+use warplit_base::records::{Judge, Side};
+use warplit_clang::{Flags, Setup, run_whole};
 
+use crate::dialect::Dialect;
+use crate::options::{Action, Options, UsageError};
+use crate::pool::RunnerLink;
+use crate::reporter::Reporter;
+
+/// It fails if standard input cannot be read.
 pub(crate) fn run(
     options: &Options,
     flags: &Flags,
     mut reporter: Reporter,
     judge: &mut dyn Judge,
-) -> Result<u8, String> {
+) -> std::io::Result<u8> {
     let (setups, lead) = flags.whole_file();
     let mut text = lead.into_bytes();
     if options.inputs.is_empty() {
         // Read once, since a pipe cannot be read again for the other side.
         let mut input = Vec::new();
-        std::io::stdin()
-            .read_to_end(&mut input)
-            .map_err(|error| format!("cannot read standard input: {error}"))?;
+        std::io::stdin().read_to_end(&mut input)?;
         text.extend(
             b"#line 1 \"<stdin>\"\n"
                 .iter()
@@ -63,13 +63,20 @@ pub(crate) fn run(
 }
 
 /// `arguments` are those of `clang -cc1`, but `-verify` is ours.
-pub(crate) fn run_front_end(arguments: Vec<String>, judge: &mut dyn Judge) -> Result<u8, String> {
+pub(crate) fn run_front_end(
+    arguments: Vec<String>,
+    runner: RunnerLink,
+    judge: &mut dyn Judge,
+) -> Result<u8, UsageError> {
     let (verify, rest): (Vec<_>, Vec<_>) = arguments
         .into_iter()
         .partition(|flag| flag.starts_with("-verify"));
-    verify.iter().try_for_each(|flag| judge.take_flag(flag))?;
+    verify
+        .iter()
+        .try_for_each(|flag| judge.take_flag(flag))
+        .map_err(UsageError::Rejected)?;
     let mut arguments: Vec<_> = ["clang".to_owned()].into_iter().chain(rest).collect();
-    if let Some(folder) = crate::installation::resource_dir() {
+    if let Some(folder) = warplit_base::resources::resource_dir() {
         arguments.splice(
             2..2,
             [
@@ -84,7 +91,7 @@ pub(crate) fn run_front_end(arguments: Vec<String>, judge: &mut dyn Judge) -> Re
         check_pointers: false,
         comparison_notes: false,
     };
-    let mut reporter = Reporter::new(!verify.is_empty(), "");
+    let mut reporter = Reporter::new(runner, !verify.is_empty(), "", Dialect::default());
     reporter.compiled([(Side::Host, &run_whole(&setup, None))]);
     Ok(u8::from(!reporter.verdict(judge, true)))
 }

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal};
 use std::path::Path;
+use std::process::{Command, Stdio};
 
 use warplit_filecheck::verify;
-use warplit_interp::{Judge, Place, Severity, Side, Transcript};
+use warplit_interp::{DeviceChoice, Judge, Place, Severity, Side, Transcript};
 
 /// Takes the arguments after `repl`, and returns the exit status.
 pub(crate) fn main(args: Vec<OsString>) -> u8 {
@@ -53,6 +54,24 @@ impl Judge for Verifier {
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         eprint!("{}", verdict.render(color));
         verdict.passed()
+    }
+
+    /// The runner records the output from a run of its own, so the test is known to pass alone.
+    fn record(&mut self, test: &Path, device: DeviceChoice) -> io::Result<()> {
+        let mut runner = Command::new(std::env::current_exe()?);
+        runner
+            .arg("--update")
+            .arg(test)
+            .arg(format!("--device={device}"));
+        let run = runner.stdin(Stdio::null()).output()?;
+        if run.status.success() {
+            return Ok(());
+        }
+        let report = String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into_owned();
+        let report = report.trim_end();
+        Err(io::Error::other(format!(
+            "its inputs are written, but it does not pass:\n{report}"
+        )))
     }
 }
 

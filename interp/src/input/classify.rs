@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::lexer::Lexer;
 use super::{Piece, PieceKind, shape};
-use crate::records::{Comment, Place};
+use warplit_base::records::{Comment, Place};
 
 pub(super) fn classify(lexer: Lexer, place: Place, last_line: u32) -> Piece {
     let include = match (&lexer.tokens[..], &lexer.directives[..]) {
@@ -67,13 +67,6 @@ pub(super) fn comment_at(text: &[u8], range: Range<usize>) -> Comment {
         .rev()
         .take_while(|&&byte| byte != b'\n')
         .count() as u32;
-    Comment {
-        place: Place {
-            file: String::new(),
-            line,
-            column,
-            physical_line: None,
-        },
-        text: String::from_utf8_lossy(&text[range]).into_owned(),
-    }
+    let text = String::from_utf8_lossy(&text[range]).into_owned();
+    Comment::new(Place::new(String::new(), line, column, 0), text)
 }

@@ -12,7 +12,7 @@ pub(crate) use lines::Script;
 pub(crate) use reader::Reader;
 pub(crate) use terminal::{History, Terminal};
 
-use crate::records::{Comment, Place};
+use warplit_base::records::{Comment, Place};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum PieceKind {

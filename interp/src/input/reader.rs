@@ -8,7 +8,7 @@ use super::lexer::Lexer;
 use super::lines::{LARGEST_INPUT, Line, Lines};
 use super::shape::{self, Ending, continues_expression};
 use super::{Piece, PieceKind};
-use crate::records::Place;
+use warplit_base::records::Place;
 
 pub(crate) struct Reader<'s> {
     lines: Box<dyn Lines + 's>,

@@ -158,7 +158,7 @@ impl Terminal {
             earlier: String::new(),
         }));
         // After the editor, which sets a handler of its own.
-        crate::bridge::guard::catch_interrupts();
+        warplit_host::guard::catch_interrupts();
         if let Some(history) = &history {
             // A prompt with no history is better than none.
             let _ = history.path.parent().map(std::fs::create_dir_all);

@@ -2,10 +2,36 @@
 
 use std::path::PathBuf;
 
-use super::{Action, LANGUAGES, Language, Macro, Options};
-use crate::device::CHOICE_VARIABLE;
+use warplit_base::records::{Judge, Side};
+use warplit_base::settings::Settings;
+use warplit_clang::{Language, Macro};
+
+use super::{Action, Options};
 use crate::dialect::Dialect;
-use crate::records::{Judge, Side};
+
+/// What is wrong with a command line.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum UsageError {
+    #[error("the argument {0:?} is not UTF-8")]
+    NotUtf8(std::ffi::OsString),
+    #[error("{0} needs a value")]
+    MissingValue(String),
+    /// The judge or the device's parser has said why.
+    #[error("{0}")]
+    Rejected(String),
+    #[error("--compat: '{0}' is not a dialect; give cling1 or none")]
+    UnknownDialect(String),
+    #[error("-x: '{0}' is not one of c, c++, cuda and c++-header")]
+    UnknownLanguage(String),
+    #[error(
+        "-o names one file, and CUDA has two outputs; add --cuda-host-only or --cuda-device-only"
+    )]
+    TwoOutputs,
+    #[error("--cuda-device-only leaves nothing to run; add -E, -S, -emit-llvm or -fsyntax-only")]
+    NothingToRun,
+    #[error("-o needs -E, -S or -emit-llvm")]
+    NothingToWrite,
+}
 
 const VALUED_FLAGS: [&str; 14] = [
     "--compat",
@@ -43,13 +69,13 @@ struct Arguments {
 
 impl Arguments {
     /// The value of the current flag if it is `name`: after `joiner`, or in the next argument.
-    fn value(&mut self, name: &str, joiner: &str) -> Result<Option<String>, String> {
+    fn value(&mut self, name: &str, joiner: &str) -> Result<Option<String>, UsageError> {
         if self.current == name {
             return self
                 .rest
                 .next()
                 .map(Some)
-                .ok_or_else(|| format!("{name} needs a value"));
+                .ok_or_else(|| UsageError::MissingValue(name.into()));
         }
         Ok(self
             .current
@@ -65,16 +91,16 @@ fn absolute(path: impl Into<PathBuf>) -> PathBuf {
 }
 
 impl Options {
-    pub(crate) fn parse(arguments: Vec<String>, judge: &mut dyn Judge) -> Result<Self, String> {
+    pub(crate) fn parse(
+        arguments: Vec<String>,
+        settings: Settings,
+        judge: &mut dyn Judge,
+    ) -> Result<Self, UsageError> {
         let mut options = Self {
             meta_prefix: ".".into(),
+            settings,
             ..Self::default()
         };
-        if let Ok(choice) = std::env::var(CHOICE_VARIABLE) {
-            options.device = choice
-                .parse()
-                .map_err(|why| format!("{CHOICE_VARIABLE}: {why}"))?;
-        }
         let mut arguments = Arguments {
             rest: arguments.into_iter(),
             current: String::new(),
@@ -98,35 +124,35 @@ impl Options {
             "-emit-llvm" => self.action = Action::Ir,
             "-S" if self.action == Action::Ir => {}
             "-S" => self.action = Action::Assembly,
-            "--cuda-host-only" => self.only_side = Some(Side::Host),
-            "--cuda-device-only" => self.only_side = Some(Side::Device),
-            "--ptrcheck" => self.check_pointers = true,
+            "--cuda-host-only" => self.compiler.only_side = Some(Side::Host),
+            "--cuda-device-only" => self.compiler.only_side = Some(Side::Device),
+            "--ptrcheck" => self.compiler.check_pointers = true,
             "--nologo" | "-nologo" => self.no_logo = true,
             "--noruntime" | "-noruntime" => self.no_printing = true,
-            "--no-cache" => self.no_cache = true,
+            "--no-cache" => self.settings.cache = None,
             "-" | "-v" | "-c" => {}
             _ => return false,
         }
         true
     }
 
-    fn take_valued(&mut self, arguments: &mut Arguments) -> Result<bool, String> {
+    fn take_valued(&mut self, arguments: &mut Arguments) -> Result<bool, UsageError> {
         for name in VALUED_FLAGS {
             let Some(value) = arguments.value(name, if name.len() == 2 { "" } else { "=" })? else {
                 continue;
             };
             match name {
                 "--compat" => self.set_dialect(value)?,
-                "--device" => self.device = value.parse()?,
-                "--cuda-path" => self.cuda_path = Some(absolute(value)),
+                "--device" => self.settings.device = value.parse().map_err(UsageError::Rejected)?,
+                "--cuda-path" => self.settings.cuda_path = Some(absolute(value)),
                 "--cuda-gpu-arch" | "--offload-arch" => self.gpu_arch = Some(value),
                 "--metastr" => self.meta_prefix = value,
-                "-include" => self.forced_includes.push(value),
+                "-include" => self.compiler.forced_includes.push(value),
                 "-x" => self.set_language(value)?,
                 "-o" => self.output = Some(value.into()),
-                "-D" => self.macros.push(Macro::Define(value)),
-                "-U" => self.macros.push(Macro::Undefine(value)),
-                "-I" => self.include_dirs.push(absolute(value)),
+                "-D" => self.compiler.macros.push(Macro::Define(value)),
+                "-U" => self.compiler.macros.push(Macro::Undefine(value)),
+                "-I" => self.compiler.include_dirs.push(absolute(value)),
                 "-L" => self.library_dirs.push(absolute(value)),
                 _ => self.libraries.push(value),
             }
@@ -139,19 +165,20 @@ impl Options {
         &mut self,
         arguments: &mut Arguments,
         judge: &mut dyn Judge,
-    ) -> Result<(), String> {
+    ) -> Result<(), UsageError> {
         let for_front_end = arguments.value("-Xclang", "=")?;
         let flag = for_front_end
             .clone()
             .unwrap_or_else(|| arguments.current.clone());
         if flag.starts_with("-verify") {
             self.verify = true;
-            return judge.take_flag(&flag);
+            return judge.take_flag(&flag).map_err(UsageError::Rejected);
         }
         if for_front_end.is_some() {
-            self.clang_flags.extend(["-Xclang".into(), flag]);
+            self.compiler.clang_flags.extend(["-Xclang".into(), flag]);
         } else if let Some(header) = arguments.value("-include-pch", "=")? {
             let found = self
+                .compiler
                 .include_dirs
                 .iter()
                 .map(|folder| folder.join(&header))
@@ -159,7 +186,7 @@ impl Options {
             let path = found
                 .filter(|_| !absolute(&header).is_file())
                 .unwrap_or_else(|| absolute(header));
-            self.clang_flags.extend(
+            self.compiler.clang_flags.extend(
                 [
                     "-Xclang",
                     "-include-pch",
@@ -169,7 +196,7 @@ impl Options {
                 .map(String::from),
             );
         } else if CLANG_FLAGS_WITH_VALUE.contains(&flag.as_str()) {
-            self.clang_flags.extend(
+            self.compiler.clang_flags.extend(
                 [flag.clone()]
                     .into_iter()
                     .chain(arguments.value(&flag, "")?),
@@ -178,7 +205,7 @@ impl Options {
             if let Some(level) = flag.strip_prefix("-O") {
                 self.optimization = level.parse().unwrap_or(2).min(3);
             }
-            self.clang_flags.push(flag);
+            self.compiler.clang_flags.push(flag);
         } else {
             self.inputs.push(flag);
         }
@@ -194,56 +221,49 @@ impl Options {
                 .map(absolute)
                 .collect::<Vec<_>>()
         };
-        self.include_dirs.extend(folders("CPATH"));
-        for folder in folders(if self.language == Language::C {
+        self.compiler.include_dirs.extend(folders("CPATH"));
+        for folder in folders(if self.compiler.language == Language::C {
             "C_INCLUDE_PATH"
         } else {
             "CPLUS_INCLUDE_PATH"
         }) {
-            self.clang_flags
+            self.compiler
+                .clang_flags
                 .extend(["-isystem".into(), folder.to_string_lossy().into_owned()]);
         }
     }
 
-    fn set_dialect(&mut self, name: String) -> Result<(), String> {
+    fn set_dialect(&mut self, name: String) -> Result<(), UsageError> {
         self.dialect = match name.as_str() {
             "cling1" => Dialect::Cling1,
             "none" => Dialect::Warplit,
-            _ => {
-                return Err(format!(
-                    "--compat: '{name}' is not a dialect; give cling1 or none"
-                ));
-            }
+            _ => return Err(UsageError::UnknownDialect(name)),
         };
         Ok(())
     }
 
-    fn set_language(&mut self, name: String) -> Result<(), String> {
-        let known = LANGUAGES.into_iter().find(|(known, _)| *known == name);
-        self.language = known
-            .ok_or_else(|| format!("-x: '{name}' is not one of c, c++, cuda and c++-header"))?
-            .1;
+    fn set_language(&mut self, name: String) -> Result<(), UsageError> {
+        self.compiler.language = Language::named(&name).ok_or(UsageError::UnknownLanguage(name))?;
         Ok(())
     }
 
-    fn check(mut self) -> Result<Self, String> {
+    fn check(mut self) -> Result<Self, UsageError> {
         let writes = matches!(
             self.action,
             Action::Preprocess | Action::Assembly | Action::Ir
         );
-        if self.language != Language::Cuda {
-            self.only_side = None;
-        } else if writes && self.output.is_some() && self.only_side.is_none() {
-            let why = "-o names one file, and CUDA has two outputs";
-            return Err(format!("{why}; add --cuda-host-only or --cuda-device-only"));
-        } else if self.action == Action::Run && self.only_side == Some(Side::Device) {
-            return Err(
-                "--cuda-device-only leaves nothing to run; add -E, -S, -emit-llvm or -fsyntax-only"
-                    .into(),
-            );
+        if self.compiler.language != Language::Cuda {
+            self.compiler.only_side = None;
+        } else if writes && self.output.is_some() && self.compiler.only_side.is_none() {
+            return Err(UsageError::TwoOutputs);
+        } else if self.action == Action::Run && self.compiler.only_side == Some(Side::Device) {
+            return Err(UsageError::NothingToRun);
         }
-        if self.output.is_some() && !writes && self.language != Language::CxxHeader {
-            return Err("-o needs -E, -S or -emit-llvm".into());
+        if self.output.is_some() && !writes && self.compiler.language != Language::CxxHeader {
+            return Err(UsageError::NothingToWrite);
+        }
+        if self.compiler.has_own_precompiled_header() {
+            self.settings.cache = None;
         }
         Ok(self)
     }

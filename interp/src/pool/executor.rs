@@ -1,4 +1,4 @@
-//! A `warplit repl` that was forked from the origin, and what it tells the runner.
+//! A `warplit repl` that was forked from the fork server, and what it tells the runner.
 
 use std::cell::{Cell, RefCell};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
@@ -9,11 +9,11 @@ use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::unistd::Pid;
 
 use super::Repl;
-use super::origin::{Event, Job};
-use crate::channel::Channel;
-use crate::host::Jit;
-use crate::process;
-use crate::records::Diagnostic;
+use super::client::{Event, Job};
+use warplit_base::channel::Channel;
+use warplit_base::process;
+use warplit_base::records::Diagnostic;
+use warplit_llvm::Jit;
 
 /// Holds the descriptor for events in an executor that had to be started afresh.
 const EVENTS_VARIABLE: &str = "WARPLIT_INTERNAL_EVENTS";
@@ -21,53 +21,62 @@ const EVENTS_VARIABLE: &str = "WARPLIT_INTERNAL_EVENTS";
 const LOADER_VARIABLES: [&str; 3] = ["LD_LIBRARY_PATH", "LD_PRELOAD", "LD_AUDIT"];
 
 /// The JIT frees nothing, so a worker makes way for another in the end.
-const MOST_JOBS: usize = 200;
+const MAX_JOBS: usize = 200;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Reuse {
-    Never,
-    Wanted,
-    Allowed,
+/// What the pool gives the `warplit repl` that it has forked. The signature of [`Repl`] has no room
+/// for it, so it waits in a variable of the thread.
+#[derive(Default)]
+pub(crate) struct Handover {
+    pub(crate) runner: RunnerLink,
+    /// One that is warmed up already.
+    pub(crate) jit: Option<Jit>,
+    /// Whether another script may follow in this process.
+    pub(crate) may_be_reused: bool,
 }
 
 thread_local! {
-    static REUSE: Cell<Reuse> = const { Cell::new(Reuse::Never) };
-    static PREPARED_JIT: RefCell<Option<Jit>> = const { RefCell::new(None) };
-    static EVENTS: RefCell<Option<Channel>> = const { RefCell::new(None) };
+    static HANDOVER: RefCell<Handover> = RefCell::default();
+    static REUSE_ALLOWED: Cell<bool> = const { Cell::new(false) };
+}
+
+impl Handover {
+    /// Empty in a process that no pool started.
+    pub(crate) fn take() -> Self {
+        let mut handover = HANDOVER.take();
+        if let Some(inherited) = process::inherited_descriptor(EVENTS_VARIABLE) {
+            handover.runner = RunnerLink(Some(inherited.into()));
+        }
+        handover
+    }
 }
 
 /// Does ahead of time what every script would wait for.
 pub(super) fn prepare() {
-    PREPARED_JIT.set(Jit::new().and_then(Jit::warmed_up).ok());
-}
-
-pub(crate) fn take_prepared_jit() -> Option<Jit> {
-    PREPARED_JIT.take()
-}
-
-pub(crate) fn may_be_reused() -> bool {
-    REUSE.get() == Reuse::Wanted
+    let jit = Jit::new().and_then(Jit::warmed_up).ok();
+    HANDOVER.with_borrow_mut(|handover| handover.jit = jit);
 }
 
 /// The script has left this process fit for another.
 pub(crate) fn allow_reuse() {
-    REUSE.set(Reuse::Allowed);
+    REUSE_ALLOWED.set(true);
 }
 
 /// With `control`, more jobs may follow on it.
-pub(super) fn live(mut job: Job, mut fds: Vec<OwnedFd>, control: Option<Channel>, repl: Repl) -> ! {
+pub(super) fn serve(
+    mut job: Job,
+    mut fds: Vec<OwnedFd>,
+    control: Option<Channel>,
+    repl: Repl,
+) -> ! {
     for count in 1.. {
-        REUSE.set(if control.is_some() && count < MOST_JOBS {
-            Reuse::Wanted
-        } else {
-            Reuse::Never
-        });
+        let may_be_reused = control.is_some() && count < MAX_JOBS;
+        HANDOVER.with_borrow_mut(|handover| handover.may_be_reused = may_be_reused);
         let status = run(job, fds, repl);
-        let Some(control) = control.as_ref().filter(|_| REUSE.get() == Reuse::Allowed) else {
+        let Some(control) = control.as_ref().filter(|_| REUSE_ALLOWED.take()) else {
             process::exit(status)
         };
         super::detach_streams();
-        crate::bridge::guard::reset_library_state();
+        warplit_host::guard::reset_library_state();
         let Ok(next) = control.send(&status).and_then(|()| {
             prepare();
             control.receive_with()
@@ -98,7 +107,7 @@ fn run(job: Job, fds: Vec<OwnedFd>, repl: Repl) -> u8 {
     if loader_settings() != inherited {
         start_afresh(&job, &events);
     }
-    EVENTS.set(Some(events));
+    HANDOVER.with_borrow_mut(|handover| handover.runner = RunnerLink(Some(events)));
     repl(job.arguments)
 }
 
@@ -111,19 +120,11 @@ fn start_afresh(job: &Job, events: &Channel) -> ! {
     process::exit(127)
 }
 
-/// The runner's ear. With no runner, nothing is said.
+/// Sends events to the runner that started this interpreter. With no runner, it drops them.
 #[derive(Default)]
-pub(crate) struct Events(Option<Channel>);
+pub(crate) struct RunnerLink(Option<Channel>);
 
-impl Events {
-    pub(crate) fn open() -> Self {
-        Self(
-            EVENTS
-                .take()
-                .or_else(|| process::inherited_descriptor(EVENTS_VARIABLE).map(Channel::from)),
-        )
-    }
-
+impl RunnerLink {
     /// Returns once the runner has noted how much was printed before this input.
     pub(crate) fn input(&self, first_line: u32, last_line: u32) {
         if let Some(channel) = &self.0 {

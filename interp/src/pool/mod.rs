@@ -1,7 +1,7 @@
-//! The processes that a run shares: an origin, which forks every checkpoint and executor.
+//! The processes that a run shares: a fork server, which forks every checkpoint and executor.
 
+mod client;
 mod executor;
-mod origin;
 mod server;
 mod workers;
 
@@ -16,21 +16,21 @@ use std::sync::{Mutex, PoisonError};
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 
-pub(crate) use executor::{Events, allow_reuse, may_be_reused, take_prepared_jit};
-pub(crate) use origin::Origin;
-use origin::{ADDRESS_VARIABLE, Event, Job, Message};
+pub(crate) use client::ForkServer;
+use client::{Event, Job, Message};
+pub(crate) use executor::{Handover, RunnerLink, allow_reuse};
+use warplit_base::channel::Channel;
+use warplit_base::process;
+use warplit_base::records::Severity;
+use warplit_base::settings::{DeviceChoice, Settings};
+use warplit_base::toolkit::Toolkit;
+use warplit_gpu::probe;
 
-use crate::channel::Channel;
-use crate::device::gpu::probe;
-use crate::device::{CHOICE_VARIABLE, DeviceChoice};
-use crate::records::Severity;
-use crate::{cache, process, trace};
+/// Set in the process that is to be a pool's fork server.
+const SERVER_VARIABLE: &str = "WARPLIT_INTERNAL_ORIGIN";
 
-/// Set in the process that is to be a pool's origin.
-const ORIGIN_VARIABLE: &str = "WARPLIT_INTERNAL_ORIGIN";
-
-/// An origin that was forked ahead of need, and waits to be told its settings.
-static FORKED: Mutex<Option<OriginProcess>> = Mutex::new(None);
+/// A fork server that was forked ahead of need, and waits to be told its settings.
+static FORKED: Mutex<Option<ServerProcess>> = Mutex::new(None);
 
 /// The whole of `warplit repl`: from its arguments to its exit status.
 pub type Repl = fn(Vec<OsString>) -> u8;
@@ -38,10 +38,8 @@ pub type Repl = fn(Vec<OsString>) -> u8;
 /// Call this first in `main`, before any thread starts. In a process that the interpreter started
 /// for its own ends, it never returns.
 pub fn dispatch_internal(repl: Repl) {
-    if let Some(toolkit) = std::env::var_os(probe::CHILD_VARIABLE) {
-        probe::run_child(toolkit.as_ref());
-    }
-    if std::env::var_os(ORIGIN_VARIABLE).is_some() {
+    probe::answer_if_asked();
+    if std::env::var_os(SERVER_VARIABLE).is_some() {
         let Ok(owner) = io::stdin().as_fd().try_clone_to_owned() else {
             process::exit(1)
         };
@@ -65,14 +63,13 @@ pub struct PoolOptions {
 /// Warm compilers, shared by the tests of a run. Dropping it ends them.
 #[derive(Debug)]
 pub struct Pool {
-    address: String,
-    settings: Vec<(OsString, OsString)>,
-    origin: Mutex<OriginProcess>,
+    settings: Settings,
+    server: Mutex<ServerProcess>,
 }
 
 /// It lives as long as its channel is open.
 #[derive(Debug)]
-struct OriginProcess {
+struct ServerProcess {
     pid: Pid,
     channel: Channel,
 }
@@ -136,46 +133,36 @@ impl Pool {
             Ok(None) => server::run_pool(far, repl),
             Ok(Some(pid)) => {
                 *FORKED.lock().unwrap_or_else(PoisonError::into_inner) =
-                    Some(OriginProcess { pid, channel })
+                    Some(ServerProcess { pid, channel })
             }
             Err(_) => {}
         }
     }
 
-    /// Starts the origin, and waits for nothing.
+    /// Starts the fork server, and waits for nothing.
     pub fn start(options: &PoolOptions) -> io::Result<Self> {
-        let address = origin::fresh_address();
-        let mut settings = vec![
-            (ADDRESS_VARIABLE.into(), address.clone().into()),
-            (CHOICE_VARIABLE.into(), options.device.to_string().into()),
-        ];
-        let folders = [
-            ("CUDA_PATH", &options.cuda_path),
-            (trace::FOLDER_VARIABLE, &options.trace_dir),
-        ];
-        for (name, folder) in folders {
-            if let Some(folder) = folder {
-                settings.push((name.into(), std::path::absolute(folder)?.into()));
-            }
-        }
-        settings.extend((!options.cache).then(|| (cache::OFF_VARIABLE.into(), "1".into())));
-        // A test may have a HOME of its own, and should still find the run's cache and toolkit.
-        settings.extend(cache::Cache::from_environment().and_then(|cache| cache.variable()));
-        if let (None, Ok(toolkit)) = (&options.cuda_path, crate::Toolkit::find(None)) {
-            settings.push(("CUDA_PATH".into(), toolkit.root().into()));
-        }
-        let origin = Mutex::new(start_origin(&address, &settings)?);
-        Ok(Self {
-            address,
-            settings,
-            origin,
-        })
+        let absolute =
+            |folder: &Option<PathBuf>| folder.as_ref().map(std::path::absolute).transpose();
+        let found = || Some(Toolkit::find(None).ok()?.root().to_owned());
+        let inherited = Settings::with_device(options.device);
+        let settings = Settings {
+            cuda_path: absolute(&options.cuda_path)?.or_else(found),
+            trace_folder: absolute(&options.trace_dir)?,
+            fork_server: Some(client::fresh_address()),
+            cache: inherited.cache.filter(|_| options.cache),
+            ..inherited
+        };
+        let server = Mutex::new(start_server(&settings)?);
+        Ok(Self { settings, server })
     }
 
     /// The variables by which any `warplit repl` of a test finds this pool and its options.
     pub fn environment(&self) -> Vec<(OsString, OsString)> {
-        let gpus = probe::finding().map(|(name, value)| (name.into(), value.into()));
-        self.settings.iter().cloned().chain(gpus).collect()
+        let settings = Settings {
+            hardware: probe::finding(),
+            ..self.settings.clone()
+        };
+        settings.variables()
     }
 
     /// Forks a `warplit repl`, which spares it loading LLVM. A pool that was killed starts again.
@@ -191,16 +178,16 @@ impl Pool {
         let message = Message::Launch(job);
         let attempt = || {
             let (channel, far) = Channel::pair()?;
-            let mut origin = self.origin.lock().unwrap_or_else(PoisonError::into_inner);
-            if origin.channel.has_hung_up() {
-                let _ = waitpid(origin.pid, None);
-                *origin = start_origin(&self.address, &self.settings)?;
+            let mut server = self.server.lock().unwrap_or_else(PoisonError::into_inner);
+            if server.channel.has_hung_up() {
+                let _ = waitpid(server.pid, None);
+                *server = start_server(&self.settings)?;
             }
             let [input, output, error] = launch.stdio.each_ref().map(AsFd::as_fd);
-            origin
+            server
                 .channel
                 .send_with(&message, &[far.as_fd(), input, output, error])?;
-            drop((origin, far));
+            drop((server, far));
             match channel.receive()? {
                 Event::Started(pid) => Ok(Executor { pid, channel }),
                 _ => Err(io::Error::other("the interpreter ended as it started")),
@@ -212,8 +199,8 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        let OriginProcess { pid, channel } = self
-            .origin
+        let ServerProcess { pid, channel } = self
+            .server
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner);
         let _ = channel.send(&Message::Finish);
@@ -221,23 +208,23 @@ impl Drop for Pool {
     }
 }
 
-fn start_origin(address: &str, settings: &[(OsString, OsString)]) -> io::Result<OriginProcess> {
+fn start_server(settings: &Settings) -> io::Result<ServerProcess> {
     let forked = FORKED.lock().unwrap_or_else(PoisonError::into_inner).take();
-    let origin = forked
-        .filter(|origin| !origin.channel.has_hung_up())
-        .map_or_else(spawn_origin, Ok)?;
-    origin.channel.send(&(address, settings))?;
-    Ok(origin)
+    let server = forked
+        .filter(|server| !server.channel.has_hung_up())
+        .map_or_else(spawn_server, Ok)?;
+    server.channel.send(settings)?;
+    Ok(server)
 }
 
-fn spawn_origin() -> io::Result<OriginProcess> {
+fn spawn_server() -> io::Result<ServerProcess> {
     let (channel, far) = Channel::pair()?;
     let mut command = Command::new(std::env::current_exe()?);
     command
-        .env(ORIGIN_VARIABLE, "1")
+        .env(SERVER_VARIABLE, "1")
         .stdin(far.as_fd().try_clone_to_owned()?);
     let pid = Pid::from_raw(command.spawn()?.id() as i32);
-    Ok(OriginProcess { pid, channel })
+    Ok(ServerProcess { pid, channel })
 }
 
 impl Executor {

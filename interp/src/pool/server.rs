@@ -1,9 +1,8 @@
-//! The origin: a process with LLVM loaded, one thread and no state of Clang's or CUDA's.
+//! The fork server: a process with LLVM loaded, one thread and no state of Clang's or CUDA's.
 //!
 //! It leads the process group of all the compilers, and kills that group when its owner hangs up.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
@@ -15,16 +14,17 @@ use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 
-use super::origin::{Event, Job, Message};
+use super::client::{Event, Job, Message};
 use super::workers::{self, Step, Workers};
 use super::{Repl, executor};
-use crate::channel::Channel;
-use crate::compile::{Birth, Registry};
-use crate::process;
+use warplit_base::channel::Channel;
+use warplit_base::settings::Settings;
+use warplit_base::{process, trace};
+use warplit_clang::{Registry, Startup};
 
-/// What a child of the origin goes on to be, once it has dropped the origin's descriptors.
+/// What a child of the fork server goes on to be, once it has dropped the fork server's descriptors.
 enum Child {
-    Compiler(Box<Birth>),
+    Compiler(Box<Startup>),
     Executor(Job, Vec<OwnedFd>, Option<Channel>),
 }
 
@@ -54,23 +54,26 @@ pub(super) fn is_same_user(socket: &UnixStream) -> bool {
 
 pub(super) fn run_pool(owner: Channel, repl: Repl) -> ! {
     leave_parent(&owner);
-    let Ok((address, settings)) = owner.receive::<(String, Vec<(OsString, OsString)>)>() else {
+    let Ok(settings) = owner.receive::<Settings>() else {
         process::exit(0)
     };
-    process::replace_environment(&std::env::vars_os().chain(settings).collect::<Vec<_>>());
-    let listener = SocketAddr::from_abstract_name(address)
-        .and_then(|address| UnixListener::bind_addr(&address));
+    trace::start(&settings);
+    let address = settings
+        .fork_server
+        .as_ref()
+        .map(SocketAddr::from_abstract_name);
+    let listener = address.and_then(|address| UnixListener::bind_addr(&address.ok()?).ok());
     executor::prepare();
-    match run(owner, listener.ok()) {
-        Child::Compiler(birth) => birth.live(),
-        Child::Executor(job, fds, control) => executor::live(job, fds, control, repl),
+    match run(owner, listener, &settings) {
+        Child::Compiler(startup) => startup.run(),
+        Child::Executor(job, fds, control) => executor::serve(job, fds, control, repl),
     }
 }
 
-pub(super) fn run_private(owner: Channel) -> ! {
+pub(super) fn run_private(owner: Channel, settings: &Settings) -> ! {
     leave_parent(&owner);
-    match run(owner, None) {
-        Child::Compiler(birth) => birth.live(),
+    match run(owner, None, settings) {
+        Child::Compiler(startup) => startup.run(),
         Child::Executor(..) => process::exit(1),
     }
 }
@@ -83,7 +86,7 @@ fn leave_parent(owner: &Channel) {
 }
 
 /// Returns in each child.
-fn run(owner: Channel, listener: Option<UnixListener>) -> Child {
+fn run(owner: Channel, listener: Option<UnixListener>, settings: &Settings) -> Child {
     // A compiler outlives the snapshot that forked it, and must not be left to init.
     let _ = nix::sys::prctl::set_child_subreaper(true);
     process::ignore_signal(Signal::SIGCHLD, false);
@@ -99,7 +102,7 @@ fn run(owner: Channel, listener: Option<UnixListener>) -> Child {
         clients: vec![owner],
         listener,
         ended_children,
-        registry: Registry::new(),
+        registry: Registry::new(settings.checkpoint_bytes),
         workers: Workers::new(),
         executors: HashMap::new(),
     };
@@ -173,8 +176,8 @@ impl Server {
     fn answer(&mut self, client: usize) -> Option<Child> {
         match self.clients[client].receive_with() {
             Ok((Message::Acquire(request), mut fds)) => {
-                let birth = self.registry.acquire(*request, fds.pop()?.into())?;
-                return Some(Child::Compiler(Box::new(birth)));
+                let startup = self.registry.acquire(*request, fds.pop()?.into())?;
+                return Some(Child::Compiler(Box::new(startup)));
             }
             Ok((Message::Launch(job), fds)) if job.reuse_context => self.workers.enqueue(job, fds),
             Ok((Message::Launch(job), fds)) => return self.launch(job, fds),

@@ -1,4 +1,4 @@
-//! The origin's list of executors that keep their CUDA context from one test to the next.
+//! The fork server's list of executors that keep their CUDA context from one test to the next.
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use nix::unistd::Pid;
 
-use super::origin::Job;
-use crate::channel::Channel;
+use super::client::Job;
+use warplit_base::channel::Channel;
 
 /// The driver creates contexts one after another, so more workers than this pay off only for slow
 /// tests. Those get one more whenever no test has ended for [`PATIENCE`].

@@ -2,17 +2,19 @@
 
 use std::path::PathBuf;
 
-use super::reporter::{say, show};
-use super::{Outcome, Session};
-use crate::host::Libraries;
-use crate::records::Place;
+use warplit_base::records::Place;
+use warplit_host::Libraries;
+
+use super::Session;
+use crate::engine::{Client, Engine, ListingError, Outcome};
+use crate::reporter::{say, show};
 
 struct Command {
     names: &'static [&'static str],
     argument: &'static str,
     help: &'static str,
     /// Takes the rest of the line.
-    run: fn(&Session, &str, &Place) -> Outcome,
+    run: fn(&mut Session, &mut Engine, &str, &Place) -> Outcome,
 }
 
 const COMMANDS: &[Command] = &[
@@ -32,7 +34,7 @@ const COMMANDS: &[Command] = &[
         names: &["U"],
         argument: "FILE",
         help: "unload a library, or a source file and all inputs since",
-        run: |session, name, place| session.unload(&expand(unquote(name)), place),
+        run: |session, engine, name, place| session.unload(engine, &expand(unquote(name)), place),
     },
     Command {
         names: &["I", "include"],
@@ -62,20 +64,20 @@ const COMMANDS: &[Command] = &[
         names: &["ptx"],
         argument: "[KERNEL]",
         help: "print the PTX of one kernel, or of all",
-        run: Session::show_ptx,
+        run: |session, engine, name, place| show_listing(session, engine.ptx(name), place),
     },
     Command {
         names: &["ir"],
         argument: "[NAME]",
         help: "print the LLVM IR of one function, or of everything",
-        run: Session::show_ir,
+        run: |session, engine, name, place| show_listing(session, engine.ir(name), place),
     },
     Command {
         names: &["storeState"],
         argument: "NAME",
         help: "mark the present state",
-        run: |session, name, _| {
-            session.state().journal.store(unquote(name));
+        run: |_, engine, name, _| {
+            engine.journal().store(unquote(name));
             Ok(())
         },
     },
@@ -83,8 +85,8 @@ const COMMANDS: &[Command] = &[
         names: &["compareState"],
         argument: "NAME",
         help: "list the inputs that stayed since that mark",
-        run: |session, name, _| {
-            say(&session.state().journal.compare(unquote(name)));
+        run: |_, engine, name, _| {
+            say(&engine.journal().compare(unquote(name)));
             Ok(())
         },
     },
@@ -92,7 +94,7 @@ const COMMANDS: &[Command] = &[
         names: &["save"],
         argument: "FILE",
         help: "make a passing test of the inputs so far",
-        run: Session::save,
+        run: |session, engine, name, place| session.save(engine, name, place),
     },
     Command {
         names: &["help", "?"],
@@ -104,8 +106,8 @@ const COMMANDS: &[Command] = &[
         names: &["q"],
         argument: "",
         help: "leave",
-        run: |session, _, _| {
-            session.state().done = true;
+        run: |_, engine, _, _| {
+            engine.quit();
             Ok(())
         },
     },
@@ -118,12 +120,12 @@ pub(crate) fn command_names() -> Vec<String> {
         .collect()
 }
 
-impl Session {
+impl Session<'_> {
     /// `line` is without the prefix.
-    pub(super) fn command(&self, line: &str, place: &Place) -> Outcome {
+    pub(super) fn command(&mut self, engine: &mut Engine, line: &str, place: &Place) -> Outcome {
         if line.trim_start_matches(['1', '2', '&']).starts_with('>') {
-            let outcome = self.state().redirections.apply(line);
-            return outcome.map_err(|why| self.error(place, why));
+            let outcome = self.redirections.apply(line);
+            return outcome.map_err(|why| self.error(place, &why));
         }
         let length = line
             .find(|letter: char| !letter.is_ascii_alphabetic() && letter != '?')
@@ -132,22 +134,13 @@ impl Session {
         let (prefix, argument) = (&self.options.meta_prefix, argument.trim());
         let Some(command) = COMMANDS.iter().find(|known| known.names.contains(&name)) else {
             let why = format!("'{prefix}{name}' is not a metacommand; {prefix}help lists them");
-            return Err(self.error(place, why));
+            return Err(self.error(place, &why));
         };
         if argument.is_empty() && command.argument.starts_with(char::is_uppercase) {
             let why = format!("{prefix}{name} needs a {}", command.argument);
-            return Err(self.error(place, why));
+            return Err(self.error(place, &why));
         }
-        (command.run)(self, argument, place)
-    }
-
-    pub(super) fn set_optimization(&self, level: &str, place: &Place) -> Outcome {
-        let Ok(level @ 0..=3) = level.parse() else {
-            let why = format!("'{level}' is not an optimisation level; give 0 to 3");
-            return Err(self.error(place, why));
-        };
-        self.state().optimization = level;
-        Ok(())
+        (command.run)(self, engine, argument, place)
     }
 }
 
@@ -174,6 +167,14 @@ pub(super) fn expand(text: &str) -> String {
     expanded
 }
 
+fn show_listing(
+    session: &mut Session,
+    text: Result<String, ListingError>,
+    place: &Place,
+) -> Outcome {
+    text.map(show).map_err(|why| session.error(place, &why))
+}
+
 fn list(folders: impl IntoIterator<Item = PathBuf>, lead: &str) {
     show(
         folders
@@ -183,16 +184,16 @@ fn list(folders: impl IntoIterator<Item = PathBuf>, lead: &str) {
     );
 }
 
-fn load(session: &Session, name: &str, place: &Place) -> Outcome {
+fn load(session: &mut Session, engine: &mut Engine, name: &str, place: &Place) -> Outcome {
     if !name.is_empty() {
-        return session.load(&expand(unquote(name)), place);
+        return session.load(engine, &expand(unquote(name)), place);
     }
-    list(session.state().libraries.folders.clone(), "");
+    list(engine.libraries().folders.clone(), "");
     list(Libraries::system_folders(), "[system] ");
     Ok(())
 }
 
-fn execute(session: &Session, text: &str, place: &Place) -> Outcome {
+fn execute(session: &mut Session, engine: &mut Engine, text: &str, place: &Place) -> Outcome {
     let text = text.trim_end_matches(';');
     // A parenthesis before the last slash or quote of the name is part of the name.
     let name_end = text
@@ -214,38 +215,36 @@ fn execute(session: &Session, text: &str, place: &Place) -> Outcome {
         .find(|&&at| std::path::Path::new(text[..at].trim_end()).is_file())
         .or(starts.first());
     let (name, arguments) = start.map_or((text, "()"), |&at| text.split_at(at));
-    session.execute(&expand(unquote(name.trim_end())), arguments, place)
+    session.execute(engine, &expand(unquote(name.trim_end())), arguments, place)
 }
 
-fn include(session: &Session, folder: &str, place: &Place) -> Outcome {
+fn include(session: &mut Session, engine: &mut Engine, folder: &str, place: &Place) -> Outcome {
     if !folder.is_empty() {
-        return session.add_include_path(&expand(unquote(folder)), place);
+        return session.add_include_path(engine, &expand(unquote(folder)), place);
     }
-    list(
-        session
-            .state()
-            .folders
-            .iter()
-            .map(|(_, folder)| folder.clone()),
-        "",
-    );
+    list(engine.folders(), "");
     Ok(())
 }
 
-fn undo(session: &Session, count: &str, place: &Place) -> Outcome {
+fn undo(session: &mut Session, engine: &mut Engine, count: &str, place: &Place) -> Outcome {
     let number = if count.is_empty() { "1" } else { count }.parse();
-    let refuse = |_| session.error(place, format!("'{count}' is not a number of inputs"));
-    session.undo(number.map_err(refuse)?);
+    let refuse = |_| session.error(place, &format!("'{count}' is not a number of inputs"));
+    let count = number.map_err(refuse)?;
+    match engine.journal().first_of_last(count) {
+        Some(first) => engine.roll_back(session, first),
+        None if count > 0 => say("There is nothing to undo.\n"),
+        None => {}
+    }
     Ok(())
 }
 
-fn raw_input(session: &Session, setting: &str, place: &Place) -> Outcome {
+fn raw_input(session: &mut Session, _: &mut Engine, setting: &str, place: &Place) -> Outcome {
     let raw = match setting {
-        "" => !session.state().raw_input,
+        "" => !session.raw_input,
         "0" | "1" => setting == "1",
-        _ => return Err(session.error(place, format!("'{setting}' is neither 0 nor 1"))),
+        _ => return Err(session.error(place, &format!("'{setting}' is neither 0 nor 1"))),
     };
-    session.state().raw_input = raw;
+    session.raw_input = raw;
     if setting.is_empty() {
         show(if raw {
             "Using raw input\n"
@@ -256,18 +255,18 @@ fn raw_input(session: &Session, setting: &str, place: &Place) -> Outcome {
     Ok(())
 }
 
-fn optimization(session: &Session, level: &str, place: &Place) -> Outcome {
+fn optimization(session: &mut Session, engine: &mut Engine, level: &str, place: &Place) -> Outcome {
     if !level.is_empty() {
-        return session.set_optimization(level, place);
+        return engine.set_optimization(session, level, place);
     }
     show(format!(
         "Current optimization level: {}\n",
-        session.state().optimization
+        engine.policy.optimization
     ));
     Ok(())
 }
 
-fn help(session: &Session, _: &str, _: &Place) -> Outcome {
+fn help(session: &mut Session, _: &mut Engine, _: &str, _: &Place) -> Outcome {
     let prefix = &session.options.meta_prefix;
     let row = |usage: String, help| format!("  {prefix}{usage:<20} {help}\n");
     let rows: String = COMMANDS

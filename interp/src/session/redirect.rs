@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 
 use super::commands::{expand, unquote};
-use crate::bridge::guard;
+use warplit_host::guard;
 
 #[derive(Clone, Copy)]
 enum Stream {
@@ -32,12 +32,19 @@ impl Stream {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("cannot redirect to '{name}': {cause}")]
+pub(super) struct RedirectError {
+    name: String,
+    cause: io::Error,
+}
+
 /// For each stream: the descriptor that each redirection in force replaced.
 #[derive(Default)]
 pub(super) struct Redirections([Vec<OwnedFd>; 2]);
 
 impl Redirections {
-    pub(super) fn apply(&mut self, command: &str) -> Result<(), String> {
+    pub(super) fn apply(&mut self, command: &str) -> Result<(), RedirectError> {
         let (which, rest) = command.split_once('>').unwrap_or_default();
         let (append, name) = rest
             .strip_prefix('>')
@@ -59,7 +66,7 @@ impl Redirections {
             "&2" => self.push(streams, Stream::Error.current()),
             path => self.push(streams, file.open(path).map(OwnedFd::from)),
         }
-        .map_err(|error| format!("cannot redirect to '{name}': {error}"))
+        .map_err(|cause| RedirectError { name, cause })
     }
 
     fn push(&mut self, streams: &[Stream], target: io::Result<OwnedFd>) -> io::Result<()> {

@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
 
+use super::Session;
 use super::commands::{expand, unquote};
-use super::reporter::show;
-use super::{Outcome, Session};
-use crate::options::Language;
-use crate::records::Place;
+use crate::engine::{Client, Engine, Outcome};
+use crate::reporter::show;
+use warplit_base::records::Place;
+use warplit_clang::Language;
 
 /// A word for a RUN line, where `%` starts a substitution.
 fn quoted(word: &str) -> String {
@@ -17,40 +17,40 @@ fn quoted(word: &str) -> String {
         .replace('%', "%%")
 }
 
-impl Session {
-    pub(super) fn save(&self, name: &str, place: &Place) -> Outcome {
+impl Session<'_> {
+    pub(super) fn save(&mut self, engine: &Engine, name: &str, place: &Place) -> Outcome {
         let name = expand(unquote(name));
-        self.write_test(name.as_ref())
-            .map_err(|why| self.error(place, format!("cannot save '{name}': {why}")))?;
+        self.write_test(engine, name.as_ref())
+            .map_err(|why| self.error(place, &format!("cannot save '{name}': {why}")))?;
         show(format!("Saved {name}\n"));
         Ok(())
     }
 
-    fn write_test(&self, path: &Path) -> io::Result<()> {
+    fn write_test(&mut self, engine: &Engine, path: &Path) -> io::Result<()> {
         let path = std::path::absolute(path)?;
-        let inputs = self.state().typed.join(&b"\n"[..]);
-        let text = |judge| {
-            Ok::<_, io::Error>(
-                [
-                    self.head(&path, &inputs, judge)?.as_bytes(),
-                    b"\n",
-                    &inputs,
-                    b"\n",
-                ]
-                .concat(),
-            )
+        let inputs = self.typed.join(&b"\n"[..]);
+        let text = |checker| {
+            let head = self.head(engine, &path, &inputs, checker)?;
+            io::Result::Ok([head.as_bytes(), b"\n", &inputs, b"\n"].concat())
         };
-        std::fs::File::create_new(&path)?.write_all(&text("FileCheck %s")?)?;
-        let Err(failure) = self.update(&path) else {
+        let (checked, silent) = (text("FileCheck %s")?, text("count 0")?);
+        let mut record = || self.judge.record(&path, self.options.settings.device);
+        std::fs::File::create_new(&path)?.write_all(&checked)?;
+        let Err(failure) = record() else {
             return Ok(());
         };
         // FileCheck refuses a test that prints nothing.
-        std::fs::write(&path, text("count 0")?)?;
-        self.update(&path)
-            .or_else(|_| std::fs::write(&path, text("FileCheck %s")?).and(Err(failure)))
+        std::fs::write(&path, silent)?;
+        record().or_else(|_| std::fs::write(&path, checked).and(Err(failure)))
     }
 
-    fn head(&self, path: &Path, inputs: &[u8], judge: &str) -> io::Result<String> {
+    fn head(
+        &self,
+        engine: &Engine,
+        path: &Path,
+        inputs: &[u8],
+        checker: &str,
+    ) -> io::Result<String> {
         let (mut flags, here) = (self.options.flags_of_a_test(), std::env::current_dir()?);
         let loads = |line: &[u8]| {
             [&b".L"[..], b".x", b"#include \""]
@@ -62,33 +62,13 @@ impl Session {
             flags.push(format!("-I{}", here.display()));
         }
         let flags: String = flags.iter().map(|flag| quoted(flag) + " ").collect();
-        let needs = match self.options.language {
-            Language::Cuda if self.state().program.uses_outside("cuda") => {
-                "// REQUIRES: cuda-runtime\n"
-            }
+        let needs = match self.options.compiler.language {
+            Language::Cuda if engine.uses_cuda_runtime() => "// REQUIRES: cuda-runtime\n",
             Language::Cuda => "// REQUIRES: cuda-toolkit\n",
             _ => "",
         };
         Ok(format!(
-            "// RUN: cat %s | %cling {flags}-Xclang -verify 2>&1 | {judge}\n{needs}"
+            "// RUN: cat %s | %cling {flags}-Xclang -verify 2>&1 | {checker}\n{needs}"
         ))
-    }
-
-    /// The runner records the output from a run of its own, so the test is known to pass alone.
-    fn update(&self, path: &Path) -> io::Result<()> {
-        let mut runner = Command::new(std::env::current_exe()?);
-        runner
-            .arg("--update")
-            .arg(path)
-            .arg(format!("--device={}", self.options.device));
-        let run = runner.stdin(Stdio::null()).output()?;
-        let report = String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into_owned();
-        match run.status.success() {
-            true => Ok(()),
-            false => Err(io::Error::other(format!(
-                "its inputs are written, but it does not pass:\n{}",
-                report.trim_end()
-            ))),
-        }
     }
 }

@@ -3,10 +3,15 @@
 use std::collections::VecDeque;
 use std::io;
 
-use super::{Outcome, Session};
-use crate::compile::{Compilers, Input, Mode};
+use warplit_base::records::{Comment, InputId, Place};
+use warplit_clang::{Input, Mode};
+
+use super::Session;
+use crate::engine::{self, Client, Engine, Outcome};
 use crate::input::{Piece, PieceKind, Reader};
-use crate::records::{Comment, Place, Side};
+
+/// Past this many, leading includes are ordinary inputs.
+const MAX_SHARED_INCLUDES: usize = 64;
 
 /// Whether the runner is told of each input, so that it knows which one printed what.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,11 +21,11 @@ pub(crate) enum Progress {
 }
 
 /// An input, with what is settled about it before its turn.
-pub(super) struct Queued {
-    pub(super) piece: Piece,
-    pub(super) place: Option<Place>,
+struct Queued {
+    piece: Piece,
+    place: Option<Place>,
     /// Its number, if the compilers started with it. Then it has only to be accounted for.
-    pub(super) shared_as: Option<u64>,
+    shared_as: Option<InputId>,
 }
 
 impl From<Piece> for Queued {
@@ -33,51 +38,97 @@ impl From<Piece> for Queued {
     }
 }
 
-impl Session {
+impl Queued {
+    fn is_leading(&self) -> bool {
+        matches!(self.piece.kind, PieceKind::Comments | PieceKind::Include)
+    }
+}
+
+impl Session<'_> {
     /// `first` come before the reader's inputs.
     pub(crate) fn run_script(
-        &self,
+        &mut self,
+        engine: &mut Engine,
         mut reader: Reader,
         first: Vec<Piece>,
         progress: Progress,
     ) -> io::Result<()> {
         let mut queue: VecDeque<_> = first.into_iter().map(Queued::from).collect();
-        if self.state().compilers.is_none() && !self.is_done() {
-            self.start(&mut queue, &mut reader)?;
+        if !engine.has_started() && !engine.is_done() {
+            self.start(engine, &mut queue, &mut reader)?;
         }
-        while !self.is_done() {
+        while !engine.is_done() {
             if queue.is_empty() {
-                queue.extend(reader.next()?.map(Queued::from));
+                // A terminal asks the engine for completions while it reads.
+                queue.extend(engine::lend(engine, self, || reader.next())?.map(Queued::from));
             }
             let Some(next) = queue.pop_front() else { break };
-            let looks_ahead = self.looks_ahead();
+            let looks_ahead = engine.looks_ahead();
             if looks_ahead && queue.is_empty() && reader.is_all_there() {
                 queue.extend(reader.next()?.map(Queued::from));
             }
             let piece = &next.piece;
             if progress == Progress::Announced && piece.kind != PieceKind::Comments {
-                let events = &self.state().reporter.events;
-                events.input(piece.place.line, piece.last_line);
+                self.reporter
+                    .runner
+                    .input(piece.place.line, piece.last_line);
             }
             let following = queue.front().filter(|_| looks_ahead);
-            if self.take(&next, Mode::Prompt, following).is_ok() {
+            if self.take(engine, &next, Mode::Prompt, following).is_ok() {
                 self.remember(next.piece);
             }
         }
         Ok(())
     }
 
+    /// Reads ahead into `queue`, starts the engine, and marks the inputs that it started with.
+    fn start(
+        &mut self,
+        engine: &mut Engine,
+        queue: &mut VecDeque<Queued>,
+        reader: &mut Reader,
+    ) -> io::Result<()> {
+        while !self.interactive && queue.back().is_none_or(Queued::is_leading) {
+            let Some(piece) = reader.next()? else { break };
+            queue.push_back(piece.into());
+        }
+        let (mut includes, mut marks) = (Vec::new(), Vec::new());
+        for Queued {
+            piece,
+            place,
+            shared_as,
+        } in queue.iter_mut().take_while(|queued| queued.is_leading())
+        {
+            let place = place.insert(self.namer.place(piece, false));
+            if piece.kind == PieceKind::Include && includes.len() < MAX_SHARED_INCLUDES {
+                includes.push((&piece.text[..], &*place));
+                marks.push(shared_as);
+            }
+        }
+        self.load_libraries_of_flags(engine);
+        for (mark, id) in marks.into_iter().zip(engine.start(self, &includes)) {
+            *mark = Some(id);
+        }
+        Ok(())
+    }
+
     /// Runs text as if it had been typed at `place`. It goes on after an error, and then fails.
-    pub(super) fn run_text(&self, text: &[u8], place: Place, mode: Mode) -> Outcome {
+    pub(super) fn run_text(
+        &mut self,
+        engine: &mut Engine,
+        text: &[u8],
+        place: Place,
+        mode: Mode,
+    ) -> Outcome {
         let mut reader = Reader::new(text, place, &self.options.meta_prefix);
         let mut outcome = Ok(());
-        while let (false, Ok(Some(piece))) = (self.is_done(), reader.next()) {
-            outcome = self.take(&piece.into(), mode, None).and(outcome);
+        while let (false, Ok(Some(piece))) = (engine.is_done(), reader.next()) {
+            outcome = self.take(engine, &piece.into(), mode, None).and(outcome);
         }
         outcome
     }
 
-    fn remember(&self, piece: Piece) {
+    fn remember(&mut self, piece: Piece) {
         let text = match piece.kind {
             PieceKind::Comments => return,
             PieceKind::Command
@@ -90,21 +141,12 @@ impl Session {
             PieceKind::Command => [b".", &piece.text[..]].concat(),
             _ => piece.text,
         };
-        self.state().typed.push(text);
-    }
-
-    fn looks_ahead(&self) -> bool {
-        let compilers = &self.state().compilers;
-        compilers.as_ref().is_some_and(Compilers::is_worth_guessing)
-    }
-
-    fn is_done(&self) -> bool {
-        self.state().done
+        self.typed.push(text);
     }
 
     /// Whether cling would put the piece in a function.
     fn is_wrapped(&self, piece: &Piece) -> bool {
-        piece.kind == PieceKind::Code && !self.state().raw_input
+        piece.kind == PieceKind::Code && !self.raw_input
     }
 
     fn text_and_mode(&self, piece: &Piece, mode: Mode) -> (Vec<u8>, Mode) {
@@ -112,70 +154,67 @@ impl Session {
             .options
             .dialect
             .text_to_compile(&piece.text, self.is_wrapped(piece));
-        let raw = self.state().raw_input;
+        let raw = self.raw_input;
         (text, if raw { Mode::Declarations } else { mode })
     }
 
     /// The input that `piece` will be, unless the one before it calls the interpreter. A directive
     /// may read a file that is still to be written, and so waits for its turn.
-    fn foresee(&self, piece: &Piece, mode: Mode) -> Option<Input> {
+    fn foresee(&self, engine: &Engine, piece: &Piece, mode: Mode) -> Option<Input> {
         let is_code = matches!(piece.kind, PieceKind::Code | PieceKind::Definition);
         if !is_code || piece.text.contains(&b'#') {
             return None;
         }
-        let mut namer = self.state().namer.clone();
+        let mut namer = self.namer.clone();
         let place = namer.place(piece, self.is_wrapped(piece));
         let (text, mode) = self.text_and_mode(piece, mode);
-        Some(self.draft(text, &place, mode))
+        Some(self.draft(engine, text, &place, mode))
     }
 
-    fn take(&self, queued: &Queued, mode: Mode, following: Option<&Queued>) -> Outcome {
+    fn take(
+        &mut self,
+        engine: &mut Engine,
+        queued: &Queued,
+        mode: Mode,
+        following: Option<&Queued>,
+    ) -> Outcome {
         let piece = &queued.piece;
         let wrapped = self.is_wrapped(piece);
         let place = queued.place.clone();
-        let place = place.unwrap_or_else(|| self.state().namer.place(piece, wrapped));
+        let place = place.unwrap_or_else(|| self.namer.place(piece, wrapped));
         self.note(piece, &place);
         let outcome = match (&piece.kind, queued.shared_as) {
             (PieceKind::Comments, _) => Ok(()),
             (PieceKind::Refused(why), _) => Err(self.error(&place, why)),
-            (PieceKind::Command, _) => self.command(&String::from_utf8_lossy(&piece.text), &place),
+            (PieceKind::Command, _) => {
+                self.command(engine, &String::from_utf8_lossy(&piece.text), &place)
+            }
             (_, Some(id)) => {
-                self.state().journal.add(id, &piece.text, &place);
+                engine.journal().add(id, &piece.text, &place);
                 Ok(())
             }
             _ => {
                 let (text, own_mode) = self.text_and_mode(piece, mode);
-                let input = self.input(text, &place, own_mode);
-                let next = following.and_then(|next| self.foresee(&next.piece, mode));
-                self.evaluate_before(input, &place, next)
+                let input = self.input(engine, text, &place, own_mode);
+                let next = following.and_then(|next| self.foresee(engine, &next.piece, mode));
+                engine.evaluate(self, input, &place, next)
             }
         };
-        crate::bridge::guard::flush_streams();
+        warplit_host::guard::flush_streams();
         outcome
     }
 
-    fn note(&self, piece: &Piece, place: &Place) {
-        let mut state = self.state();
-        if let Some(history) = &state.history {
+    fn note(&mut self, piece: &Piece, place: &Place) {
+        if let Some(history) = &self.history {
             let _ = history.append(&piece.text);
         }
-        state.reporter.saw_file(&place.file);
+        self.reporter.saw_file(&place.file);
         for comment in &piece.comments {
-            let place = Place {
-                line: place.line + comment.place.line,
-                column: comment.place.column,
-                ..place.clone()
-            };
-            for side in [Side::Host, Side::Device] {
-                if self.options.compiles(side) && (side == Side::Host || self.cuda.is_some()) {
-                    state.reporter.comment(
-                        side,
-                        Comment {
-                            place: place.clone(),
-                            text: comment.text.clone(),
-                        },
-                    );
-                }
+            let mut at = place.clone();
+            (at.line, at.column) = (place.line + comment.place.line, comment.place.column);
+            for side in self.options.compiler.sides() {
+                self.reporter
+                    .comment(side, Comment::new(at.clone(), comment.text.clone()));
             }
         }
     }

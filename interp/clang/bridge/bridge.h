@@ -1,0 +1,31 @@
+// The functions that Rust calls. `src/ffi.rs` says what each does, and defines the records.
+#pragma once
+
+#include "clang.h"
+
+#include <rust/cxx.h>
+
+namespace warplit {
+
+struct Frontend;
+
+namespace ffi {
+
+struct File;
+struct Input;
+struct Options;
+struct Report;
+using Bytes = rust::Slice<const uint8_t>;
+
+Frontend *create(const Options &);
+llvm::Module *parse(Frontend &, const Input &, Bytes Text);
+Report runWhole(const Options &, Bytes Text);
+Report takeReport(Frontend &);
+rust::Vec<File> takeUserFiles(Frontend &);
+void pinFile(Frontend &, rust::Str Path, Bytes Content);
+void addIncludePath(Frontend &, rust::Str Folder, bool Angled);
+rust::Vec<rust::String> identifiers(Frontend &);
+std::unique_ptr<std::string> precompile(Frontend &);
+
+} // namespace ffi
+} // namespace warplit

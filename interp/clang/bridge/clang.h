@@ -1,0 +1,33 @@
+// Clang's and LLVM's headers, in one place so that the build precompiles them once.
+#pragma once
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/AST/GlobalDecl.h>
+#include <clang/AST/Mangle.h>
+#include <clang/AST/QualTypeNames.h>
+#include <clang/AST/RecordLayout.h>
+#include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/Basic/ParsedAttrInfo.h>
+#include <clang/Basic/Stack.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Driver/CreateInvocationFromArgs.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendActions.h>
+#include <clang/Frontend/MultiplexConsumer.h>
+#include <clang/Frontend/TextDiagnostic.h>
+#include <clang/Lex/HeaderSearch.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Parse/Parser.h>
+#include <clang/Sema/CodeCompleteConsumer.h>
+#include <clang/Sema/Lookup.h>
+#include <clang/Sema/Overload.h>
+#include <clang/Sema/Sema.h>
+#include <clang/Sema/SemaCUDA.h>
+#include <clang/Sema/SemaCodeCompletion.h>
+#include <clang/Serialization/ASTWriter.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/Errno.h>
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/VirtualFileSystem.h>

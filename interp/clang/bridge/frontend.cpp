@@ -1,0 +1,265 @@
+#include "frontend.h"
+
+using namespace clang;
+
+namespace warplit {
+namespace {
+
+class IncrementalAction final : public ASTFrontendAction {
+public:
+  explicit IncrementalAction(Frontend &Owner) : Owner(Owner) {}
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
+    auto Generator = CreateLLVMCodeGen(Compiler, "input", Owner.Context);
+    Owner.Generator = Generator.get();
+    std::vector<std::unique_ptr<ASTConsumer>> Consumers;
+    Consumers.push_back(createRenamer(Owner));
+    Consumers.push_back(createBodyChecks(Owner));
+    Consumers.push_back(std::move(Generator));
+    return std::make_unique<MultiplexConsumer>(std::move(Consumers));
+  }
+
+private:
+  Frontend &Owner;
+};
+
+template <class Base> class Watched final : public Base {
+public:
+  explicit Watched(Recorder &Out) : Out(Out) {}
+  bool BeginSourceFileAction(CompilerInstance &Compiler) override {
+    Out.watch(Compiler.getPreprocessor());
+    return Base::BeginSourceFileAction(Compiler);
+  }
+
+private:
+  Recorder &Out;
+};
+
+// The syntax-only action would miss the errors that code generation finds.
+class GenerateAndDiscard : public ASTFrontendAction {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
+    return CreateLLVMCodeGen(Compiler, "input", Context);
+  }
+  llvm::LLVMContext Context;
+};
+
+std::unique_ptr<FrontendAction> wholeFileAction(frontend::ActionKind Kind, Recorder &Out) {
+  switch (Kind) {
+  case frontend::PrintPreprocessedInput:
+    return std::make_unique<Watched<PrintPreprocessedAction>>(Out);
+  case frontend::GeneratePCH:
+    return std::make_unique<Watched<GeneratePCHAction>>(Out);
+  case frontend::EmitLLVM:
+  case frontend::EmitLLVMOnly:
+  case frontend::EmitAssembly:
+  case frontend::EmitObj:
+    return std::make_unique<Watched<GenerateAndDiscard>>(Out);
+  default:
+    return std::make_unique<Watched<SyntaxOnlyAction>>(Out);
+  }
+}
+
+bool isManaged(const Decl &Variable) {
+  return llvm::any_of(Variable.specific_attrs<AnnotateAttr>(), [](const AnnotateAttr *Mark) {
+    return Mark->getAnnotation() == "warplit.managed";
+  });
+}
+
+} // namespace
+
+Frontend::Frontend(const ffi::Options &Options) : Report(Options.headers) {
+  noteBottomOfStack();
+  CheckPointers = Options.check_pointers;
+  Report.KeepComparisonNotes = Options.comparison_notes;
+}
+
+bool Frontend::configure(const ffi::Options &Options, StringRef MainText) {
+  std::vector<const char *> Arguments;
+  for (const rust::String &Argument : Options.arguments)
+    Arguments.push_back(strdup(std::string(Argument).c_str()));
+  DiagnosticOptions Defaults;
+  CreateInvocationOptions Driver;
+  Driver.Diags = CompilerInstance::createDiagnostics(*Report.Disk, Defaults, &Report, false);
+  Driver.Diags->setSeverityForGroup(diag::Flavor::WarningOrError, "unused-command-line-argument",
+                                    diag::Severity::Ignored);
+  auto Invocation = std::make_shared<CompilerInvocation>();
+  if (StringRef(Arguments[1]) == "-cc1")
+    CompilerInvocation::CreateFromArgs(*Invocation, ArrayRef(Arguments).drop_front(2),
+                                       *Driver.Diags);
+  else
+    Invocation = createInvocation(Arguments, Driver);
+  if (!Invocation || Report.Failed)
+    return false;
+  Invocation->getDiagnosticOpts().VerifyDiagnostics = false;
+  FrontendInputFile &Main = Invocation->getFrontendOpts().Inputs.front();
+  if (StringRef Name = view(Options.main_name); !Name.empty())
+    Main = FrontendInputFile(*llvm::MemoryBuffer::getMemBufferCopy(MainText, Name).release(),
+                             Main.getKind());
+  Compiler = std::make_unique<CompilerInstance>(Invocation);
+  Compiler->createVirtualFileSystem(Report.Disk);
+  Compiler->createDiagnostics(&Report, false);
+  return true;
+}
+
+void Frontend::start() {
+  CodeGenOptions &Code = Compiler->getCodeGenOpts();
+  // With a name here, the host side says which kernel each stub stands for.
+  Code.CudaGpuBinaryFileName = Compiler->getLangOpts().CUDA && !isDevice() ? "/dev/null" : "";
+  Code.CXXCtorDtorAliases = false;
+  Code.DisableO0ImplyOptNone = true;
+  // The cache has checks of its own, which also know about headers that shadow others.
+  Compiler->getPreprocessorOpts().DisablePCHOrModuleValidation =
+      DisableValidationForModuleKind::PCH;
+  Action = std::make_unique<IncrementalAction>(*this);
+  if (!Compiler->createTarget() ||
+      !Action->BeginSourceFile(*Compiler, Compiler->getFrontendOpts().Inputs.front())) {
+    Report.Failed = true;
+    return;
+  }
+  DiagnosticsEngine &Diagnostics = Compiler->getDiagnostics();
+  // Recorder::HandleDiagnostic has the last word on both.
+  Diagnostics.setSeverity(diag::err_capture_default_non_local, diag::Severity::Remark, {});
+  Diagnostics.setDiagnosticGroupWarningAsError("unused-value", false);
+  preprocessor().enableIncrementalProcessing();
+  Report.watch(preprocessor());
+  addClingPragmas(preprocessor(), Report);
+  Compiler->createSema(TU_Complete, nullptr);
+  Parser = std::make_unique<clang::Parser>(preprocessor(), sema(), /*SkipFunctionBodies=*/false);
+  preprocessor().EnterMainSourceFile();
+  if (ExternalASTSource *Precompiled = context().getExternalSource())
+    Precompiled->StartTranslationUnit(&Compiler->getASTConsumer());
+  Parser->Initialize();
+}
+
+void Frontend::beginModule() {
+  // Clang emits an inline or static function only into a module that mentions it.
+  for (auto &[Symbol, Function] : Undefined)
+    Generator->GetModule()->getOrInsertFunction(Symbol, Function.Type);
+}
+
+// The part of the end of a translation unit that can happen more than once.
+void Frontend::finishDeclarations() {
+  Sema &S = sema();
+  for (auto &[Symbol, Function] : Undefined) {
+    FunctionDecl *Pattern = Function.Declaration->getTemplateInstantiationPattern();
+    if (Pattern && Pattern->isDefined() && !Function.Declaration->isDefined())
+      S.PendingInstantiations.emplace_back(Function.Declaration,
+                                           Function.Declaration->getPointOfInstantiation());
+  }
+  do {
+    S.DefineUsedVTables();
+    S.PerformPendingInstantiations();
+  } while (!S.VTableUses.empty());
+  S.emitDeferredDiags();
+  S.DeclsToCheckForDeferredDiags.clear();
+  auto &Tentative = S.TentativeDefinitions;
+  for (auto It = Tentative.begin(nullptr, /*LocalOnly=*/true); It != Tentative.end(); ++It)
+    if (VarDecl *Variable = (*It)->getActingDefinition())
+      S.getASTConsumer().CompleteTentativeDefinition(Variable);
+  Tentative.erase(Tentative.begin(nullptr, /*LocalOnly=*/true), Tentative.end());
+}
+
+// Puts into the IR what later steps need to know from the declarations.
+void Frontend::annotate(llvm::Module &Module) {
+  for (llvm::GlobalObject &Global : Module.global_objects()) {
+    std::string Symbol = Global.getName().str();
+    const Decl *Source = Generator->GetDeclForMangledName(Symbol);
+    if (Global.isDeclaration()) {
+      auto *Function = const_cast<FunctionDecl *>(dyn_cast_or_null<FunctionDecl>(Source));
+      if (Function && !Global.use_empty() && !Defined.contains(Symbol) &&
+          !Compiler->getSourceManager().isInSystemHeader(Function->getLocation()))
+        Undefined[Symbol] = {Function, cast<llvm::Function>(Global).getFunctionType()};
+      continue;
+    }
+    Undefined.erase(Symbol);
+    Defined.insert(Symbol);
+    // To later inputs, a static is one more thing that is defined once.
+    if (Global.hasInternalLinkage() && (Source || Global.getName().starts_with("_Z")))
+      Global.setLinkage(llvm::GlobalValue::WeakODRLinkage);
+    auto *Variable = dyn_cast_or_null<VarDecl>(Source);
+    if (!Variable)
+      continue;
+    if (isManaged(*Variable))
+      Report.Found.managed.push_back(utf8(Symbol));
+    // Host code of a later input may write to it, even if none has so far.
+    if (isDevice() && Variable->hasAttr<CUDAConstantAttr>() &&
+        !Variable->getType().isConstant(context()))
+      cast<llvm::GlobalVariable>(Global).setConstant(false);
+  }
+}
+
+std::unique_ptr<llvm::Module> Frontend::finishModule() {
+  finishDeclarations();
+  if (!Report.Failed)
+    Generator->HandleTranslationUnit(context());
+  if (Report.Failed)
+    return nullptr;
+  annotate(*Generator->GetModule());
+  std::unique_ptr<llvm::Module> Module = Generator->ReleaseModule();
+  Generator->StartModule("input", Context);
+  return Module;
+}
+
+Frontend *ffi::create(const Options &Given) {
+  auto &Owner = *new Frontend(Given);
+  if (Owner.configure(Given, ""))
+    Owner.start();
+  else
+    Owner.Report.Failed = true;
+  return &Owner;
+}
+
+ffi::Report ffi::runWhole(const Options &Given, Bytes Text) {
+  auto &Owner = *new Frontend(Given);
+  if (Owner.configure(Given, view(Text))) {
+    CompilerInstance &Compiler = *Owner.Compiler;
+    Compiler.setVerboseOutputStream(llvm::nulls());
+    Compiler.ExecuteAction(
+        *wholeFileAction(Compiler.getFrontendOpts().ProgramAction, Owner.Report).release());
+  } else {
+    Owner.Report.Failed = true;
+  }
+  return Owner.Report.take();
+}
+
+ffi::Report ffi::takeReport(Frontend &Owner) { return Owner.Report.take(); }
+
+rust::Vec<ffi::File> ffi::takeUserFiles(Frontend &Owner) {
+  rust::Vec<File> All;
+  for (FileID Read : std::exchange(Owner.Report.UserFiles, {})) {
+    const SourceManager &Sources = Owner.Compiler->getSourceManager();
+    All.push_back({utf8(Sources.getFileEntryRefForID(Read)->getName()),
+                   std::make_unique<std::string>(Sources.getBufferData(Read))});
+  }
+  return All;
+}
+
+void ffi::pinFile(Frontend &Owner, rust::Str Path, Bytes Content) {
+  Owner.Report.Disk->pin(view(Path), view(Content));
+}
+
+void ffi::addIncludePath(Frontend &Owner, rust::Str Folder, bool Angled) {
+  warplit::addIncludePath(Owner.preprocessor(), view(Folder), Angled);
+}
+
+rust::Vec<rust::String> ffi::identifiers(Frontend &Owner) {
+  rust::Vec<rust::String> All;
+  for (const auto &Identifier : Owner.preprocessor().getIdentifierTable())
+    All.push_back(utf8(Identifier.getKey()));
+  return All;
+}
+
+std::unique_ptr<std::string> ffi::precompile(Frontend &Owner) {
+  CompilerInstance &Compiler = *Owner.Compiler;
+  // The errors that wait for a function to be used on the wrong side are not serialised.
+  for (const auto &[Function, Waiting] : Owner.sema().DeviceDeferredDiags)
+    if (!Compiler.getSourceManager().isInSystemHeader(Function->getLocation()))
+      return nullptr;
+  SmallVector<char, 0> Buffer;
+  llvm::BitstreamWriter Stream(Buffer);
+  ASTWriter Writer(Stream, Buffer, Compiler.getModuleCache(), Compiler.getCodeGenOpts(), {});
+  Writer.WriteAST(&Owner.sema(), "", nullptr, "");
+  return std::make_unique<std::string>(Buffer.data(), Buffer.size());
+}
+
+} // namespace warplit

@@ -1,0 +1,277 @@
+// Parses one input. Statements are wrapped at the level of tokens, after preprocessing, so every
+// diagnostic shows the user's own text.
+#include "frontend.h"
+
+using namespace clang;
+
+namespace warplit {
+namespace {
+
+using Tokens = SmallVector<Token, 32>;
+
+// Takes the tokens of one statement from the parser.
+class StatementReader {
+public:
+  explicit StatementReader(Parser &P) : P(P) {}
+
+  Tokens read() {
+    statement();
+    return std::move(Taken);
+  }
+
+private:
+  bool at(tok::TokenKind Kind) const { return P.getCurToken().is(Kind); }
+
+  bool take(tok::TokenKind Kind) {
+    if (!at(Kind) || at(tok::eof))
+      return false;
+    Taken.push_back(P.getCurToken());
+    P.ConsumeAnyToken(/*ConsumeCodeCompletionTok=*/true);
+    return true;
+  }
+
+  // One token, or one bracketed group.
+  void item() {
+    int Depth = 0;
+    do {
+      const Token &Next = P.getCurToken();
+      Depth += Next.isOneOf(tok::l_paren, tok::l_square, tok::l_brace) -
+               Next.isOneOf(tok::r_paren, tok::r_square, tok::r_brace);
+      take(Next.getKind());
+    } while (Depth > 0 && !at(tok::eof));
+  }
+
+  void statement() {
+    while (at(tok::annot_pragma_loop_hint) ||
+           (at(tok::l_square) && P.NextToken().is(tok::l_square)))
+      item();
+    if (take(tok::annot_pragma_openmp)) {
+      while (!at(tok::eof) && !take(tok::annot_pragma_openmp_end))
+        item();
+      statement();
+    } else if (take(tok::kw_if)) {
+      branches();
+    } else if (take(tok::kw_for) || take(tok::kw_while) || take(tok::kw_switch)) {
+      item();
+      statement();
+    } else if (take(tok::kw_try)) {
+      item();
+      while (take(tok::kw_catch)) {
+        item();
+        item();
+      }
+    } else if (at(tok::l_brace)) {
+      item();
+    } else {
+      if (take(tok::kw_do))
+        statement();
+      while (!at(tok::eof) && !take(tok::semi))
+        item();
+    }
+  }
+
+  void branches() {
+    do {
+      take(tok::kw_constexpr);
+      take(tok::exclaim);
+      if (!take(tok::kw_consteval))
+        item();
+      statement();
+      if (!take(tok::kw_else))
+        return;
+    } while (take(tok::kw_if));
+    statement();
+  }
+
+  Parser &P;
+  Tokens Taken;
+};
+
+class InputParser {
+public:
+  InputParser(Frontend &Owner, const ffi::Input &Input)
+      : Owner(Owner), P(*Owner.Parser), PP(Owner.preprocessor()), S(Owner.sema()), Input(Input),
+        Mode(Input.mode) {}
+
+  void parse(StringRef Text) {
+    if (Mode == ffi::Mode::FindFunction)
+      return findFunction(Owner, Text);
+    enter(Text);
+    hideDefinitions(Owner, Input.hide, Input.id);
+    while (P.getCurToken().isNot(tok::eof)) {
+      const Token &First = P.getCurToken();
+      if (First.is(tok::semi))
+        P.ConsumeToken();
+      else if (mayBeStatement(First.getLocation()) &&
+               (Mode == ffi::Mode::Completion || atStatement(Owner)))
+        statement(StatementReader(P).read());
+      else
+        declaration();
+    }
+    for (FunctionDecl *Function : Pending)
+      Owner.Report.Found.statements.push_back(utf8(Owner.Generator->GetMangledName(Function)));
+  }
+
+private:
+  // As in cling, a file of the user's may hold statements too.
+  bool mayBeStatement(SourceLocation Loc) const {
+    const SourceManager &Sources = PP.getSourceManager();
+    return Owner.Report.inInput(Loc) ? Mode != ffi::Mode::Declarations
+                                     : !Sources.isInSystemHeader(Sources.getExpansionLoc(Loc));
+  }
+
+  void enter(StringRef Text) {
+    SourceManager &Sources = PP.getSourceManager();
+    SourceLocation Main = Sources.getLocForStartOfFile(Sources.getMainFileID());
+    StringRef Name = view(Input.name);
+    // With no file of its own, Clang takes any two inputs for the same header included twice.
+    std::string Path = llvm::formatv("/warplit/inputs/{0}-{1}", Sources.loaded_sloc_entry_size(),
+                                     Sources.local_sloc_entry_size());
+    FileEntryRef Entry = PP.getFileManager().getVirtualFileRef(Path, Text.size(), 0);
+    Sources.overrideFileContents(Entry, llvm::MemoryBuffer::getMemBufferCopy(Text, Name));
+    // The search for a quoted include expects its includer to be on record.
+    PP.getHeaderSearchInfo().getFileInfo(Entry);
+    FileID File = Sources.createFileID(Entry, Main, SrcMgr::C_User);
+    // A line note numbers the line after its own.
+    Sources.AddLineNote(Sources.getLocForStartOfFile(File), Input.first_line + 1,
+                        Sources.getLineTableFilenameID(Name), false, false, SrcMgr::C_User);
+    Owner.Report.Input = File;
+    Owner.Report.Color = Input.color;
+    End = Sources.getLocForEndOfFile(File);
+    if (Mode == ffi::Mode::Completion)
+      collectCompletions(Owner);
+    // Whatever needs this closing semicolon lacked its own, and so is to be printed.
+    if (Mode != ffi::Mode::Declarations)
+      push({make(Mode == ffi::Mode::Completion ? tok::code_completion : tok::semi, End)});
+    PP.EnterSourceFile(File, nullptr, Main);
+    P.ConsumeAnyToken();
+  }
+
+  Token make(tok::TokenKind Kind, SourceLocation Loc) {
+    Token New;
+    New.startToken();
+    New.setKind(Kind);
+    New.setLocation(Loc);
+    if (const char *Keyword = tok::getKeywordSpelling(Kind))
+      New.setIdentifierInfo(PP.getIdentifierInfo(Keyword));
+    return New;
+  }
+
+  Token word(const Twine &Name, SourceLocation Loc) {
+    Token New = make(tok::identifier, Loc);
+    New.setIdentifierInfo(PP.getIdentifierInfo(Name.str()));
+    return New;
+  }
+
+  Token freshName(SourceLocation Loc) {
+    return word("__warplit_input_" + Twine(Input.id) + "_" + Twine(Names++), Loc);
+  }
+
+  void push(ArrayRef<Token> Stream) {
+    auto Copy = std::make_unique<Token[]>(Stream.size());
+    llvm::copy(Stream, Copy.get());
+    PP.EnterTokenStream(std::move(Copy), Stream.size(), /*DisableMacroExpansion=*/true,
+                        /*IsReinject=*/true);
+  }
+
+  // Parses a declaration that we wrote, then carries on where the parser stood.
+  DeclGroupRef parseOwn(Tokens Stream) {
+    Stream.push_back(make(tok::eof, End));
+    Stream.push_back(P.getCurToken());
+    push(Stream);
+    P.ConsumeAnyToken(/*ConsumeCodeCompletionTok=*/true);
+    DeclGroupRef Group = parseNext();
+    while (P.getCurToken().isNot(tok::eof))
+      P.ConsumeAnyToken();
+    if (Mode != ffi::Mode::Completion)
+      P.ConsumeAnyToken();
+    return Group;
+  }
+
+  DeclGroupRef parseNext() {
+    Parser::DeclGroupPtrTy Group;
+    auto Imports = Sema::ModuleImportState::NotACXX20Module;
+    P.ParseTopLevelDecl(Group, Imports);
+    return Group ? Group.get() : DeclGroupRef();
+  }
+
+  void emit(DeclGroupRef Group) {
+    if (!Group.isNull())
+      S.getASTConsumer().HandleTopLevelDecl(Group);
+  }
+
+  void statement(const Tokens &Body) {
+    SourceLocation Start = Body.front().getLocation(), Stop = Body.back().getLocation();
+    Tokens Function{make(tok::kw_void, Start), freshName(Start),
+                    make(tok::l_paren, Start), make(tok::kw_void, Start),
+                    make(tok::r_paren, Start), make(tok::l_brace, Start)};
+    Function.append(Body);
+    Function.push_back(make(tok::r_brace, Stop));
+    llvm::SaveAndRestore Quiet(Owner.Report.InStatement, true);
+    DeclGroupRef Group = parseOwn(std::move(Function));
+    if (Owner.Report.Failed || Group.isNull() || Mode == ffi::Mode::Completion)
+      return;
+    auto *Wrapper = cast<FunctionDecl>(*Group.begin());
+    if (Stop == End && Mode == ffi::Mode::Prompt)
+      printLastValue(Owner, *Wrapper);
+    emit(Group);
+    Pending.push_back(Wrapper);
+  }
+
+  // Statements run after the input's initialisers, unless they are initialisers themselves.
+  void runPendingBeforeNextInitializer() {
+    for (FunctionDecl *Function : std::exchange(Pending, {})) {
+      SourceLocation Loc = Function->getLocation();
+      emit(parseOwn({make(tok::kw_bool, Loc), freshName(Loc), make(tok::l_paren, Loc),
+                     make(tok::l_paren, Loc), word(Function->getName(), Loc),
+                     make(tok::l_paren, Loc), make(tok::r_paren, Loc), make(tok::comma, Loc),
+                     make(tok::kw_true, Loc), make(tok::r_paren, Loc), make(tok::r_paren, Loc),
+                     make(tok::semi, Loc)}));
+    }
+  }
+
+  void declaration() {
+    if (S.getLangOpts().CPlusPlus)
+      runPendingBeforeNextInitializer();
+    DeclGroupRef Group = parseNext();
+    emit(Group);
+    bool LackedSemicolon = P.getCurToken().is(tok::eof) && Mode == ffi::Mode::Prompt;
+    if (!LackedSemicolon || Group.isNull() || Owner.Report.Failed)
+      return;
+    auto *Variable = dyn_cast<VarDecl>(*std::prev(Group.end()));
+    if (!Variable || !Variable->getIdentifier() || Variable->isOutOfLine())
+      return;
+    Tokens Name{word(Variable->getName(), Variable->getLocation()), make(tok::semi, End)};
+    // A using-directive may have brought in a namesake.
+    if (S.getLangOpts().CPlusPlus)
+      Name.insert(Name.begin(), make(tok::coloncolon, Variable->getLocation()));
+    statement(Name);
+  }
+
+  Frontend &Owner;
+  Parser &P;
+  Preprocessor &PP;
+  Sema &S;
+  const ffi::Input &Input;
+  ffi::Mode Mode;
+  SourceLocation End;
+  unsigned Names = 0;
+  std::vector<FunctionDecl *> Pending;
+};
+
+} // namespace
+
+llvm::Module *ffi::parse(Frontend &Owner, const Input &Next, Bytes Text) {
+  if (!Owner.isDevice()) {
+    CodeGenOptions &Code = Owner.Compiler->getCodeGenOpts();
+    Code.OptimizationLevel = Next.optimization;
+    Code.UnrollLoops = Code.OptimizationLevel > 1;
+    Code.setInlining(CodeGenOptions::NormalInlining);
+  }
+  Owner.beginModule();
+  InputParser(Owner, Next).parse(view(Text));
+  Owner.Report.Disk->unpinAll();
+  return Owner.finishModule().release();
+}
+
+} // namespace warplit

@@ -1,0 +1,2 @@
+// The device functions that Clang's CUDA headers lack or get wrong.
+#pragma once

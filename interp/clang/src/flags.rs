@@ -1,0 +1,290 @@
+//! From the interpreter's options to Clang's command lines and the prelude.
+
+use std::path::{Path, PathBuf};
+
+use crate::frontend::HEADER_FOLDER;
+use crate::options::{CompilerOptions, Language, Macro};
+use crate::protocol::{IncludePath, Input, Recipe, Setup};
+use warplit_base::records::Side;
+use warplit_base::target::Target;
+
+/// Flags with these beginnings name no file, so they mean the same in every folder.
+const PLACELESS: [&str; 9] = [
+    "-std=",
+    "-W",
+    "-w",
+    "-O",
+    "-m",
+    "-g",
+    "-pedantic",
+    "-pthread",
+    "-f",
+];
+
+const CLING_MACROS: &str = "#define __CLING__ 1
+#define __CLING__clang__ __clang_major__
+#if __cplusplus >= 201103L
+#define __CLING__CXX11 1
+#endif
+#if __cplusplus >= 201402L
+#define __CLING__CXX14 1
+#endif
+#if __cplusplus >= 201703L
+#define __CLING__CXX17 1
+#endif
+#ifndef CLING_EXPORT
+#define CLING_EXPORT
+#endif
+";
+const PRELUDE: &str = "#include <warplit/prelude.h>\n";
+
+const TRIVIAL_INCLUDE_BYTES: u64 = 16 << 10;
+
+/// Where a script's additions, its `-D` and `-I`, go among its first inputs. What comes before
+/// them is shared with scripts that have others, once it is shown that they could not affect it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Position {
+    First,
+    /// After the prelude, and this many includes.
+    After(usize),
+}
+
+/// What each side's compiler starts with.
+pub struct Flags {
+    setups: Vec<Setup>,
+    macros: Vec<Macro>,
+    include_paths: Vec<IncludePath>,
+    forced_includes: Vec<String>,
+    cuda: bool,
+    /// The working folder, if some flag that we pass on unread may depend on it.
+    folder: Option<PathBuf>,
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+impl Flags {
+    /// `quoted` are the folders in which `#include "..."` looks first.
+    pub fn new(
+        options: &CompilerOptions,
+        resource_dir: &Path,
+        target: Option<&Target>,
+        quoted: &[PathBuf],
+    ) -> Self {
+        let setup = |side| Setup {
+            side,
+            arguments: arguments(options, resource_dir, target, side),
+            check_pointers: options.check_pointers,
+            comparison_notes: options.comparison_notes,
+        };
+        let path = |angled| {
+            move |folder: &PathBuf| IncludePath {
+                folder: text(folder),
+                angled,
+            }
+        };
+        let placeless = |flag: &String| {
+            PLACELESS.iter().any(|start| flag.starts_with(start)) && !flag.contains(['/', '.', ','])
+        };
+        Self {
+            setups: options.sides().map(setup).collect(),
+            macros: options.macros.clone(),
+            include_paths: quoted
+                .iter()
+                .map(path(false))
+                .chain(options.include_dirs.iter().map(path(true)))
+                .collect(),
+            forced_includes: options.forced_includes.clone(),
+            cuda: target.is_some(),
+            folder: (!options.clang_flags.iter().all(placeless))
+                .then(|| std::env::current_dir().unwrap_or_default()),
+        }
+    }
+
+    /// Where the additions can go among `includes`, from the latest place, which shares most.
+    pub(crate) fn positions(&self, includes: &[Input]) -> Vec<Position> {
+        let is_systems = |input: &&Input| input.text.ends_with(b">") && self.find(input).is_none();
+        let leading = includes.iter().take_while(is_systems).count();
+        let latest =
+            (leading > 0 && self.forced_includes.is_empty()).then_some(Position::After(leading));
+        latest
+            .into_iter()
+            .chain([Position::After(0), Position::First])
+            .collect()
+    }
+
+    /// Whether an include is quicker to compile than to share: a short file that includes nothing.
+    pub(crate) fn is_trivial_include(&self, include: &Input) -> bool {
+        let is_short = |path: &PathBuf| {
+            path.metadata()
+                .is_ok_and(|file| file.len() < TRIVIAL_INCLUDE_BYTES)
+        };
+        let text = self
+            .find(include)
+            .filter(is_short)
+            .and_then(|path| std::fs::read_to_string(path).ok());
+        text.is_some_and(|text| !text.contains("include"))
+    }
+
+    /// The file of the user's that an include names.
+    fn find(&self, include: &Input) -> Option<PathBuf> {
+        let name = std::str::from_utf8(&include.text)
+            .ok()?
+            .strip_prefix("#include ")?;
+        let folders = self
+            .include_paths
+            .iter()
+            .filter(|path| path.angled || name.starts_with('"'));
+        let mut files =
+            folders.map(|path| Path::new(&path.folder).join(name.trim_matches(['<', '>', '"'])));
+        files.find(|file| file.is_file())
+    }
+
+    /// A recipe for each side, and the additions if they are left to follow it.
+    pub(crate) fn recipes(
+        &self,
+        includes: &[Input],
+        position: Position,
+    ) -> (Vec<Recipe>, Option<Input>) {
+        let (first, forced) = (position == Position::First, self.forced_lines());
+        let (after_prelude, after_macros) = if first {
+            (&forced[..], "")
+        } else {
+            ("", &forced[..])
+        };
+        let additions = Input {
+            include_paths: self.include_paths.clone(),
+            macros: self
+                .macros
+                .iter()
+                .map(|definition| definition.name().to_owned())
+                .collect(),
+            ..command_line_input(self.macro_lines() + after_macros)
+        };
+        let mut steps = vec![command_line_input(
+            self.own_lines() + PRELUDE + after_prelude,
+        )];
+        steps.extend_from_slice(includes);
+        let mut rest = None;
+        match position {
+            Position::First => steps.insert(0, additions),
+            Position::After(count) if count < includes.len() || !forced.is_empty() => {
+                steps.insert(count + 1, additions)
+            }
+            Position::After(_) => rest = Some(additions),
+        }
+        let recipe = |setup: &Setup| Recipe {
+            setup: setup.clone(),
+            steps: steps.clone(),
+            folder: self.folder.clone().map(Into::into),
+        };
+        (self.setups.iter().map(recipe).collect(), rest)
+    }
+
+    /// For each side: a setup for a whole file, and the text to put before that file.
+    pub fn whole_file(&self) -> (Vec<Setup>, String) {
+        let lead = self.macro_lines() + &self.own_lines() + &self.forced_lines();
+        (
+            self.setups
+                .iter()
+                .map(|setup| self.with_include_paths(setup))
+                .collect(),
+            lead,
+        )
+    }
+
+    fn forced_lines(&self) -> String {
+        self.forced_includes
+            .iter()
+            .map(|file| format!("#include \"{file}\"\n"))
+            .collect()
+    }
+
+    fn macro_lines(&self) -> String {
+        self.macros.iter().map(Macro::directive).collect()
+    }
+
+    fn own_lines(&self) -> String {
+        let cuda = if self.cuda {
+            "#include <warplit/cuda/prelude.h>\n"
+        } else {
+            ""
+        };
+        [CLING_MACROS, cuda].concat()
+    }
+
+    fn with_include_paths(&self, setup: &Setup) -> Setup {
+        let mut setup = setup.clone();
+        for path in &self.include_paths {
+            setup.arguments.extend([
+                if path.angled { "-I" } else { "-iquote" }.into(),
+                path.folder.clone(),
+            ]);
+        }
+        setup
+    }
+}
+
+fn command_line_input(text: String) -> Input {
+    Input {
+        name: "<command line>".into(),
+        first_line: 1,
+        text: text.into_bytes(),
+        ..Input::default()
+    }
+}
+
+fn arguments(
+    options: &CompilerOptions,
+    resource_dir: &Path,
+    target: Option<&Target>,
+    side: Side,
+) -> Vec<String> {
+    let driver = if options.language == Language::C {
+        "/usr/bin/clang"
+    } else {
+        "/usr/bin/clang++"
+    };
+    let mut all: Vec<String> = Vec::new();
+    let mut add =
+        |arguments: &[&str]| all.extend(arguments.iter().map(|&argument| argument.into()));
+    add(&[
+        driver,
+        "--no-default-config",
+        "-resource-dir",
+        &text(resource_dir),
+        "-idirafter",
+        HEADER_FOLDER,
+    ]);
+    add(&["-fno-stack-protector", "-ferror-limit=50"]);
+    if let Some(target) = target {
+        // The driver's own search knows neither the wheels nor conda, so it is told everything.
+        let (major, minor) = target.sdk_version();
+        add(&["-nocudainc", "-nocudalib", "--cuda-path=/nonexistent"]);
+        add(&[
+            &format!("--cuda-gpu-arch={}", target.arch),
+            &format!("--cuda-feature=+ptx{}", target.ptx),
+        ]);
+        add(&[
+            "-Xclang",
+            &format!("-target-sdk-version={major}.{minor}"),
+            "-fuse-cuid=none",
+        ]);
+        for folder in &target.toolkit.include_dirs {
+            add(&["-isystem", &text(folder)]);
+        }
+        add(if side == Side::Host {
+            &["--cuda-host-only"]
+        } else {
+            &["--cuda-device-only"]
+        });
+    }
+    if side == Side::Host {
+        add(&["-fPIC"]);
+    }
+    all.extend(options.clang_flags.iter().cloned());
+    all.extend((side == Side::Device).then(|| "-O3".into()));
+    all.extend(["-x", options.language.name(), "script"].map(String::from));
+    all
+}

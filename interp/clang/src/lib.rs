@@ -1,0 +1,27 @@
+//! The compilers, each in a process of its own, and the checkpoints that they fork from.
+//!
+//! Clang cannot undo a parse. So a compiler that has seen an error is dropped, and another is
+//! forked from a checkpoint and brought up to date by replaying the inputs since.
+
+mod checkpoint;
+mod convert;
+mod ffi;
+mod flags;
+mod frontend;
+mod manifest;
+mod options;
+mod pair;
+mod protocol;
+mod registry;
+mod side;
+mod worker;
+
+pub use checkpoint::Startup;
+pub use flags::Flags;
+pub use frontend::run_whole;
+pub use options::{CompilerOptions, Language, Macro};
+pub use pair::{CompileError, CompilerSource, Compilers, Opening, Outputs};
+pub use protocol::{
+    Acquire, Environment, IncludePath, Input, Mode, Output, Pragma, Report, Setup, SourceFile, Verb,
+};
+pub use registry::Registry;

@@ -1,0 +1,263 @@
+//! The host and device compilers of one script, which take each input side by side.
+
+use std::io;
+
+use crate::flags::{Flags, Position};
+use crate::protocol::{Acquire, Greeting, Input, Output, Recipe, Sharing};
+use crate::side::Compiler;
+use warplit_base::cache::Cache;
+use warplit_base::channel::Channel;
+use warplit_base::records::{InputId, Side, Store};
+use warplit_base::trace;
+
+/// A wrong guess at the next input costs a rollback, so this many must go well before one is made.
+const STREAK_BEFORE_GUESSING: usize = 32;
+
+/// One answer for each side, the host's first.
+pub type Outputs = Vec<(Side, Output)>;
+
+/// Why an input got no answer.
+#[derive(Debug, thiserror::Error)]
+pub enum CompileError {
+    /// Clang died.
+    #[error("the {} compiler crashed on this input", if *.0 == Side::Host { "host" } else { "device" })]
+    Crashed(Side),
+    /// Ctrl-C ended the wait.
+    #[error("interrupted")]
+    Interrupted,
+    /// No process could be had.
+    #[error("cannot start a compiler: {0}")]
+    Start(#[from] io::Error),
+}
+
+/// Where compilers come from: a fork server.
+pub trait CompilerSource {
+    /// The channel on which the new compiler will send its first message.
+    fn acquire(&self, request: Acquire) -> io::Result<Channel>;
+}
+
+/// What the compilers had read when they started.
+pub struct Opening {
+    /// `None` if the flags or the prelude were in error.
+    pub compilers: Option<Compilers>,
+    /// For each input that they read, one from each side.
+    pub outputs: Outputs,
+    /// How many of the script's leading `#include` inputs are among them.
+    pub includes: usize,
+    /// What is still to be compiled of the flags.
+    pub rest: Option<Input>,
+}
+
+/// A script's compilers, which have read the same inputs.
+pub struct Compilers {
+    sides: Vec<(Side, Compiler)>,
+    /// The live inputs since the start.
+    log: Vec<Input>,
+    /// The input that the compilers are working on before its turn.
+    guess: Option<Input>,
+    /// The inputs since the last rollback.
+    streak: usize,
+    /// Whether Ctrl-C ends the wait for them.
+    pub interruptible: bool,
+}
+
+/// Why a checkpoint gave no compiler.
+enum Refusal {
+    /// The script's flags would have changed what it read.
+    Conflict,
+    /// The recipe has an error, or cannot be shared.
+    Unavailable,
+    Broken(io::Error),
+}
+
+/// One attempt to get a compiler for each side.
+struct Attempt<'a> {
+    server: &'a dyn CompilerSource,
+    cache: Option<&'a Cache>,
+    sharing: Sharing,
+    /// What the script will add to the recipes.
+    additions: Input,
+}
+
+impl Attempt<'_> {
+    /// The sides start side by side. There are no compilers if either met an error.
+    fn run(&self, recipes: &[Recipe]) -> Result<(Option<Compilers>, Outputs), Refusal> {
+        let channels: Vec<Channel> = recipes
+            .iter()
+            .map(|recipe| self.ask(recipe, self.sharing))
+            .collect::<Result<_, _>>()?;
+        let (mut sides, mut all) = (Vec::new(), Vec::new());
+        for (recipe, channel) in recipes.iter().zip(channels) {
+            let (compiler, outputs) = self.greet(recipe, channel)?;
+            sides.push(compiler.map(|compiler| (recipe.setup.side, compiler)));
+            all.extend(
+                outputs
+                    .into_iter()
+                    .map(|output| (recipe.setup.side, output)),
+            );
+        }
+        let compilers = Option::from_iter(sides).map(|sides| Compilers {
+            sides,
+            log: Vec::new(),
+            guess: None,
+            streak: 0,
+            interruptible: false,
+        });
+        Ok((compilers, all))
+    }
+
+    fn ask(&self, recipe: &Recipe, sharing: Sharing) -> Result<Channel, Refusal> {
+        let request = Acquire {
+            recipe: recipe.clone(),
+            additions: self.additions.clone(),
+            cache: self.cache.cloned(),
+            sharing,
+        };
+        self.server.acquire(request).map_err(Refusal::Broken)
+    }
+
+    fn greet(
+        &self,
+        recipe: &Recipe,
+        mut channel: Channel,
+    ) -> Result<(Option<Compiler>, Vec<Output>), Refusal> {
+        let mut greeting = channel.receive_with::<Greeting<Vec<Output>>>();
+        if let Ok((Greeting::Stale, _)) = greeting {
+            channel = self.ask(recipe, Sharing::Renewed)?;
+            greeting = channel.receive_with();
+        }
+        let (outputs, checkpoint) = match greeting {
+            Ok((Greeting::Ready(outputs), mut fds)) => (outputs, fds.pop().map(Channel::from)),
+            Ok((Greeting::Conflict, _)) => return Err(Refusal::Conflict),
+            Ok((Greeting::Stale, _)) | Err(_) => return Err(Refusal::Unavailable),
+        };
+        if outputs.iter().any(|output| output.report.failed) {
+            return Ok((None, outputs));
+        }
+        let compiler = Compiler::new(channel, checkpoint).map_err(|_| Refusal::Unavailable)?;
+        Ok((Some(compiler), outputs))
+    }
+}
+
+impl Store for Compilers {
+    fn roll_back(&mut self, first: InputId) {
+        self.log
+            .truncate(self.log.partition_point(|input| input.id < first));
+        self.rewind();
+    }
+}
+
+impl Compilers {
+    /// Starts from the most widely shared checkpoint that gives the same state as a fresh compiler.
+    /// Each refusal costs some sharing: the flags move earlier, then includes are left to the
+    /// script, and in the end the compilers are its own.
+    pub fn start(
+        server: &dyn CompilerSource,
+        flags: &Flags,
+        cache: Option<&Cache>,
+        includes: &[Input],
+    ) -> Result<Opening, CompileError> {
+        let _span = trace::span("wait for compilers");
+        let mut count = includes
+            .iter()
+            .rposition(|include| !flags.is_trivial_include(include))
+            .map_or(0, |last| last + 1);
+        let mut sharing = cache.map_or(Sharing::Private, |_| Sharing::Shared);
+        let mut conflicts = 0;
+        loop {
+            let shared = &includes[..count];
+            let position = match flags.positions(shared).get(conflicts) {
+                Some(&position) if sharing == Sharing::Shared => position,
+                _ => Position::First,
+            };
+            let (recipes, rest) = flags.recipes(shared, position);
+            let attempt = Attempt {
+                server,
+                cache,
+                sharing,
+                additions: rest.clone().unwrap_or_default(),
+            };
+            match attempt.run(&recipes) {
+                // An include in error is compiled as an ordinary input, which can be rejected.
+                Ok((None, _)) if count > 0 => count = 0,
+                Ok((compilers, outputs)) => {
+                    return Ok(Opening {
+                        compilers,
+                        outputs,
+                        includes: count,
+                        rest,
+                    });
+                }
+                Err(Refusal::Conflict) => conflicts += 1,
+                Err(Refusal::Unavailable) if count > 0 => count -= 1,
+                Err(Refusal::Unavailable) if sharing == Sharing::Shared => {
+                    sharing = Sharing::Private
+                }
+                Err(Refusal::Unavailable) => return Err(CompileError::Crashed(Side::Host)),
+                Err(Refusal::Broken(error)) => return Err(error.into()),
+            }
+        }
+    }
+
+    /// Compiles an input, which stays on both sides unless either rejects it.
+    pub fn compile(&mut self, mut input: Input) -> Result<Outputs, CompileError> {
+        let _span = trace::span("wait for compile");
+        let outcome = self.exchange(&input);
+        match &outcome {
+            Ok(outputs) if outputs.iter().all(|(_, output)| !output.report.failed) => {
+                input.pinned = outputs
+                    .iter()
+                    .flat_map(|(_, output)| output.files.iter().cloned())
+                    .collect();
+                self.log.push(input);
+                self.streak += 1;
+            }
+            _ => self.roll_back(input.id),
+        }
+        outcome
+    }
+
+    /// Whether so many inputs have gone well that the next is worth compiling early.
+    pub fn is_worth_guessing(&self) -> bool {
+        self.streak >= STREAK_BEFORE_GUESSING
+    }
+
+    /// Starts on what is likely to be the next input. It counts only if `compile` gets the same.
+    pub fn guess(&mut self, input: Input) {
+        match self.send(&input) {
+            Ok(()) => self.guess = Some(input),
+            Err(_) => self.rewind(),
+        }
+    }
+
+    /// Drops whatever has seen more than the log.
+    fn rewind(&mut self) {
+        (self.guess, self.streak) = (None, 0);
+        for (_, compiler) in &mut self.sides {
+            compiler.rewind(self.log.len());
+        }
+    }
+
+    fn send(&mut self, input: &Input) -> io::Result<()> {
+        let mut compilers = self.sides.iter_mut();
+        compilers.try_for_each(|(_, compiler)| compiler.send(&self.log, input))
+    }
+
+    fn exchange(&mut self, input: &Input) -> Result<Outputs, CompileError> {
+        if self.guess.as_ref().is_some_and(|guess| guess != input) {
+            self.rewind();
+        }
+        if self.guess.take().is_none() {
+            self.send(input)?;
+        }
+        let receive =
+            |(side, compiler): &mut (Side, Compiler)| match compiler.receive(self.interruptible) {
+                Ok(output) => Ok((*side, output)),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {
+                    Err(CompileError::Interrupted)
+                }
+                Err(_) => Err(CompileError::Crashed(*side)),
+            };
+        self.sides.iter_mut().map(receive).collect()
+    }
+}

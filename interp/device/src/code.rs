@@ -1,0 +1,99 @@
+//! The device code of a script, shared between the engine and whichever thread launches a kernel.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use warplit_base::records::{Diagnostic, InputId, Place, Store};
+use warplit_base::target::Target;
+use warplit_llvm::{Library, Package};
+
+/// The device side of all live inputs.
+pub struct Code {
+    /// What it is compiled for.
+    pub target: Target,
+    /// Its definitions.
+    pub library: Library,
+    /// Rises whenever the library changes.
+    pub(crate) generation: u64,
+    /// The input that is running.
+    pub place: Place,
+    /// The name on the device of each kernel and variable, by the address of its host stub.
+    host_stubs: HashMap<usize, String>,
+    problems: Vec<Diagnostic>,
+}
+
+/// [`Code`] behind a lock.
+#[derive(Clone)]
+pub struct SharedCode(Arc<Mutex<Code>>);
+
+impl SharedCode {
+    /// With no code yet.
+    pub fn new(target: Target) -> Self {
+        Self(Arc::new(Mutex::new(Code::new(target))))
+    }
+
+    /// Waits for the lock.
+    pub fn lock(&self) -> MutexGuard<'_, Code> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Store for Code {
+    fn roll_back(&mut self, first: InputId) {
+        let removed = self.library.remove_from(first);
+        self.generation += u64::from(!removed.is_empty());
+        // The old host stubs stay callable through pointers, and must not reach a new namesake.
+        self.host_stubs
+            .retain(|_, name| removed.is_empty() || !removed.contains(name));
+    }
+}
+
+impl Code {
+    pub(crate) fn new(target: Target) -> Self {
+        Self {
+            target,
+            library: Library::default(),
+            generation: 0,
+            place: Place::line_of("", 0),
+            host_stubs: HashMap::new(),
+            problems: Vec::new(),
+        }
+    }
+
+    /// Takes an input's device code.
+    pub fn add(&mut self, input: InputId, package: Package) {
+        self.generation += u64::from(!package.symbols.is_empty());
+        self.library.add(input, package);
+    }
+
+    /// Says that host code has `address` for the kernel or variable `name`.
+    pub fn add_host_stub(&mut self, address: usize, name: String) {
+        self.host_stubs.insert(address, name);
+    }
+
+    /// The kernel or variable that a pointer given to the runtime stands for.
+    pub fn name_of_stub(&self, address: usize) -> Option<&str> {
+        self.host_stubs.get(&address).map(String::as_str)
+    }
+
+    /// An error of the running input.
+    pub fn fail(&mut self, why: impl ToString) {
+        self.report(Diagnostic::error(&self.place, why.to_string()));
+    }
+
+    /// Shown when the running input ends; once, however often it recurs until then.
+    pub fn report(&mut self, problem: Diagnostic) {
+        if !self
+            .problems
+            .iter()
+            .any(|known| known.identity() == problem.identity())
+        {
+            self.problems.push(problem);
+        }
+    }
+
+    /// What was reported since the last call.
+    pub fn take_problems(&mut self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.problems)
+    }
+}

@@ -1,0 +1,38 @@
+//! What the GPU and the emulator have in common: a script's device [`Code`], the linking of its
+//! kernels, and one [`Loader`] that decides when a kernel or a variable is put on a device.
+//!
+//! Host code reaches a [`Device`] through the functions of the CUDA runtime. Nothing is loaded
+//! before its first use, so a device function may be defined after its caller.
+#![forbid(unsafe_code)]
+
+mod code;
+mod error;
+mod link;
+mod loader;
+
+pub use code::{Code, SharedCode};
+pub use error::{Error, Result};
+pub use link::{Plan, bind_variables};
+pub use loader::{Kernels, Layout, Loader, Variables};
+
+/// What runs kernels. What goes wrong on it is reported through [`Code::report`].
+pub trait Device: Send + Sync {
+    /// The address of a function of the CUDA runtime, such as `cudaMalloc`.
+    fn runtime_function(&self, name: &str) -> Option<usize>;
+
+    /// The address that the host and the device share for a `__managed__` variable.
+    fn managed_variable(&self, name: &str) -> Result<usize>;
+
+    /// Why host code crashed on `address`, if the device knows.
+    fn explain_crash(&self, _address: usize) -> Option<String> {
+        None
+    }
+
+    /// After `finish`: frees what the script left. Returns whether the device is then as new.
+    fn recycle(&self) -> bool {
+        false
+    }
+
+    /// The script and its destructors are done: waits for the kernels still running.
+    fn finish(&self);
+}

@@ -1,0 +1,288 @@
+//! Links kernels out of the device library, for any device.
+//!
+//! A kernel gets its own copy of every function that it reaches. So that copies cannot be told
+//! apart, a function's address is a number made from its name, and an indirect call is a choice
+//! among the functions whose address was ever taken. Variables are not copied: each has one home,
+//! which the device supplies.
+
+use std::collections::BTreeSet;
+
+use inkwell::AddressSpace;
+use inkwell::context::Context;
+use inkwell::module::{Linkage, Module};
+use inkwell::targets::FileType;
+use inkwell::types::BasicTypeEnum;
+use inkwell::values::UnnamedAddress;
+
+use crate::{Code, Error, Result};
+use warplit_llvm::edit::{self, Image};
+use warplit_llvm::value::{Value, globals};
+use warplit_llvm::{Closure, Kind, SHARED_SPACE, demangle, target};
+
+const GLOBAL_SPACE: u16 = 1;
+const CONSTANT_SPACE: u32 = 4;
+
+/// Supplied by the driver, or never called.
+const BUILT_IN: [&str; 7] = [
+    "vprintf",
+    "malloc",
+    "free",
+    "__assertfail",
+    "__nvvm_reflect",
+    "__cxa_pure_virtual",
+    "__cxa_deleted_virtual",
+];
+
+/// What goes into some kernels.
+pub struct Plan {
+    /// What stays visible: the kernels.
+    exported: Vec<String>,
+    /// What an indirect call may reach.
+    targets: Vec<String>,
+    /// Changes if and only if they need linking again.
+    pub identity: blake3::Hash,
+}
+
+/// Even, since an odd pointer to a member function means a virtual one.
+fn function_address(name: &str) -> u64 {
+    let digest = blake3::hash(name.as_bytes());
+    let low = digest
+        .as_bytes()
+        .first_chunk()
+        .map_or(0, |bytes| u64::from_le_bytes(*bytes));
+    (low | 1) << 5 >> 1
+}
+
+impl Code {
+    /// The error says why the kernel cannot run.
+    pub fn plan(&self, kernel: &str) -> Result<Plan> {
+        if self.library.get(kernel).is_none() {
+            return Err(Error::NoDeviceCode(demangle(kernel)));
+        }
+        let plan = self.plan_unchecked(vec![kernel.to_owned()]);
+        let closure = self.closure(&plan);
+        let Some((missing, user)) = self.first_missing(&closure) else {
+            return Ok(plan);
+        };
+        let is_runtime = missing.trim_start_matches('_').starts_with("cuda");
+        let [kernel, missing, user] = [kernel, missing, user].map(demangle);
+        Err(match is_runtime {
+            true => Error::DeviceRuntime {
+                kernel,
+                missing,
+                user,
+            },
+            false => Error::Undefined {
+                kernel,
+                missing,
+                user,
+            },
+        })
+    }
+
+    /// A plan for listing `exported`, whose missing parts stay declarations.
+    pub fn plan_unchecked(&self, exported: Vec<String>) -> Plan {
+        let mut plan = Plan {
+            exported,
+            targets: Vec::new(),
+            identity: blake3::hash(&[]),
+        };
+        if self
+            .closure(&plan)
+            .symbols()
+            .any(|symbol| symbol.calls_indirectly)
+        {
+            let taken: BTreeSet<_> = self
+                .library
+                .symbols()
+                .flat_map(|symbol| &symbol.takes_address_of)
+                .collect();
+            let callable = |name: &&String| {
+                self.library
+                    .get(name)
+                    .is_some_and(|symbol| symbol.kind == Kind::Function)
+                    && self
+                        .first_missing(&self.library.closure([name.as_str()], |_| false))
+                        .is_none()
+            };
+            plan.targets = taken.into_iter().filter(callable).cloned().collect();
+        }
+        plan.identity = self.library.identity(&self.closure(&plan));
+        plan
+    }
+
+    fn closure<'s>(&'s self, plan: &'s Plan) -> Closure<'s> {
+        self.library.closure(
+            plan.exported
+                .iter()
+                .chain(&plan.targets)
+                .map(String::as_str),
+            |_| false,
+        )
+    }
+
+    fn first_missing<'c>(&self, closure: &'c Closure) -> Option<(&'c str, &'c str)> {
+        let supplied = |name: &str| {
+            name.starts_with("__nv_") || BUILT_IN.contains(&name) || self.library.is_optional(name)
+        };
+        let (name, user) = closure.undefined.iter().find(|(name, _)| !supplied(name))?;
+        Some((name, user.unwrap_or_default()))
+    }
+
+    /// A digest of all that decides the code of a plan, for the cache.
+    pub fn digest(&self, plan: &Plan) -> blake3::Hash {
+        self.library.digest(&self.closure(plan))
+    }
+
+    /// An unoptimised NVPTX module with libdevice in it and no indirect call. Of its variables,
+    /// shared memory and literals are defined; the others await [`bind_variables`].
+    pub fn link<'c>(&self, context: &'c Context, plan: &Plan) -> Result<Module<'c>> {
+        let closure = self.closure(plan);
+        let module = self.library.link(context, &closure)?;
+        if closure
+            .undefined
+            .iter()
+            .any(|(name, _)| name.starts_with("__nv_"))
+        {
+            let path = &self.target.toolkit.libdevice;
+            if !std::fs::read(path).is_ok_and(|libdevice| edit::link_needed(&module, &libdevice)) {
+                return Err(Error::Unreadable(path.clone()));
+            }
+        }
+        ask_for_exact_square_roots(&module);
+        edit::expand_indirect_calls(
+            &module,
+            &plan.targets.iter().map(String::as_str).collect::<Vec<_>>(),
+        );
+        for global in globals(&module) {
+            let name = global.name();
+            if global.is_function() && !name.starts_with("llvm.") {
+                edit::replace_address(global, function_address(&name));
+            }
+            if global.global().is_declaration() || plan.exported.contains(&name) {
+                continue;
+            }
+            match self.library.get(&name).filter(|_| needs_home(global)) {
+                Some(symbol) => refer_to_home(&module, global, symbol.kind == Kind::Constant),
+                None => global.global().set_linkage(Linkage::Internal),
+            }
+        }
+        Ok(module)
+    }
+
+    /// As [`Self::link`], and optimised for the GPU.
+    pub fn optimized<'c>(&self, context: &'c Context, plan: &Plan) -> Result<Module<'c>> {
+        let module = self.link(context, plan)?;
+        target::run_passes(
+            &module,
+            &target::nvptx(&self.target.arch, self.target.ptx),
+            "default<O3>",
+        )?;
+        Ok(module)
+    }
+
+    /// The PTX of a module from [`Self::optimized`].
+    pub fn ptx(&self, module: &Module) -> Result<String> {
+        let machine = target::nvptx(&self.target.arch, self.target.ptx);
+        Ok(
+            String::from_utf8_lossy(&target::emit(module, &machine, FileType::Assembly)?)
+                .into_owned(),
+        )
+    }
+
+    /// A variable's initial value. The relocations that remain are addresses of other variables.
+    pub(crate) fn image(&self, variable: &str) -> Result<Image> {
+        let context = Context::create();
+        let module = self.library.link(
+            &context,
+            &self.library.closure([variable], |name| name != variable),
+        )?;
+        let mut image =
+            edit::image(&module, variable).ok_or_else(|| Error::NoLayout(demangle(variable)))?;
+        let bytes = &mut image.bytes;
+        image.relocations.retain(|pointer| {
+            let is_function = module.get_function(&pointer.symbol).is_some();
+            if is_function {
+                pointer.write(bytes, function_address(&pointer.symbol));
+            }
+            !is_function
+        });
+        Ok(image)
+    }
+}
+
+/// libdevice asks whether `sqrtf` must be correctly rounded. nvcc says yes, and LLVM would say no.
+fn ask_for_exact_square_roots(module: &Module) {
+    let yes = module.get_context().i32_type().const_int(1, false);
+    for question in module
+        .get_function("__nvvm_reflect")
+        .into_iter()
+        .flat_map(|reflect| Value::of(reflect).users())
+    {
+        if question
+            .operands()
+            .first()
+            .and_then(|name| name.c_string())
+            .is_some_and(|name| name == "__CUDA_PREC_SQRT")
+        {
+            question.replace_uses(Value::of(yes));
+        }
+    }
+}
+
+fn needs_home(global: Value) -> bool {
+    let literal = || {
+        global.global().is_constant()
+            && global.global().get_unnamed_address() == UnnamedAddress::Global
+    };
+    // A vtable's address is stored in objects that outlive the kernel.
+    global.is_variable()
+        && global.address_space() != SHARED_SPACE
+        && (!literal() || global.name().starts_with("_ZT"))
+}
+
+/// A constant keeps its value in sight of the optimiser, so most never need their home.
+fn refer_to_home<'c>(module: &Module<'c>, variable: Value<'c>, constant: bool) {
+    let (old, name) = (variable.global(), variable.name());
+    let Ok(kind) = BasicTypeEnum::try_from(old.get_value_type()) else {
+        return;
+    };
+    // Constant memory belongs to one module, so its home is in global memory too.
+    let space = match variable.address_space() {
+        CONSTANT_SPACE => GLOBAL_SPACE,
+        other => other as u16,
+    };
+    let new = module.add_global(kind, Some(AddressSpace::from(space)), "");
+    new.set_alignment(old.get_alignment());
+    new.set_constant(constant || variable.address_space() == CONSTANT_SPACE);
+    if let Some(value) = old.get_initializer().filter(|_| constant) {
+        new.set_initializer(&value);
+        new.set_linkage(Linkage::AvailableExternally);
+    }
+    variable.replace_uses(Value::of(new));
+    variable.remove();
+    Value::of(new).rename(&name);
+}
+
+/// Gives each variable that a linked module still refers to the address of its home. Returns
+/// whether there was any.
+pub fn bind_variables<E>(
+    module: &Module,
+    mut home: impl FnMut(&str) -> Result<u64, E>,
+) -> Result<bool, E> {
+    let awaits_home = |global: &Value| {
+        global.is_variable()
+            && global.address_space() != SHARED_SPACE
+            && (global.global().is_declaration()
+                || global.global().get_linkage() == Linkage::AvailableExternally)
+    };
+    let mut any = false;
+    for variable in globals(module).into_iter().filter(awaits_home) {
+        if variable.is_used() {
+            variable.replace_uses(variable.at_address(home(&variable.name())?));
+            any = true;
+        }
+        variable.remove();
+    }
+    Ok(any)
+}

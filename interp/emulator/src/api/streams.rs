@@ -1,0 +1,138 @@
+//! Streams and events.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::put;
+use crate::Cpu;
+use crate::access::Pointer;
+use crate::status::{Result, Status, require};
+use crate::streams::{Event, NON_BLOCKING, Stream, Ticket, Until, fresh_handle};
+use crate::work::Work;
+
+pub(super) const HIGHEST_PRIORITY: i32 = -5;
+/// `cudaEventDisableTiming`, and all the flags that an event may have.
+const NO_TIMING: u32 = 2;
+const EVENT_FLAGS: u32 = 0b111;
+
+pub(super) type HostFunction = Option<extern "C" fn(usize)>;
+type Callback = Option<extern "C" fn(usize, i32, usize)>;
+
+pub(super) fn host_call(function: HostFunction, data: usize) -> Result<Work> {
+    let function = function.ok_or(Status::InvalidValue)?;
+    Ok(Work::Call(Arc::new(move || function(data))))
+}
+
+impl Cpu {
+    fn create_stream(&self, result: Pointer, flags: u32, priority: i32) -> Result {
+        require(flags & !NON_BLOCKING == 0, Status::InvalidValue)?;
+        let (handle, priority) = (fresh_handle(), priority.clamp(HIGHEST_PRIORITY, 0));
+        put(result, handle)?;
+        let stream = Stream {
+            flags,
+            priority,
+            ..Default::default()
+        };
+        self.state().streams.streams.insert(handle, stream);
+        Ok(())
+    }
+
+    fn create_event(&self, result: Pointer, flags: u32) -> Result {
+        require(flags & !EVENT_FLAGS == 0, Status::InvalidValue)?;
+        let handle = fresh_handle();
+        put(result, handle)?;
+        self.state().streams.events.insert(
+            handle,
+            Event {
+                flags,
+                ..Default::default()
+            },
+        );
+        Ok(())
+    }
+
+    fn record(&self, event: usize, stream: usize) -> Result {
+        let flags = self.state().streams.event(event)?.flags;
+        let capture = self.state().streams.stream(stream)?.capture;
+        let time = capture.is_none().then(Arc::default);
+        if let Some(time) = &time {
+            self.submit(stream, Work::Stamp(Arc::clone(time)))?;
+        }
+        let streams = &mut self.state().streams;
+        let pending = streams.unfinished(stream)?;
+        *streams.event(event)? = Event {
+            flags,
+            time,
+            capture,
+            pending,
+        };
+        Ok(())
+    }
+
+    /// A stream that waits for an event of a capture joins that capture.
+    fn follow(&self, stream: usize, event: usize) -> Result {
+        let streams = &mut self.state().streams;
+        let event = streams.event(event)?.clone();
+        let stream = streams.stream(stream)?;
+        stream.capture = stream.capture.or(event.capture);
+        stream.pending.extend(event.pending);
+        Ok(())
+    }
+
+    /// What an event has to wait for.
+    fn before(&self, event: usize) -> Result<Vec<Ticket>> {
+        let event = self.state().streams.event(event)?.clone();
+        require(event.capture.is_none(), Status::CapturedEvent).map(|()| event.pending)
+    }
+
+    fn query(&self, awaited: &[Ticket]) -> Result {
+        require(awaited.iter().all(Ticket::is_done), Status::NotReady)?;
+        self.deliver()
+    }
+
+    fn time_of(&self, event: usize) -> Result<Instant> {
+        let event = self.state().streams.event(event)?.clone();
+        let time = event
+            .time
+            .filter(|_| event.flags & NO_TIMING == 0)
+            .ok_or(Status::InvalidResourceHandle)?;
+        self.query(&event.pending)?;
+        time.get().copied().ok_or(Status::NotReady)
+    }
+}
+
+functions! {
+    find, with_context, cpu;
+
+    [cudaStreamCreate] (result: Pointer) => cpu.create_stream(result, 0, 0);
+    [cudaStreamCreateWithFlags] (result: Pointer, flags: u32) => cpu.create_stream(result, flags, 0);
+    [cudaStreamCreateWithPriority] (result: Pointer, flags: u32, priority: i32) => cpu.create_stream(result, flags, priority);
+    [cudaStreamDestroy] (stream) => cpu.state().streams.destroy_stream(stream);
+    [cudaStreamGetFlags] (stream, result: Pointer) => put(result, cpu.state().streams.stream(stream)?.flags);
+    [cudaStreamGetPriority] (stream, result: Pointer) => put(result, cpu.state().streams.stream(stream)?.priority);
+    [cudaStreamGetId] (stream, result: Pointer) => cpu.state().streams.stream(stream).and_then(|_| put(result, stream));
+    [cudaStreamGetDevice] (stream, result: Pointer) => cpu.state().streams.stream(stream).and_then(|_| put(result, 0));
+    [cudaStreamQuery] (stream) => cpu.query(&cpu.unfinished(Until::StreamDone(stream))?);
+    [cudaStreamSynchronize] (stream) => cpu.wait(Until::StreamDone(stream));
+    [cudaStreamWaitEvent] (stream, event) => cpu.follow(stream, event);
+    [cudaLaunchHostFunc] (stream, function: HostFunction, data) => cpu.submit(stream, host_call(function, data)?);
+    [cudaStreamAddCallback] (stream, function: Callback, data) => {
+        let function = function.ok_or(Status::InvalidValue)?;
+        cpu.submit(stream, Work::Call(Arc::new(move || function(stream, 0, data))))
+    };
+
+    [cudaEventCreate] (result: Pointer) => cpu.create_event(result, 0);
+    [cudaEventCreateWithFlags] (result: Pointer, flags: u32) => cpu.create_event(result, flags);
+    [cudaEventDestroy] (event) => cpu.state().streams.events.remove(&event).map(drop).ok_or(Status::InvalidResourceHandle);
+    [cudaEventRecord, cudaEventRecordWithFlags] (event, stream) => cpu.record(event, stream);
+    [cudaEventQuery] (event) => cpu.query(&cpu.before(event)?);
+    [cudaEventSynchronize] (event) => {
+        cpu.before(event)?.iter().for_each(Ticket::wait);
+        cpu.deliver()
+    };
+    [cudaEventElapsedTime, cudaEventElapsedTime_v2] (result: Pointer, start, end) => {
+        let (result, start, end) = (result.required()?, cpu.time_of(start)?, cpu.time_of(end)?);
+        let seconds = (end - start).as_secs_f32() - (start - end).as_secs_f32();
+        put(result, seconds * 1000.0)
+    };
+}

@@ -1,0 +1,189 @@
+//! The CPU as a device: `--device cpu`.
+//!
+//! A kernel is the IR that a GPU would get, lowered for this machine and run in a JIT of
+//! its own. The CUDA runtime is replaced by our own. Most work is done as it is given,
+//! but its output and its faults wait for a call that would wait for a GPU.
+
+mod access;
+mod api;
+mod geometry;
+mod graph;
+mod loader;
+mod lower;
+mod memory;
+mod pages;
+mod properties;
+mod run;
+mod status;
+mod streams;
+mod work;
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::sync::{Arc, LockResult, Mutex, MutexGuard, PoisonError, RwLock};
+
+use loader::{CpuLoader, Loaded};
+use memory::{Kind, Memory};
+use status::{Result, Status};
+use warplit_base::cache::Cache;
+use warplit_base::records::{Diagnostic, Place};
+use warplit_base::settings::Settings;
+use warplit_base::target::Target;
+use warplit_device::{Code, Device, Error, Loader, SharedCode};
+
+/// The runtime's functions are plain C functions, so they find their device here.
+static ACTIVE: RwLock<Option<Arc<Cpu>>> = RwLock::new(None);
+
+/// The emulated device. Its locks are taken in the order of the fields, and none is held while a kernel runs.
+pub struct Cpu {
+    code: SharedCode,
+    loaded: Mutex<Loaded>,
+    state: Mutex<Context>,
+    memory: Arc<RwLock<Memory>>,
+    target: Target,
+    cache: Option<Cache>,
+}
+
+struct Faulted {
+    status: Status,
+    /// Until a call has waited: the error, and the driver's words on standard error.
+    report: Option<(Diagnostic, String)>,
+}
+
+/// What `cudaDeviceReset` forgets.
+#[derive(Default)]
+struct Context {
+    fault: Option<Faulted>,
+    /// What kernels have printed since the last wait.
+    output: Vec<u8>,
+    streams: streams::Streams,
+    graphs: graph::Graphs,
+    limits: api::Limits,
+    /// The dynamic shared memory that `cudaFuncSetAttribute` allowed, by host stub.
+    shared_allowed: HashMap<usize, usize>,
+}
+
+/// A panic under one of our locks ends the process, so none is ever seen poisoned.
+fn unpoisoned<T>(result: LockResult<T>) -> T {
+    result.unwrap_or_else(PoisonError::into_inner)
+}
+
+fn refusal(construct: &str) -> String {
+    format!(
+        "--device cpu cannot emulate {construct}; a test that needs a GPU says \
+         'REQUIRES: cuda-hardware', or names the library that it needs"
+    )
+}
+
+impl Cpu {
+    /// A device with nothing on it.
+    pub fn open(code: SharedCode, settings: &Settings) -> Arc<Self> {
+        let target = code.lock().target.clone();
+        let cpu = Arc::new(Self {
+            code,
+            loaded: Mutex::default(),
+            state: Mutex::default(),
+            memory: Arc::default(),
+            target,
+            cache: settings.cache.clone(),
+        });
+        *unpoisoned(ACTIVE.write()) = Some(cpu.clone());
+        cpu
+    }
+
+    fn active() -> Option<Arc<Self>> {
+        unpoisoned(ACTIVE.read()).clone()
+    }
+
+    fn state(&self) -> MutexGuard<'_, Context> {
+        unpoisoned(self.state.lock())
+    }
+
+    fn place(&self) -> Place {
+        self.code.lock().place.clone()
+    }
+
+    /// The error is a mistake of the script's, and is reported.
+    fn with_loader<T>(
+        &self,
+        work: impl FnOnce(&mut CpuLoader, &Code) -> warplit_device::Result<T>,
+    ) -> Option<T> {
+        let mut code = self.code.lock();
+        let mut loaded = unpoisoned(self.loaded.lock());
+        let mut loader = CpuLoader {
+            cache: self.cache.as_ref(),
+            memory: &self.memory,
+            loaded: &mut loaded,
+            effort: lower::Effort::Quick,
+        };
+        let outcome = work(&mut loader, &code);
+        outcome.map_err(|error| code.fail(error)).ok()
+    }
+
+    fn refuse(&self, construct: &str) -> Status {
+        self.code.lock().fail(refusal(construct));
+        Status::NotSupported
+    }
+
+    /// Fails once the script has been told of a fault: the error is sticky.
+    fn usable(&self) -> Result {
+        let state = self.state();
+        let known = state.fault.as_ref().filter(|fault| fault.report.is_none());
+        known.map_or(Ok(()), |fault| Err(fault.status))
+    }
+
+    /// What any call that waits for the device does: shows what kernels printed, and their fault.
+    fn deliver(&self) -> Result {
+        let mut state = self.state();
+        let output = std::mem::take(&mut state.output);
+        let report = state.fault.as_mut().and_then(|fault| fault.report.take());
+        drop(state);
+        run::show(&output);
+        if let Some((error, complaint)) = report {
+            let _ = std::io::stderr().write_all(complaint.as_bytes());
+            self.code.lock().report(error);
+        }
+        self.usable()
+    }
+
+    fn reset(&self) {
+        self.drain();
+        let place = self.place();
+        unpoisoned(self.loaded.lock()).reset();
+        *self.state() = Context::default();
+        let kinds = [
+            Kind::Device,
+            Kind::Managed,
+            Kind::Pinned,
+            Kind::Heap,
+            Kind::Variable,
+            Kind::Registered,
+        ];
+        unpoisoned(self.memory.write()).free_all(&kinds, &place);
+    }
+}
+
+impl Device for Cpu {
+    fn runtime_function(&self, name: &str) -> Option<usize> {
+        api::find(name, &self.target.toolkit)
+    }
+
+    fn managed_variable(&self, name: &str) -> warplit_device::Result<usize> {
+        let address = self.with_loader(|loader, code| Ok(loader.variable(code, name)?.address));
+        address.ok_or_else(|| Error::Managed(name.into()))
+    }
+
+    fn explain_crash(&self, address: usize) -> Option<String> {
+        let memory = unpoisoned(self.memory.read());
+        let found = memory.near(address)?;
+        let place = found.describe(address, 1);
+        Some(match found.kind.is_hidden() && found.freed.is_none() {
+            true => format!("host code accessed device memory {place}; copy it with cudaMemcpy"),
+            false => format!("host code accessed memory {place}"),
+        })
+    }
+
+    fn finish(&self) {
+        self.drain();
+    }
+}

@@ -1,0 +1,194 @@
+//! Replaces what only a GPU has: its attributes, shared memory, intrinsics and inline PTX.
+
+use std::collections::HashMap;
+
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::types::FunctionType;
+use inkwell::values::FunctionValue;
+use llvm_sys::LLVMCallConv;
+
+use super::ptx::{self, Assembly};
+use super::text::{Signature, stop};
+use super::{Job, Lowering, Result, SharedVariable, intrinsics};
+use crate::properties::MAX_THREADS;
+use crate::run::{Cause, shared};
+use warplit_llvm::SHARED_SPACE;
+use warplit_llvm::demangle;
+use warplit_llvm::value::{Value, globals};
+
+/// What the driver supplies on a GPU. Ours have the prefix `wl.`.
+const SUPPLIED: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
+
+impl<'c> Lowering<'_, 'c> {
+    pub(super) fn make_portable(&mut self, job: &Job) -> Result {
+        self.module.set_triple(&self.machine.get_triple());
+        self.module.set_data_layout(&self.layout.get_data_layout());
+        self.module.strip_debug_info();
+        let bound = self.module.get_function(job.kernel).and_then(launch_bound);
+        self.shape.max_threads = bound.unwrap_or(MAX_THREADS);
+        self.answer_reflection(job.sm);
+        self.place_shared_variables()?;
+        for function in self.module.get_functions().collect::<Vec<_>>() {
+            if function.count_basic_blocks() > 0 {
+                self.retarget(function, Value::of(function).name() == job.kernel);
+            } else if Value::of(function).is_used() {
+                self.supply(function);
+            }
+        }
+        self.translate_assembly();
+        Ok(())
+    }
+
+    fn retarget(&self, function: FunctionValue<'c>, is_kernel: bool) {
+        let (whole, named) = (AttributeLoc::Function, Attribute::get_named_enum_kind_id);
+        function.set_call_conventions(LLVMCallConv::LLVMCCallConv as u32);
+        for attribute in ["target-cpu", "target-features", "frame-pointer"] {
+            function.remove_string_attribute(whole, attribute);
+        }
+        let stays_apart = !is_kernel
+            && function
+                .get_enum_attribute(whole, named("noinline"))
+                .is_some();
+        // The checks give every function effects that it did not have.
+        for attribute in [
+            "optnone",
+            "noinline",
+            "memory",
+            "willreturn",
+            "speculatable",
+        ] {
+            function.remove_enum_attribute(whole, named(attribute));
+        }
+        let inlining = if stays_apart {
+            "noinline"
+        } else {
+            "alwaysinline"
+        };
+        // An access through null must stay, to be reported.
+        for attribute in [inlining, "null_pointer_is_valid"] {
+            function.add_attribute(
+                whole,
+                self.context.create_enum_attribute(named(attribute), 0),
+            );
+        }
+    }
+
+    /// libdevice asks about the target through calls.
+    fn answer_reflection(&self, sm: u32) {
+        for call in ["__nvvm_reflect", "llvm.nvvm.reflect"]
+            .into_iter()
+            .flat_map(|name| self.calls_of(name))
+        {
+            let question = super::checks::base_of(call.operands()[0]).c_string();
+            let answer = if question.as_deref() == Some("__CUDA_ARCH") {
+                sm * 10
+            } else {
+                0
+            };
+            call.replace_uses(self.int(answer));
+            call.remove();
+        }
+    }
+
+    fn place_shared_variables(&mut self) -> Result {
+        let is_shared =
+            |global: &Value| global.is_variable() && global.address_space() == SHARED_SPACE;
+        let (dynamic, fixed): (Vec<_>, Vec<_>) = globals(self.module)
+            .into_iter()
+            .filter(is_shared)
+            .partition(|variable| variable.global().is_declaration());
+        if fixed.len() > shared::MAX_VARIABLES {
+            return Err(warplit_llvm::Error::Backend(format!(
+                "it has more than {} __shared__ variables",
+                shared::MAX_VARIABLES
+            )));
+        }
+        for &variable in &fixed {
+            let name = variable.name();
+            let name = demangle(name.split('.').next().unwrap_or_default());
+            self.shape.shared.push(SharedVariable {
+                name: name.rsplit("::").next().unwrap_or_default().to_owned(),
+                size: self.object_size(variable).unwrap_or_default() as usize,
+            });
+        }
+        for (index, variable) in fixed.iter().chain(&dynamic).enumerate() {
+            let address = shared::variable_address(index.min(fixed.len()));
+            variable.replace_uses(variable.at_address(address as u64));
+            variable.remove();
+        }
+        Ok(())
+    }
+
+    /// Gives a declared function a definition that this CPU can run, if it needs one.
+    fn supply(&mut self, function: FunctionValue<'c>) {
+        let (declaration, signature) = (Value::of(function), Signature::of(function.get_type()));
+        let name = declaration.name();
+        if SUPPLIED.contains(&name.as_str()) {
+            return declaration.rename(&format!("wl.{name}"));
+        }
+        let construct = format!("the intrinsic '{name}'");
+        let stopping = |call: String| format!("{call}\nunreachable");
+        let body = match name.strip_prefix("llvm.nvvm.") {
+            Some(intrinsic) => match intrinsics::as_ptx(intrinsic, &signature) {
+                Some(text) => {
+                    let assembly = Assembly {
+                        text: &text,
+                        constraints: "",
+                        shown_as: Some(&construct),
+                    };
+                    ptx::translate(&mut self.text, &signature, &assembly)
+                }
+                None => stopping(self.text.refusal(&construct)),
+            },
+            None if name.starts_with("llvm.va_") => {
+                stopping(self.text.refusal("a variadic function"))
+            }
+            None if name.starts_with("__cxa_") || name.ends_with("trap") => {
+                stopping(stop(Cause::Trap, &[]))
+            }
+            None if name.starts_with("llvm.") => return,
+            None => stopping(
+                self.text
+                    .refusal(&format!("the function '{}'", demangle(&name))),
+            ),
+        };
+        declaration.replace_uses(self.define(function.get_type(), &body));
+        declaration.remove();
+    }
+
+    fn translate_assembly(&mut self) {
+        let mut translated = HashMap::new();
+        for call in self.functions().into_iter().flat_map(Value::instructions) {
+            let Some((callee, kind)) = call.callee().zip(call.called_type()) else {
+                continue;
+            };
+            if let Some([text, constraints]) = callee.assembly() {
+                let function = *translated.entry(callee).or_insert_with(|| {
+                    let assembly = Assembly {
+                        text: &text,
+                        constraints: &constraints,
+                        shown_as: None,
+                    };
+                    let body = ptx::translate(&mut self.text, &Signature::of(kind), &assembly);
+                    self.define(kind, &body)
+                });
+                call.set_operand(call.operands().len() - 1, function);
+            }
+        }
+    }
+
+    /// Declares a function, whose definition comes with the text.
+    fn define(&mut self, kind: FunctionType<'c>, body: &str) -> Value<'c> {
+        // LLVM makes the name unique.
+        let function = Value::of(self.module.add_function("wl.ptx", kind, None));
+        self.text
+            .define(&function.name(), &Signature::of(kind), body);
+        function
+    }
+}
+
+fn launch_bound(kernel: FunctionValue) -> Option<u32> {
+    let attribute = kernel.get_string_attribute(AttributeLoc::Function, "nvvm.maxntid")?;
+    let sizes = attribute.get_string_value().to_str().ok()?.split(',');
+    sizes.map(|size| size.parse::<u32>().ok()).product()
+}

@@ -1,0 +1,311 @@
+//! Every allocation that a kernel may touch.
+//!
+//! The address of device memory is in pages that nobody can read, so host code that uses one
+//! crashes, and its bytes lie [`ARENA`] further on. Addresses are not used again until the arena is
+//! exhausted, and allocations have gaps between them, so a stray pointer names its allocation.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+
+use crate::access::Span;
+use crate::pages::{self, PAGE, Pages, Protection};
+use crate::status::{Result, Status, require};
+use warplit_base::records::Place;
+
+const ARENA: usize = 1 << 39;
+/// The room on each side of an allocation, and of one from `malloc` in a kernel.
+const GAP: usize = 1 << 16;
+const HEAP_GAP: usize = 256;
+/// From this size on, an allocation gets large pages.
+const LARGE: usize = 4 << 20;
+/// How many freed allocations are remembered, to name them in a report.
+const REMEMBERED: usize = 1 << 14;
+pub(crate) const DEFAULT_HEAP: usize = 8 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Device,
+    Managed,
+    Pinned,
+    /// From `malloc` in a kernel.
+    Heap,
+    Variable,
+    ManagedVariable,
+    /// The script's own memory, after `cudaHostRegister`.
+    Registered,
+    Literal,
+}
+
+impl Kind {
+    /// Whether host code is kept from touching it.
+    pub(crate) fn is_hidden(self) -> bool {
+        matches!(self, Self::Device | Self::Heap | Self::Variable)
+    }
+
+    fn is_in_arena(self) -> bool {
+        !matches!(self, Self::Registered | Self::Literal)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Allocation {
+    pub(crate) start: usize,
+    pub(crate) size: usize,
+    pub(crate) kind: Kind,
+    /// Such as "allocation made at a.C:3".
+    origin: String,
+    pub(crate) freed: Option<Place>,
+}
+
+impl Allocation {
+    /// From an address to its byte.
+    pub(crate) fn shift(&self) -> usize {
+        if self.kind.is_hidden() { ARENA } else { 0 }
+    }
+
+    fn end(&self) -> usize {
+        self.start + self.size
+    }
+
+    pub(crate) fn range(&self) -> Range<usize> {
+        self.start..self.end()
+    }
+
+    /// Where `address` is, to follow a verb.
+    pub(crate) fn describe(&self, address: usize, size: usize) -> String {
+        let what = format!("the {}-byte {}", self.size, self.origin);
+        match &self.freed {
+            Some(place) => {
+                let offset = address.wrapping_sub(self.start) as isize;
+                format!("at offset {offset} of {what}, after it was freed at {place}")
+            }
+            None => describe_offset(self.range(), address, size, &what),
+        }
+    }
+}
+
+/// Where an access of `size` bytes at `address` lies in `object`, which is `what`.
+pub(crate) fn describe_offset(
+    object: Range<usize>,
+    address: usize,
+    size: usize,
+    what: &str,
+) -> String {
+    let offset = address.wrapping_sub(object.start) as isize;
+    let relation = if offset < 0 {
+        ", before the start"
+    } else if address.saturating_add(size) > object.end {
+        ", past the end"
+    } else {
+        ""
+    };
+    format!("at offset {offset}{relation} of {what}")
+}
+
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// The hidden addresses, and then the bytes.
+    arena: Option<Pages>,
+    /// The offset at which to look for room.
+    cursor: usize,
+    allocations: BTreeMap<usize, Allocation>,
+    freed: VecDeque<usize>,
+    pub(crate) used: usize,
+    pub(crate) heap_used: usize,
+}
+
+pub(crate) fn capacity() -> usize {
+    pages::physical_memory().min(ARENA / 8)
+}
+
+impl Memory {
+    pub(crate) fn allocate(&mut self, size: usize, kind: Kind, origin: String) -> Result<usize> {
+        require(
+            size <= capacity().saturating_sub(self.used),
+            Status::MemoryAllocation,
+        )?;
+        let base = self.arena()?.range().start;
+        let gap = if kind == Kind::Heap { HEAP_GAP } else { GAP };
+        let room = self.find_room(base, (size + 2 * gap).next_multiple_of(gap), gap.min(PAGE))?;
+        let bytes = (room.start + ARENA) / PAGE * PAGE..(room.end + ARENA).next_multiple_of(PAGE);
+        let arena = self.arena()?;
+        arena
+            .protect(bytes.clone(), Protection::Open)
+            .or(Err(Status::MemoryAllocation))?;
+        if size >= LARGE {
+            arena.prefer_large(bytes);
+        }
+        let start = room.start + gap + if kind.is_hidden() { 0 } else { ARENA };
+        self.used += size;
+        self.heap_used += if kind == Kind::Heap { size } else { 0 };
+        self.add(start, size, kind, origin);
+        Ok(start)
+    }
+
+    fn arena(&mut self) -> Result<&Pages> {
+        if self.arena.is_none() {
+            self.arena = Pages::reserve(2 * ARENA, Protection::Closed);
+        }
+        self.arena.as_ref().ok_or(Status::MemoryAllocation)
+    }
+
+    fn is_in_arena(&self, address: usize) -> bool {
+        let arena = self.arena.as_ref();
+        arena.is_some_and(|arena| arena.range().contains(&address))
+    }
+
+    /// Hidden addresses that no live allocation has, in either half.
+    fn find_room(&mut self, base: usize, size: usize, alignment: usize) -> Result<Range<usize>> {
+        let mut wrapped = false;
+        loop {
+            self.cursor = self.cursor.next_multiple_of(alignment);
+            if self.cursor + size > ARENA {
+                require(!wrapped, Status::MemoryAllocation)?;
+                wrapped = true;
+                self.cursor = 0;
+                self.freed
+                    .drain(..)
+                    .for_each(|start| _ = self.allocations.remove(&start));
+            }
+            let room = base + self.cursor..base + self.cursor + size;
+            let clash = [0, ARENA].into_iter().filter_map(|half| {
+                Some(self.overlapping(room.start + half..room.end + half)?.end() - half)
+            });
+            let Some(end) = clash.max() else {
+                self.cursor += size;
+                return Ok(room);
+            };
+            self.cursor = end - base + GAP;
+        }
+    }
+
+    /// The last live allocation that has any of `range`.
+    pub(crate) fn overlapping(&self, range: Range<usize>) -> Option<&Allocation> {
+        let before = self
+            .allocations
+            .range(..range.end)
+            .rev()
+            .map(|(_, allocation)| allocation);
+        let mut touching = before.take_while(|allocation| allocation.end() > range.start);
+        touching.find(|allocation| allocation.freed.is_none())
+    }
+
+    /// Makes memory known that lies elsewhere.
+    pub(crate) fn add(&mut self, start: usize, size: usize, kind: Kind, origin: String) {
+        let allocation = Allocation {
+            start,
+            size,
+            kind,
+            origin,
+            freed: None,
+        };
+        self.allocations.insert(start, allocation);
+    }
+
+    /// Frees the live allocation of one of `kinds` that begins at `start`.
+    pub(crate) fn free(&mut self, start: usize, kinds: &[Kind], place: &Place) -> Result {
+        let allocation = self.allocations.get_mut(&start);
+        let allocation =
+            allocation.filter(|found| found.freed.is_none() && kinds.contains(&found.kind));
+        let allocation = allocation.ok_or(Status::InvalidValue)?;
+        allocation.freed = Some(place.clone());
+        let (size, kind, shift) = (allocation.size, allocation.kind, allocation.shift());
+        if !kind.is_in_arena() {
+            self.allocations.remove(&start);
+            return Ok(());
+        }
+        self.used -= size;
+        self.heap_used -= if kind == Kind::Heap { size } else { 0 };
+        // Only allocations on the heap share a page.
+        let is_taken = |page| self.overlapping(page..page + PAGE).is_some();
+        let (mut first, mut end) = (start / PAGE * PAGE, (start + size).next_multiple_of(PAGE));
+        first += if is_taken(first) { PAGE } else { 0 };
+        end -= if is_taken(end - PAGE) { PAGE } else { 0 };
+        if let Some(arena) = self.arena.as_ref().filter(|_| first < end) {
+            arena.discard(first + shift..end + shift);
+            if !kind.is_hidden() {
+                // If it fails, only a use by host code goes unnoticed.
+                let _ = arena.protect(first..end, Protection::Closed);
+            }
+        }
+        self.freed.push_back(start);
+        if self.freed.len() > REMEMBERED {
+            self.freed
+                .pop_front()
+                .and_then(|oldest| self.allocations.remove(&oldest));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn free_all(&mut self, kinds: &[Kind], place: &Place) {
+        for start in self.allocations.keys().copied().collect::<Vec<_>>() {
+            let _ = self.free(start, kinds, place);
+        }
+    }
+
+    /// The allocation, live or freed, that `address` is in or strayed from.
+    pub(crate) fn near(&self, address: usize) -> Option<&Allocation> {
+        let below = self.allocations.range(..=address).next_back();
+        let above = self.allocations.range(address..).next();
+        let distance = |allocation: &&Allocation| {
+            allocation
+                .start
+                .saturating_sub(address)
+                .max(address.saturating_sub(allocation.end()))
+        };
+        let reach = |allocation: &Allocation| {
+            if allocation.kind.is_in_arena() {
+                GAP + allocation.size
+            } else {
+                0
+            }
+        };
+        let in_arena = self.is_in_arena(address);
+        let candidates = below
+            .into_iter()
+            .chain(above)
+            .map(|(_, allocation)| allocation);
+        let candidates = candidates.filter(|found| found.kind.is_in_arena() == in_arena);
+        candidates
+            .min_by_key(distance)
+            .filter(|found| distance(found) <= reach(found))
+    }
+
+    /// The live allocation that holds `address`.
+    pub(crate) fn holding(&self, address: usize) -> Option<&Allocation> {
+        self.overlapping(address..address.checked_add(1)?)
+    }
+
+    /// The bytes of a range that a runtime call was given, which may be ordinary host memory.
+    pub(crate) fn bytes(&self, address: usize, size: usize) -> Result<Span> {
+        let end = address.checked_add(size).ok_or(Status::InvalidValue)?;
+        let (is_valid, shift) = match self.holding(address) {
+            Some(found) => (end <= found.end(), found.shift()),
+            None => (address != 0 && !self.is_in_arena(address), 0),
+        };
+        require(is_valid, Status::InvalidValue)?;
+        #[allow(unsafe_code)]
+        // SAFETY: it is within an allocation of ours, or is host memory that the script vouches for.
+        Ok(unsafe { Span::new(address + shift, size) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_are_used_again_only_around_live_allocations() {
+        let (mut memory, place) = (Memory::default(), Place::line_of("a.C", 1));
+        let kept = memory.allocate(100, Kind::Managed, String::new()).unwrap();
+        let freed = memory.allocate(100, Kind::Device, String::new()).unwrap();
+        memory.bytes(kept, 4).unwrap().write(0, 7u32);
+        memory.free(freed, &[Kind::Device], &place).unwrap();
+        assert_eq!(memory.bytes(freed, 4), Err(Status::InvalidValue));
+        memory.cursor = ARENA - PAGE;
+        let again = memory.allocate(100, Kind::Device, String::new()).unwrap();
+        memory.bytes(again, 100).unwrap().fill(1);
+        assert!(again < freed + GAP);
+        assert_eq!(memory.bytes(kept, 4).unwrap().read::<u32>(0), 7);
+    }
+}

@@ -1,0 +1,104 @@
+//! What the emulated device says about itself: the limits of the architecture compiled for.
+
+use crate::access::Pointer;
+use crate::memory;
+use crate::status::Result;
+use warplit_base::target::Target;
+
+pub(crate) const WARP_SIZE: u32 = 32;
+pub(crate) const MULTIPROCESSORS: u32 = 16;
+pub(crate) const THREADS_PER_MULTIPROCESSOR: u32 = 2048;
+pub(crate) const BLOCKS_PER_MULTIPROCESSOR: u32 = 32;
+/// How many threads can be relied on to make progress together.
+pub(crate) const RESIDENT_THREADS: u64 = (MULTIPROCESSORS * THREADS_PER_MULTIPROCESSOR) as u64;
+pub(crate) const MAX_THREADS: u32 = 1024;
+pub(crate) const LARGEST_BLOCK: [u32; 3] = [1024, 1024, 64];
+pub(crate) const LARGEST_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+pub(crate) const DEFAULT_SHARED: usize = 48 << 10;
+const NAME: &str = "warplit CPU emulation";
+
+/// What a block may have after `cudaFuncSetAttribute`.
+pub(crate) fn max_shared(sm: u32) -> usize {
+    let kibibytes = match sm {
+        ..70 => 48,
+        70 | 72 => 96,
+        75 => 64,
+        80 | 87 => 163,
+        90..120 => 227,
+        _ => 99,
+    };
+    kibibytes << 10
+}
+
+/// In `cudaDeviceProp`, whose first field is the name.
+const TOTAL_MEMORY_OFFSET: usize = 288;
+/// The size of `cudaDeviceProp` in CUDA 12 and in CUDA 13.
+const SIZES: [usize; 2] = [1032, 1008];
+/// The offset of a field that this version lacks.
+const ABSENT: usize = 0;
+/// The highest `cudaDeviceAttr` of CUDA 13.0.
+const LAST_ATTRIBUTE: i32 = 147;
+
+/// Each row has a `cudaDeviceAttr`, its value, and its offsets in the `cudaDeviceProp` of CUDA 12
+/// and of CUDA 13. All other properties are zero.
+fn table(sm: u32) -> Vec<(i32, u32, [usize; 2])> {
+    let ([x, y, z], [width, height, depth]) = (LARGEST_BLOCK, LARGEST_GRID);
+    let max_shared = max_shared(sm) as u32;
+    vec![
+        (1, MAX_THREADS, [320, 320]),                 // maxThreadsPerBlock
+        (2, x, [324, 324]),                           // maxThreadsDim[0]
+        (3, y, [328, 328]),                           // maxThreadsDim[1]
+        (4, z, [332, 332]),                           // maxThreadsDim[2]
+        (5, width, [336, 336]),                       // maxGridSize[0]
+        (6, height, [340, 340]),                      // maxGridSize[1]
+        (7, depth, [344, 344]),                       // maxGridSize[2]
+        (8, DEFAULT_SHARED as u32, [296, 296]),       // sharedMemPerBlock
+        (9, 64 << 10, [352, 352]),                    // totalConstMem
+        (10, WARP_SIZE, [308, 308]),                  // warpSize
+        (11, i32::MAX as u32, [312, 312]),            // memPitch
+        (12, 65536, [304, 304]),                      // regsPerBlock
+        (13, 1_000_000, [348, ABSENT]),               // clockRate
+        (14, 512, [368, 368]),                        // textureAlignment
+        (16, MULTIPROCESSORS, [388, 384]),            // multiProcessorCount
+        (19, 1, [400, 392]),                          // canMapHostMemory
+        (36, 1_000_000, [608, ABSENT]),               // memoryClockRate
+        (37, 128, [612, 592]),                        // memoryBusWidth
+        (38, 4 << 20, [616, 596]),                    // l2CacheSize
+        (39, THREADS_PER_MULTIPROCESSOR, [624, 604]), // maxThreadsPerMultiProcessor
+        (41, 1, [604, 588]),                          // unifiedAddressing
+        (75, sm / 10, [360, 360]),                    // major
+        (76, sm % 10, [364, 364]),                    // minor
+        (81, max_shared, [640, 624]),                 // sharedMemPerMultiprocessor
+        (82, 65536, [648, 632]),                      // regsPerMultiprocessor
+        (83, 1, [652, 636]),                          // managedMemory
+        (89, 1, [676, 656]),                          // concurrentManagedAccess
+        (91, 1, [684, 664]),                          // canUseHostPointerForRegisteredMem
+        (95, 1, [688, 668]),                          // cooperativeLaunch
+        (97, max_shared, [696, 672]),                 // sharedMemPerBlockOptin
+        (99, 1, [728, 704]),                          // hostRegisterSupported
+        (106, BLOCKS_PER_MULTIPROCESSOR, [712, 688]), // maxBlocksPerMultiProcessor
+        (115, 1, [744, 720]),                         // memoryPoolsSupported
+    ]
+}
+
+/// `None` if `number` is no attribute.
+pub(crate) fn attribute(sm: u32, number: i32) -> Option<u32> {
+    let row = table(sm).into_iter().find(|&(own, ..)| own == number);
+    let value = row.map_or(0, |(_, value, _)| value);
+    (1..=LAST_ATTRIBUTE).contains(&number).then_some(value)
+}
+
+/// Fills a `cudaDeviceProp`, as the target's toolkit lays it out.
+pub(crate) fn write(result: Pointer, target: &Target) -> Result {
+    let layout = usize::from(target.toolkit.version().0 >= 13);
+    let properties = result.span(SIZES[layout])?;
+    properties.fill(0);
+    properties.write_bytes(0, NAME.as_bytes());
+    properties.write(TOTAL_MEMORY_OFFSET, memory::capacity());
+    for (_, value, offsets) in table(target.sm) {
+        if offsets[layout] != ABSENT {
+            properties.write(offsets[layout], value);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,199 @@
+//! Why a kernel stopped, in words.
+
+use std::ops::Range;
+
+use super::fiber::Thread;
+use super::shared;
+use crate::geometry::Dim3;
+use crate::memory::describe_offset;
+use crate::status::Status;
+use crate::unpoisoned;
+
+/// Among the details of an access, where its object must be looked up. `lower/checks.ll` has it as -1.
+pub(super) const UNKNOWN_LENGTH: usize = usize::MAX;
+
+/// An access has the details: base pointer, address, size, and the object's length.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u32)]
+pub(crate) enum Cause {
+    Read,
+    Write,
+    Trap,
+    Unreachable,
+    /// With its number.
+    Refusal,
+    /// With the expression, the file, the line and the function.
+    Assertion,
+    StackOverflow,
+    /// With the pointer.
+    BadFree,
+}
+
+pub(crate) struct Fault {
+    pub(crate) status: Status,
+    pub(crate) detail: String,
+    /// What a GPU's driver would print on standard error.
+    pub(crate) complaint: String,
+}
+
+/// The thread's index, and its block's.
+fn position(thread: &Thread) -> [Dim3; 2] {
+    let registers = thread.registers.get();
+    let [tid, ctaid] = [0, 6];
+    [tid, ctaid].map(|at| Dim3(registers[at], registers[at + 1], registers[at + 2]))
+}
+
+impl Fault {
+    fn new(status: Status, detail: String) -> Self {
+        Self {
+            status,
+            detail,
+            complaint: String::new(),
+        }
+    }
+
+    fn of(thread: &Thread, status: Status, did: &str) -> Self {
+        let [thread, block] = position(thread);
+        Self::new(status, format!("thread {thread} of block {block} {did}"))
+    }
+
+    pub(super) fn out_of_memory() -> Self {
+        Self::new(
+            Status::LaunchFailure,
+            "there is no memory for the stacks of its threads".into(),
+        )
+    }
+
+    pub(super) fn stuck(thread: &Thread, does: &str) -> Self {
+        Self::of(thread, Status::LaunchFailure, does)
+    }
+
+    pub(super) fn stopped(thread: &Thread, cause: Cause, details: [usize; 4]) -> Self {
+        let (status, did) = match cause {
+            Cause::Read => access(thread, "read", details),
+            Cause::Write => access(thread, "wrote", details),
+            Cause::Assertion => return assertion(thread, details),
+            Cause::Refusal => {
+                let construct = &thread.block.launch.kernel.shape.refusals[details[0]];
+                return Self::new(Status::NotSupported, construct.clone());
+            }
+            Cause::Trap => (Status::LaunchFailure, "executed a trap".into()),
+            Cause::Unreachable => (
+                Status::LaunchFailure,
+                "reached code that has undefined behaviour".into(),
+            ),
+            Cause::StackOverflow => (Status::IllegalAddress, "overflowed its stack".into()),
+            Cause::BadFree => {
+                let place = locate(thread, details[0], details[0], 0).words;
+                (
+                    Status::LaunchFailure,
+                    format!("called free on a pointer that malloc does not own: {place}"),
+                )
+            }
+        };
+        Self::of(thread, status, &did)
+    }
+}
+
+/// Where an access is, in words.
+struct Location {
+    words: String,
+    /// Whether all of it is in the live object that its pointer came from.
+    inside: bool,
+}
+
+impl Location {
+    fn in_object(object: Range<usize>, what: &str, address: usize, size: usize) -> Self {
+        Self {
+            inside: covers(&object, address, size),
+            words: describe_offset(object, address, size, what),
+        }
+    }
+}
+
+fn covers(object: &Range<usize>, address: usize, size: usize) -> bool {
+    address >= object.start && address.saturating_add(size) <= object.end
+}
+
+fn access(
+    thread: &Thread,
+    verb: &str,
+    [base, address, size, length]: [usize; 4],
+) -> (Status, String) {
+    let Location { words, inside } = if length == UNKNOWN_LENGTH {
+        locate(thread, base, address, size)
+    } else {
+        let what = match thread.stack.contains(&base) {
+            true => format!("a {length}-byte local variable"),
+            false => format!("a {length}-byte constant"),
+        };
+        Location::in_object(base..base + length, &what, address, size)
+    };
+    // Nothing else can be wrong with an access that is inside its object.
+    let status = match inside {
+        true => Status::MisalignedAddress,
+        false => Status::IllegalAddress,
+    };
+    let plural = if size == 1 { "" } else { "s" };
+    (status, format!("{verb} {size} byte{plural} {words}"))
+}
+
+/// For an access through a pointer that was computed from `base`.
+fn locate(thread: &Thread, base: usize, address: usize, size: usize) -> Location {
+    let (block, launch) = (&thread.block, &thread.block.launch);
+    if let Some(slot) = shared::slot_of(base)
+        && let Some(extent) = block.shared.get(slot)
+    {
+        let what = match launch.kernel.shape.shared.get(slot.wrapping_sub(1)) {
+            None if slot == 0 => "the reserved shared memory".into(),
+            Some(variable) => format!(
+                "the {}-byte __shared__ variable '{}'",
+                extent.size, variable.name
+            ),
+            None => format!("the {} bytes of dynamic shared memory", extent.size),
+        };
+        return Location::in_object(
+            extent.start..extent.start + extent.size,
+            &what,
+            address,
+            size,
+        );
+    }
+    if block.stacks.contains(&base) {
+        return Location {
+            words: format!("at {address:#x}, through a pointer to a local variable"),
+            inside: thread.stack.contains(&address),
+        };
+    }
+    if let Some(found) = unpoisoned(launch.memory.read()).near(base) {
+        return Location {
+            words: found.describe(address, size),
+            inside: found.freed.is_none() && covers(&found.range(), address, size),
+        };
+    }
+    let words = match base {
+        0 => format!("at {address:#x}, through a null pointer"),
+        _ => format!("at {address:#x}, which is in no allocation; it may be host memory"),
+    };
+    Location {
+        words,
+        inside: false,
+    }
+}
+
+fn assertion(thread: &Thread, [expression, file, line, function]: [usize; 4]) -> Fault {
+    let text =
+        |address| String::from_utf8_lossy(&thread.string(address).unwrap_or_default()).into_owned();
+    let [expression, file, function] = [expression, file, function].map(text);
+    let [own, block] = position(thread).map(|Dim3(x, y, z)| format!("[{x},{y},{z}]"));
+    Fault {
+        complaint: format!(
+            "{file}:{line}: {function}: block: {block}, thread: {own} Assertion `{expression}` failed.\n"
+        ),
+        ..Fault::of(
+            thread,
+            Status::Assert,
+            &format!("failed the assertion '{expression}' at {file}:{line}"),
+        )
+    }
+}

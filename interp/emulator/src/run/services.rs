@@ -1,0 +1,234 @@
+//! The functions that a lowered kernel calls, as `lower/services.ll` declares them.
+
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use super::block::{Arrival, Request};
+use super::fiber::Thread;
+use super::surroundings::{Extent, SERVICE_STACK};
+use super::warp::{Collective, OPERATIONS};
+use super::{Cause, Registers, bits, printf, shared, video};
+use crate::access::Span;
+use crate::memory::Kind;
+use crate::unpoisoned;
+
+/// A thread that repeats an atomic operation gives way once in this many times.
+const POLLS_PER_PAUSE: u32 = 16;
+const LONGEST_SLEEP: u32 = 1_000_000;
+
+pub(crate) fn all() -> [(&'static str, *const ()); 22] {
+    [
+        ("wl.registers", registers as _),
+        ("wl.bits", bits::compute as _),
+        ("wl.video", video::compute as _),
+        ("wl.space", space as _),
+        ("wl.stop", stop as _),
+        ("wl.check_stack", check_stack as _),
+        ("wl.pass", pass as _),
+        ("wl.extent", extent as _),
+        ("wl.extent_now", extent as _),
+        ("wl.shift", shift as _),
+        ("wl.barrier", barrier as _),
+        ("wl.warp", warp as _),
+        ("wl.clock", clock as _),
+        ("wl.pause", pause as _),
+        ("wl.give_way", pause as _),
+        ("wl.poll", poll as _),
+        ("wl.sleep", sleep as _),
+        ("wl.exit", exit as _),
+        ("wl.vprintf", printf::vprintf as _),
+        ("wl.malloc", malloc as _),
+        ("wl.free", free as _),
+        ("wl.__assertfail", assert_fail as _),
+    ]
+}
+
+impl Thread {
+    /// The object that `address` is in or strayed from; empty if there is none.
+    fn extent(&self, address: usize) -> Extent {
+        let block = &self.block;
+        if let Some(&extent) = shared::slot_of(address).and_then(|slot| block.shared.get(slot)) {
+            return extent;
+        }
+        for known in &block.recent {
+            let known = known.get();
+            if address.wrapping_sub(known.start) < known.size {
+                return known;
+            }
+        }
+        if self.stack.contains(&address) {
+            return Extent {
+                start: self.stack.start,
+                size: self.stack.len(),
+                shift: 0,
+            };
+        }
+        let memory = unpoisoned(block.launch.memory.read());
+        let Some(found) = memory.near(address).filter(|found| found.freed.is_none()) else {
+            return Extent::default();
+        };
+        let extent = Extent {
+            start: found.start,
+            size: found.size,
+            shift: found.shift(),
+        };
+        // A kernel can free what is on the heap.
+        if found.kind != Kind::Heap {
+            block
+                .recent
+                .iter()
+                .fold(extent, |newer, slot| slot.replace(newer));
+        }
+        extent
+    }
+
+    /// The bytes from `address` to the end of its object.
+    pub(super) fn rest(&self, address: usize) -> Option<Span> {
+        let extent = self.extent(address);
+        let left = extent
+            .size
+            .checked_sub(address.checked_sub(extent.start)?)?;
+        // SAFETY: an extent is a live object.
+        #[allow(unsafe_code)]
+        Some(unsafe { Span::new(address.wrapping_add(extent.shift), left) })
+    }
+
+    /// The C string at `address`, which ends with its object at the latest.
+    pub(super) fn string(&self, address: usize) -> Option<Vec<u8>> {
+        let rest = self.rest(address).filter(|rest| rest.size() > 0)?;
+        Some(
+            (0..rest.size())
+                .map(|index| rest.read(index))
+                .take_while(|&byte| byte != 0)
+                .collect(),
+        )
+    }
+}
+
+extern "C" fn registers() -> *mut Registers {
+    Thread::running().registers.as_ptr()
+}
+
+#[repr(C)]
+struct StartAndSize(usize, usize);
+
+extern "C" fn extent(address: usize) -> StartAndSize {
+    let extent = Thread::running().extent(address);
+    StartAndSize(extent.start, extent.size)
+}
+
+extern "C" fn shift(address: usize) -> usize {
+    Thread::running().extent(address).shift
+}
+
+/// 0 for global memory, 1 for shared and 2 for local.
+extern "C" fn space(address: usize) -> u32 {
+    match shared::slot_of(address) {
+        Some(_) => 1,
+        None => 2 * u32::from(Thread::running().stack.contains(&address)),
+    }
+}
+
+pub(super) extern "C" fn stop(cause: Cause, a: usize, b: usize, c: usize, d: usize) {
+    Thread::running().ask(Request::Stop(cause, [a, b, c, d]));
+}
+
+extern "C" fn assert_fail(expression: usize, file: usize, line: u32, function: usize) {
+    stop(Cause::Assertion, expression, file, line as usize, function);
+}
+
+extern "C" fn check_stack() {
+    let thread = Thread::running();
+    let here = &raw const thread as usize;
+    if here < thread.stack.start + SERVICE_STACK + thread.block.launch.kernel.shape.stack_size {
+        stop(Cause::StackOverflow, 0, 0, 0, 0);
+    }
+}
+
+extern "C" fn pass(barriers: u64) {
+    Thread::running()
+        .block
+        .passed
+        .update(|passed| passed | barriers);
+}
+
+extern "C" fn barrier(site: u32, barrier: u32, count: u32, vote: u32, waits: u32) -> u64 {
+    let arrival = Arrival {
+        site,
+        barrier,
+        count,
+        vote: vote != 0,
+        waits: waits != 0,
+    };
+    Thread::running().ask(Request::Barrier(arrival))
+}
+
+extern "C" fn warp(
+    site: u32,
+    operation: u32,
+    mask: u32,
+    value: u64,
+    lane: u32,
+    bounds: u32,
+) -> u64 {
+    let operation = OPERATIONS[operation as usize].0;
+    Thread::running().ask(Request::Warp(Collective {
+        site,
+        operation,
+        mask,
+        value,
+        lane,
+        bounds,
+    }))
+}
+
+extern "C" fn pause() {
+    Thread::running().ask(Request::Pause);
+}
+
+extern "C" fn poll() {
+    let polls = &Thread::running().polls;
+    polls.update(|count| (count + 1) % POLLS_PER_PAUSE);
+    if polls.get() == 0 {
+        pause();
+    }
+}
+
+/// In nanoseconds, which are also the cycles.
+extern "C" fn clock() -> u64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    pause();
+    START.elapsed().as_nanos() as u64
+}
+
+extern "C" fn sleep(nanoseconds: u32) {
+    let end = clock() + u64::from(nanoseconds.min(LONGEST_SLEEP));
+    while clock() < end {}
+}
+
+extern "C" fn exit() {
+    Thread::running().ask(Request::Exit);
+}
+
+extern "C" fn malloc(size: usize) -> usize {
+    let launch = &Thread::running().block.launch;
+    let mut memory = unpoisoned(launch.memory.write());
+    if size > launch.heap_limit.saturating_sub(memory.heap_used) {
+        return 0;
+    }
+    let origin = format!("allocation made by the kernel launched at {}", launch.place);
+    memory
+        .allocate(size.max(1), Kind::Heap, origin)
+        .unwrap_or(0)
+}
+
+extern "C" fn free(address: usize) {
+    let launch = &Thread::running().block.launch;
+    let freed = address == 0
+        || unpoisoned(launch.memory.write())
+            .free(address, &[Kind::Heap], &launch.place)
+            .is_ok();
+    if !freed {
+        stop(Cause::BadFree, address, 0, 0, 0);
+    }
+}

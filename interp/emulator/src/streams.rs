@@ -1,0 +1,205 @@
+//! Streams and events.
+//!
+//! Work is done when it is given, by the thread that gives it. The exception is work that may be
+//! waiting for the host or for another stream. That gets a thread of its own, and if it is not done
+//! soon the script goes on, and what must follow it is queued.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use crate::status::{Result, Status, require};
+use crate::work::Work;
+use crate::{Cpu, unpoisoned};
+
+/// The default streams are null and `cudaStreamLegacy`, which are one, and `cudaStreamPerThread`.
+pub(crate) const LEGACY: usize = 1;
+const PER_THREAD: usize = 2;
+pub(crate) const NON_BLOCKING: u32 = 1;
+/// How long the script waits for work on another thread, before it goes on beside it.
+const PATIENCE: Duration = Duration::from_millis(20);
+/// With this much work queued, the script waits, as it does for a GPU whose queue is full.
+const MAX_QUEUED: usize = 256;
+
+/// A number that stands for a stream, an event, a graph or a node, and is never used again.
+pub(crate) fn fresh_handle() -> usize {
+    static NEXT: AtomicUsize = AtomicUsize::new(0x100);
+    NEXT.fetch_add(0x10, Ordering::Relaxed)
+}
+
+/// Tells when some work on another thread is done.
+#[derive(Clone, Default)]
+pub(crate) struct Ticket {
+    done: Arc<Mutex<bool>>,
+    changed: Arc<Condvar>,
+}
+
+impl Ticket {
+    pub(crate) fn is_done(&self) -> bool {
+        *unpoisoned(self.done.lock())
+    }
+
+    fn wait_for(&self, time: Duration) {
+        let done = unpoisoned(self.done.lock());
+        drop(self.changed.wait_timeout_while(done, time, |done| !*done));
+    }
+
+    pub(crate) fn wait(&self) {
+        self.wait_for(Duration::MAX);
+    }
+
+    fn finish(&self) {
+        *unpoisoned(self.done.lock()) = true;
+        self.changed.notify_all();
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Stream {
+    pub(crate) flags: u32,
+    pub(crate) priority: i32,
+    /// The graph that its work goes into.
+    pub(crate) capture: Option<usize>,
+    /// What its next work must wait for.
+    pub(crate) pending: Vec<Ticket>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Event {
+    pub(crate) flags: u32,
+    /// If it was recorded: when its stream got there.
+    pub(crate) time: Option<Arc<OnceLock<Instant>>>,
+    /// The graph that was being captured where it was last recorded.
+    pub(crate) capture: Option<usize>,
+    pub(crate) pending: Vec<Ticket>,
+}
+
+#[derive(Default)]
+pub(crate) struct Streams {
+    pub(crate) streams: HashMap<usize, Stream>,
+    pub(crate) events: HashMap<usize, Event>,
+    /// Of all streams, destroyed ones too.
+    pending: Vec<Ticket>,
+}
+
+impl Streams {
+    pub(crate) fn stream(&mut self, handle: usize) -> Result<&mut Stream> {
+        if handle <= PER_THREAD {
+            return Ok(self.streams.entry(handle.max(LEGACY)).or_default());
+        }
+        self.streams
+            .get_mut(&handle)
+            .ok_or(Status::InvalidResourceHandle)
+    }
+
+    pub(crate) fn destroy_stream(&mut self, handle: usize) -> Result {
+        let existed = handle > PER_THREAD && self.streams.remove(&handle).is_some();
+        require(existed, Status::InvalidResourceHandle)
+    }
+
+    /// Takes every stream and event out of the capture of `graph`.
+    pub(crate) fn end_capture(&mut self, graph: usize) {
+        let streams = self.streams.values_mut().map(|stream| &mut stream.capture);
+        let events = self.events.values_mut().map(|event| &mut event.capture);
+        for capture in streams.chain(events) {
+            capture.take_if(|own| *own == graph);
+        }
+    }
+
+    pub(crate) fn event(&mut self, handle: usize) -> Result<&mut Event> {
+        self.events
+            .get_mut(&handle)
+            .ok_or(Status::InvalidResourceHandle)
+    }
+
+    /// What is unfinished in a stream, and in those that the legacy stream ties it to.
+    pub(crate) fn unfinished(&mut self, handle: usize) -> Result<Vec<Ticket>> {
+        let blocks = self.stream(handle)?.flags & NON_BLOCKING == 0;
+        let handle = handle.max(LEGACY);
+        self.pending.retain(|ticket| !ticket.is_done());
+        let tied = self.streams.iter().filter(|&(&other, stream)| {
+            other == handle
+                || (other == LEGACY && blocks)
+                || (handle == LEGACY && stream.flags & NON_BLOCKING == 0)
+        });
+        let tickets = tied.flat_map(|(_, stream)| &stream.pending);
+        Ok(tickets
+            .filter(|ticket| !ticket.is_done())
+            .cloned()
+            .collect())
+    }
+}
+
+/// What a call waits for.
+#[derive(Clone, Copy)]
+pub(crate) enum Until {
+    AllDone,
+    StreamDone(usize),
+}
+
+impl Cpu {
+    pub(crate) fn submit(&self, stream: usize, work: Work) -> Result {
+        let place = self.place();
+        let mut state = self.state();
+        if let Some(graph) = state.streams.stream(stream)?.capture {
+            return state.graphs.capture(graph, work);
+        }
+        let earlier = state.streams.unfinished(stream)?;
+        let is_full = state.streams.pending.len() >= MAX_QUEUED;
+        if is_full || self.uses_pageable_memory(&work) || (earlier.is_empty() && !work.may_wait()) {
+            drop(state);
+            earlier.iter().for_each(Ticket::wait);
+            return self.perform(&work, &place);
+        }
+        let cpu = Self::active().ok_or(Status::InvalidDevice)?;
+        let ticket = Ticket::default();
+        let (own, starts_now) = (ticket.clone(), earlier.is_empty());
+        let background = move || {
+            earlier.iter().for_each(Ticket::wait);
+            // It was checked when it was given, and a kernel reports its own failure.
+            let _ = cpu.perform(&work, &place);
+            own.finish();
+        };
+        std::thread::Builder::new()
+            .spawn(background)
+            .or(Err(Status::MemoryAllocation))?;
+        state.streams.stream(stream)?.pending = vec![ticket.clone()];
+        state.streams.pending.push(ticket.clone());
+        drop(state);
+        if starts_now {
+            ticket.wait_for(PATIENCE);
+        }
+        Ok(())
+    }
+
+    /// What `until` has to wait for. To ask spoils a capture.
+    pub(crate) fn unfinished(&self, until: Until) -> Result<Vec<Ticket>> {
+        let state = &mut *self.state();
+        let streams = &mut state.streams;
+        let (capture, tickets) = match until {
+            Until::AllDone => (
+                streams.streams.values().find_map(|stream| stream.capture),
+                streams.pending.clone(),
+            ),
+            Until::StreamDone(stream) => {
+                (streams.stream(stream)?.capture, streams.unfinished(stream)?)
+            }
+        };
+        capture.map_or(Ok(()), |graph| state.graphs.invalidate(graph))?;
+        Ok(tickets)
+    }
+
+    pub(crate) fn wait(&self, until: Until) -> Result {
+        self.unfinished(until)?.iter().for_each(Ticket::wait);
+        self.deliver()
+    }
+
+    /// Waits for everything, whether or not a capture was left open.
+    pub(crate) fn drain(&self) {
+        let pending = self.state().streams.pending.clone();
+        pending.iter().for_each(Ticket::wait);
+        // The fault is reported, and nobody is left to take its code.
+        let _ = self.deliver();
+    }
+}

@@ -1,4 +1,0 @@
-//! Takes the place of the crate through which cust's build links to the NVIDIA driver.
-
-/// Links nothing: `device/gpu/driver.rs` opens the driver when it is first needed.
-pub fn include_cuda() {}

@@ -1,0 +1,174 @@
+//! The runtime's functions that a script reaches through us.
+#![allow(unsafe_code, non_snake_case)]
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::GpuDevice;
+use crate::leftovers::Resource::{self, Event, HostMemory, Memory, Stream};
+use warplit_host::guard::shielded;
+
+const PER_THREAD_STREAM: usize = 2;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Dim3(u32, u32, u32);
+
+/// `cudaKernelNodeParams`, whose first word is the kernel.
+type NodeParameters = [usize; 7];
+/// `cudaLaunchConfig_t`, whose fifth word is the stream.
+type LaunchConfig = [usize; 5];
+
+fn with_gpu<T: Default>(work: impl FnOnce(&GpuDevice) -> T) -> T {
+    shielded(|| {
+        GpuDevice::active()
+            .map(|gpu| work(&gpu))
+            .unwrap_or_default()
+    })
+}
+
+fn kernel(host_stub: usize) -> usize {
+    with_gpu(|gpu| gpu.kernel(host_stub))
+}
+
+fn variable(host_stub: usize) -> usize {
+    with_gpu(|gpu| gpu.variable(host_stub))
+}
+
+fn launched(status: i32, function: &str, host_stub: usize, stream: usize) -> i32 {
+    let stream = if stream == 0 && function.ends_with("_ptsz") {
+        PER_THREAD_STREAM
+    } else {
+        stream
+    };
+    if status == 0 {
+        with_gpu(|gpu| gpu.launched(host_stub, stream));
+    }
+    status
+}
+
+fn waited(status: i32) -> i32 {
+    if status != 0 {
+        with_gpu(|gpu| gpu.waited(status));
+    }
+    status
+}
+
+fn created(kind: Resource, handle: *mut usize, status: i32) -> i32 {
+    if status == 0 {
+        // SAFETY: the runtime has just written a handle there.
+        let handle = unsafe { handle.read() };
+        with_gpu(|gpu| gpu.lock().1.leftovers.created(kind, handle));
+    }
+    status
+}
+
+fn destroying(kind: Resource, handle: usize) -> usize {
+    with_gpu(|gpu| gpu.lock().1.leftovers.destroyed(kind, handle));
+    handle
+}
+
+fn with_node(
+    parameters: Option<&NodeParameters>,
+    call: impl FnOnce(Option<&NodeParameters>) -> i32,
+) -> i32 {
+    let mut copy = parameters.copied();
+    copy.iter_mut().for_each(|node| node[0] = kernel(node[0]));
+    call(copy.as_ref())
+}
+
+/// Each rule gives some functions' names, their parameters, and a body in which `$real` is the
+/// runtime's function and `$called` its name. A parameter with no type is one word.
+macro_rules! shims {
+    ($real:ident, $called:ident; $([$($name:ident),+] $parameters:tt => $body:expr;)*) => {
+        /// The shim for the runtime's function `name`, which is at `real`.
+        pub(crate) fn find(name: &str, real: usize) -> Option<usize> {
+            $($(
+                if name == stringify!($name) {
+                    static REAL: AtomicUsize = AtomicUsize::new(0);
+                    shims!(@define $real, $called, REAL, $name, $parameters, $body);
+                    REAL.store(real, Ordering::Relaxed);
+                    return Some($name as *const () as usize);
+                }
+            )+)*
+            None
+        }
+    };
+    (@define $real:ident, $called:ident, $cell:ident, $name:ident, ($($parameter:ident $(: $kind:ty)?),*), $body:expr) => {
+        extern "C" fn $name($($parameter: shims!(@type $($kind)?)),*) -> i32 {
+            type Real = extern "C" fn($(shims!(@type $($kind)?)),*) -> i32;
+            // SAFETY: the cell was given the runtime's function of this name and signature.
+            let $real = unsafe { std::mem::transmute::<usize, Real>($cell.load(Ordering::Relaxed)) };
+            #[allow(unused_variables)]
+            let $called = stringify!($name);
+            $body
+        }
+    };
+    (@type) => { usize };
+    (@type $kind:ty) => { $kind };
+}
+
+shims! {
+    real, called;
+
+    [cudaLaunchKernel, cudaLaunchKernel_ptsz, cudaLaunchCooperativeKernel, cudaLaunchCooperativeKernel_ptsz]
+    (function, grid: Dim3, block: Dim3, arguments, shared, stream)
+        => launched(real(kernel(function), grid, block, arguments, shared, stream), called, function, stream);
+    [cudaLaunchKernelExC, cudaLaunchKernelExC_ptsz] (config: Option<&LaunchConfig>, function, arguments)
+        => launched(real(config, kernel(function), arguments), called, function, config.map_or(0, |config| config[4]));
+    [cudaGraphLaunch, cudaGraphLaunch_ptsz] (graph, stream) => launched(real(graph, stream), called, 0, stream);
+
+    [cudaFuncSetAttribute] (function, attribute: i32, value: i32) => {
+        let status = real(kernel(function), attribute, value);
+        if status == 0 {
+            with_gpu(|gpu| gpu.attribute_set(function, attribute, value));
+        }
+        status
+    };
+    [cudaFuncSetCacheConfig, cudaFuncSetSharedMemConfig, cudaFuncGetParamCount] (function, a) => real(kernel(function), a);
+    [cudaFuncGetParamInfo] (function, a, b, c) => real(kernel(function), a, b, c);
+    [cudaFuncGetAttributes, cudaFuncGetName, cudaGetFuncBySymbol, cudaGetKernel] (a, function) => real(a, kernel(function));
+    [cudaOccupancyMaxPotentialClusterSize, cudaOccupancyMaxActiveClusters] (a, function, b) => real(a, kernel(function), b);
+    [cudaOccupancyMaxActiveBlocksPerMultiprocessor, cudaOccupancyAvailableDynamicSMemPerBlock] (a, function, b, c)
+        => real(a, kernel(function), b, c);
+    [cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags] (a, function, b, c, d) => real(a, kernel(function), b, c, d);
+
+    [cudaGraphAddKernelNode] (a, b, c, d, node: Option<&NodeParameters>) => with_node(node, |node| real(a, b, c, d, node));
+    [cudaGraphKernelNodeSetParams] (a, node: Option<&NodeParameters>) => with_node(node, |node| real(a, node));
+    [cudaGraphExecKernelNodeSetParams] (a, b, node: Option<&NodeParameters>) => with_node(node, |node| real(a, b, node));
+
+    [cudaGetSymbolAddress, cudaGetSymbolSize] (a, symbol) => real(a, variable(symbol));
+    [cudaMemcpyToSymbol, cudaMemcpyToSymbol_ptds] (symbol, a, b, c, d) => waited(real(variable(symbol), a, b, c, d));
+    [cudaMemcpyFromSymbol, cudaMemcpyFromSymbol_ptds] (a, symbol, b, c, d) => waited(real(a, variable(symbol), b, c, d));
+    [cudaMemcpyToSymbolAsync, cudaMemcpyToSymbolAsync_ptsz] (symbol, a, b, c, d, e) => real(variable(symbol), a, b, c, d, e);
+    [cudaMemcpyFromSymbolAsync, cudaMemcpyFromSymbolAsync_ptsz, cudaGraphMemcpyNodeSetParamsToSymbol] (a, symbol, b, c, d, e)
+        => real(a, variable(symbol), b, c, d, e);
+    [cudaGraphMemcpyNodeSetParamsFromSymbol] (a, b, symbol, c, d, e) => real(a, b, variable(symbol), c, d, e);
+    [cudaGraphExecMemcpyNodeSetParamsToSymbol] (a, b, symbol, c, d, e, f) => real(a, b, variable(symbol), c, d, e, f);
+    [cudaGraphExecMemcpyNodeSetParamsFromSymbol] (a, b, c, symbol, d, e, f) => real(a, b, c, variable(symbol), d, e, f);
+    [cudaGraphAddMemcpyNodeToSymbol] (a, b, c, d, symbol, e, f, g, h) => real(a, b, c, d, variable(symbol), e, f, g, h);
+    [cudaGraphAddMemcpyNodeFromSymbol] (a, b, c, d, e, symbol, f, g, h) => real(a, b, c, d, e, variable(symbol), f, g, h);
+
+    [cudaMalloc] (new: *mut usize, a) => created(Memory, new, real(new, a));
+    [cudaMallocManaged] (new: *mut usize, a, b) => created(Memory, new, real(new, a, b));
+    [cudaMallocPitch] (new: *mut usize, a, b, c) => created(Memory, new, real(new, a, b, c));
+    [cudaMallocHost] (new: *mut usize, a) => created(HostMemory, new, real(new, a));
+    [cudaHostAlloc] (new: *mut usize, a, b) => created(HostMemory, new, real(new, a, b));
+    [cudaStreamCreate] (new: *mut usize) => created(Stream, new, real(new));
+    [cudaStreamCreateWithFlags] (new: *mut usize, a) => created(Stream, new, real(new, a));
+    [cudaStreamCreateWithPriority] (new: *mut usize, a, b) => created(Stream, new, real(new, a, b));
+    [cudaEventCreate] (new: *mut usize) => created(Event, new, real(new));
+    [cudaEventCreateWithFlags] (new: *mut usize, a) => created(Event, new, real(new, a));
+    [cudaFree] (old) => real(destroying(Memory, old));
+    [cudaFreeAsync, cudaFreeAsync_ptsz] (old, a) => real(destroying(Memory, old), a);
+    [cudaFreeHost] (old) => real(destroying(HostMemory, old));
+    [cudaStreamDestroy] (old) => real(destroying(Stream, old));
+    [cudaEventDestroy] (old) => real(destroying(Event, old));
+
+    [cudaDeviceSynchronize] () => waited(real());
+    [cudaStreamSynchronize, cudaStreamSynchronize_ptsz, cudaEventSynchronize] (a) => waited(real(a));
+    [cudaMemcpy, cudaMemcpy_ptds] (a, b, c, d) => waited(real(a, b, c, d));
+    [cudaDeviceReset] () => {
+        with_gpu(GpuDevice::resetting);
+        real()
+    };
+}

@@ -1,0 +1,20 @@
+// Calls into the user's code. `src/ffi.rs` says what each function does.
+#pragma once
+
+#include <rust/cxx.h>
+
+namespace warplit {
+
+enum class Ending : uint8_t;
+struct Outcome;
+
+Outcome guardedCall(size_t Function, size_t Argument);
+Outcome guardedPrint(size_t Printer, size_t Value, rust::Vec<uint8_t> &Text);
+void leaveGuard(Ending, int32_t Code);
+size_t exchangeGuard(size_t Guard);
+void setLastWords(rust::Str);
+void catchInterrupts();
+void flushStreams();
+void resetLibraryState();
+
+} // namespace warplit

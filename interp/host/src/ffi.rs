@@ -1,0 +1,64 @@
+//! The C++ half of this crate, in `bridge/`.
+#![allow(unsafe_code, unreachable_pub, clippy::missing_safety_doc)]
+
+pub(crate) use bridge::*;
+use warplit_base::platform::Interruption;
+
+#[cxx::bridge(namespace = "warplit")]
+mod bridge {
+    enum Ending {
+        Returned,
+        Threw,
+        Signalled,
+        Exited,
+        Interrupted,
+    }
+
+    struct Outcome {
+        ending: Ending,
+        /// The signal or the exit status.
+        code: i32,
+        /// What a crash touched.
+        address: usize,
+        exception_type: String,
+        has_exception_text: bool,
+        exception_text: String,
+    }
+
+    extern "Rust" {
+        unsafe fn may_leave(context: usize, libc_start: usize, libc_end: usize) -> bool;
+    }
+
+    unsafe extern "C++" {
+        include!("guard.h");
+
+        /// Calls `function(argument)`, and catches whatever ends it early.
+        #[cxx_name = "guardedCall"]
+        unsafe fn guarded_call(function: usize, argument: usize) -> Outcome;
+        /// The same for a function that returns a `std::string`.
+        #[cxx_name = "guardedPrint"]
+        unsafe fn guarded_print(printer: usize, value: usize, text: &mut Vec<u8>) -> Outcome;
+        /// Ends the innermost guarded call of this thread. Returns only if there is none.
+        #[cxx_name = "leaveGuard"]
+        unsafe fn leave_guard(ending: Ending, code: i32);
+        /// Sets this thread's innermost guard, where 0 is none, and returns the one that was.
+        #[cxx_name = "exchangeGuard"]
+        unsafe fn exchange_guard(guard: usize) -> usize;
+        #[cxx_name = "setLastWords"]
+        fn set_last_words(words: &str);
+        #[cxx_name = "catchInterrupts"]
+        fn catch_interrupts();
+        #[cxx_name = "flushStreams"]
+        fn flush_streams();
+        #[cxx_name = "resetLibraryState"]
+        fn reset_library_state();
+    }
+}
+
+/// Whether Ctrl-C may jump out of the code that it interrupted. Inside libc a lock may be held,
+/// except while it waits in a system call.
+unsafe fn may_leave(context: usize, libc_start: usize, libc_end: usize) -> bool {
+    // SAFETY: the signal handler passes its own context.
+    let at = unsafe { Interruption::of(context) };
+    at.in_system_call || !(libc_start..libc_end).contains(&at.address)
+}

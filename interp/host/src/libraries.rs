@@ -1,0 +1,189 @@
+//! Shared libraries: finding them, loading them, and finding symbols in them.
+#![allow(unsafe_code)]
+
+use std::ffi::{CString, c_char};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+use nix::libc;
+use object::{Object, ObjectSymbol};
+
+use warplit_base::platform;
+use warplit_base::toolkit::entries_in;
+
+/// The dynamic loader refused a library.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot load a library: {0}")]
+pub struct LoadError(#[from] libloading::Error);
+
+/// The shared libraries that a script has loaded, and where it looks for more.
+pub struct Libraries {
+    /// `LD_LIBRARY_PATH`, `-L` and the like, as the user wrote them.
+    pub folders: Vec<PathBuf>,
+    /// The toolkit's, which are searched after those.
+    pub toolkit_folders: Vec<PathBuf>,
+    loaded: Vec<(PathBuf, Library)>,
+}
+
+/// This thread's copy of a library's thread-local variable.
+pub(crate) extern "C" fn thread_local_address(name: *const c_char) -> usize {
+    // SAFETY: generated code passes a literal.
+    unsafe { libc::dlsym(libc::RTLD_DEFAULT, name) as usize }
+}
+
+/// Whether the file is a shared library.
+pub fn is_library(path: &Path) -> bool {
+    let mut magic = [0; 4];
+    std::fs::File::open(path)
+        .and_then(|mut file| file.read_exact(&mut magic))
+        .is_ok()
+        && magic == *b"\x7fELF"
+}
+
+fn symbol_in(library: &Library, name: &str) -> Option<usize> {
+    // SAFETY: the symbol is read as an address alone.
+    unsafe {
+        library
+            .get::<usize>(name.as_bytes())
+            .ok()
+            .map(|address| *address)
+    }
+}
+
+impl Libraries {
+    /// `given` are the `-L` folders.
+    pub fn new(given: &[PathBuf]) -> Self {
+        let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+        let inherited =
+            std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty());
+        Self {
+            folders: given
+                .iter()
+                .cloned()
+                .chain(inherited)
+                .chain([".".into()])
+                .collect(),
+            toolkit_folders: Vec::new(),
+            loaded: Vec::new(),
+        }
+    }
+
+    /// Those of the system's usual folders that exist.
+    pub fn system_folders() -> impl Iterator<Item = PathBuf> {
+        platform::LIBRARY_FOLDERS
+            .into_iter()
+            .map(PathBuf::from)
+            .filter(|folder| folder.is_dir())
+    }
+
+    /// `name` is a path or a file name, with or without `lib` and `.so`. `also` are more folders.
+    pub fn find(&self, name: &str, also: &[PathBuf]) -> Option<PathBuf> {
+        let folders = self
+            .folders
+            .iter()
+            .chain(also)
+            .chain(&self.toolkit_folders)
+            .cloned()
+            .chain(Self::system_folders());
+        let in_folder = |folder: PathBuf| {
+            let exact = [
+                name.to_owned(),
+                format!("{name}.so"),
+                format!("lib{name}.so"),
+            ]
+            .map(|file| folder.join(file));
+            // The link with no version comes with development packages alone, and may be a script.
+            let versioned = || {
+                [format!("{name}.so."), format!("lib{name}.so.")]
+                    .into_iter()
+                    .flat_map(|start| entries_in(&folder, &start))
+            };
+            exact
+                .into_iter()
+                .find(|path| is_library(path))
+                .or_else(|| versioned().find(|path| is_library(path)))
+        };
+        folders.into_iter().find_map(in_folder)?.canonicalize().ok()
+    }
+
+    /// Takes the first mention of `folder` out of [`Self::folders`].
+    pub fn remove_folder(&mut self, folder: &Path) {
+        if let Some(position) = self.folders.iter().position(|known| known == folder) {
+            self.folders.remove(position);
+        }
+    }
+
+    /// Whether the script has loaded that file.
+    pub fn is_loaded(&self, path: &Path) -> bool {
+        self.loaded.iter().any(|(known, _)| known == path)
+    }
+
+    /// Whether it has loaded any.
+    pub fn any_loaded(&self) -> bool {
+        !self.loaded.is_empty()
+    }
+
+    /// Runs the destructors of the user's libraries. The toolkit's have nothing to save.
+    pub fn unload_all(&mut self) {
+        while let Some((path, library)) = self.loaded.pop() {
+            if self
+                .toolkit_folders
+                .iter()
+                .any(|folder| path.starts_with(folder))
+            {
+                std::mem::forget(library);
+            }
+        }
+    }
+
+    /// Opens a library, and so runs its initialisers.
+    pub fn load(&mut self, path: &Path) -> Result<(), LoadError> {
+        if !self.is_loaded(path) {
+            // SAFETY: running its initialisers is what the script asked for.
+            let library = unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) };
+            self.loaded.push((path.to_owned(), library?));
+        }
+        Ok(())
+    }
+
+    /// Calls `forget` with a test for the library's symbols, and then closes it.
+    pub fn unload(&mut self, path: &Path, forget: impl FnOnce(&dyn Fn(&str, usize) -> bool)) {
+        if let Some(position) = self.loaded.iter().position(|(known, _)| known == path) {
+            let (_, library) = self.loaded.remove(position);
+            forget(&|name, address| symbol_in(&library, name) == Some(address));
+        }
+    }
+
+    /// A symbol of a library that the script loaded, or of one that those need.
+    pub fn symbol(&self, name: &str) -> Option<usize> {
+        self.loaded
+            .iter()
+            .find_map(|(_, library)| symbol_in(library, name))
+    }
+
+    /// A symbol of anything in this process, such as the C and C++ libraries.
+    pub fn process_symbol(name: &str) -> Option<usize> {
+        let name = CString::new(name).ok()?;
+        Some(thread_local_address(name.as_ptr())).filter(|&address| address != 0)
+    }
+
+    /// A library in the user's folders that defines `name`.
+    pub fn suggest(&self, name: &str) -> Option<PathBuf> {
+        let defines = |path: &PathBuf| {
+            let Ok(file) = std::fs::File::open(path) else {
+                return false;
+            };
+            let reader = object::ReadCache::new(file);
+            object::File::parse(&reader).is_ok_and(|library| {
+                library
+                    .dynamic_symbols()
+                    .any(|symbol| symbol.is_definition() && symbol.name() == Ok(name))
+            })
+        };
+        self.folders
+            .iter()
+            .flat_map(|folder| entries_in(folder, "lib"))
+            .find(defines)
+    }
+}

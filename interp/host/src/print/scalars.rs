@@ -1,0 +1,153 @@
+//! Numbers, characters and text in cling's format.
+
+use warplit_base::platform::LongDouble;
+
+use super::memory::number;
+
+/// `bits` of `value`, in decimal.
+pub(super) fn integer(value: u128, bits: usize, signed: bool) -> String {
+    let unused = 128 - bits.clamp(1, 128);
+    if signed {
+        ((value << unused) as i128 >> unused).to_string()
+    } else {
+        (value << unused >> unused).to_string()
+    }
+}
+
+pub(super) fn float(bytes: &[u8]) -> String {
+    let bits = number(bytes);
+    match bytes.len() {
+        2 => {
+            general(
+                from_parts(bits >> 15 & 1, bits >> 10 & 0x1f, bits & 0x3ff, (5, 10)),
+                5,
+            ) + "f16"
+        }
+        4 => general(f32::from_bits(bits as u32).into(), 6) + "f",
+        8 => general(f64::from_bits(bits as u64), 8),
+        _ => long_double(bits) + "L",
+    }
+}
+
+/// An IEEE number with an implicit leading bit, from its fields and their widths.
+fn from_parts(
+    sign: u128,
+    exponent: u128,
+    fraction: u128,
+    (exponent_bits, fraction_bits): (u32, i32),
+) -> f64 {
+    let (highest, fraction) = (
+        (1 << exponent_bits) - 1,
+        fraction as f64 / 2f64.powi(fraction_bits),
+    );
+    let magnitude = match exponent as i32 {
+        0 => fraction * 2f64.powi(1 - highest / 2),
+        top if top == highest => {
+            if fraction == 0.0 {
+                f64::INFINITY
+            } else {
+                f64::NAN
+            }
+        }
+        exponent => (1.0 + fraction) * 2f64.powi(exponent - highest / 2),
+    };
+    if sign == 1 { -magnitude } else { magnitude }
+}
+
+/// Eight digits need no more than a double's precision, but its range is too small.
+fn long_double(bits: u128) -> String {
+    let LongDouble {
+        sign,
+        exponent,
+        significand,
+    } = LongDouble::of(bits);
+    let power = exponent as f64 - 16383.0;
+    if power.abs() < 1000.0 || exponent == 0x7fff || significand == 0 {
+        return general(
+            from_parts(
+                sign,
+                exponent,
+                (significand << 1 >> 1).into(),
+                LongDouble::WIDTHS,
+            ),
+            8,
+        );
+    }
+    let decimal = (significand as f64).log10() + (power.max(-16382.0) - 63.0) * 2f64.log10();
+    format!(
+        "{}{:.7}e{:+}",
+        if sign == 1 { "-" } else { "" },
+        10f64.powf(decimal - decimal.floor()),
+        decimal.floor()
+    )
+}
+
+/// C's `%#.{digits}g`.
+fn general(value: f64, digits: usize) -> String {
+    let scientific = format!("{value:.*e}", digits - 1);
+    let Some((mantissa, exponent)) = scientific.split_once('e') else {
+        let sign = if value.is_sign_negative() { "-" } else { "" };
+        return format!("{sign}{}", if value.is_nan() { "nan" } else { "inf" });
+    };
+    let exponent: i32 = exponent.parse().unwrap_or_default();
+    match usize::try_from(digits as i32 - 1 - exponent) {
+        Ok(0) => format!("{value:.0}."),
+        Ok(decimals) if exponent >= -4 => format!("{value:.decimals$}"),
+        _ => format!("{mantissa}e{exponent:+03}"),
+    }
+}
+
+pub(super) fn character(code: u32, prefix: &str) -> String {
+    match (prefix, char::from(code as u8)) {
+        ("u", _) => format!("u'\\u{code:04x}'"),
+        ("U", _) => format!("U'\\U{code:08x}'"),
+        ("L", _) => format!("L'\\x{code:08x}'"),
+        (_, '\t') => "'\\t'".into(),
+        (_, '\n') => "'\\n'".into(),
+        (_, '\r') => "'\\r'".into(),
+        (_, '\x0c') => "'\\f'".into(),
+        (_, '\x0b') => "'\\v'".into(),
+        (_, printable @ ' '..='~') => format!("'{printable}'"),
+        _ => format!("'{code:#04x}'"),
+    }
+}
+
+/// Narrow text is copied as it is; wide text becomes UTF-8.
+pub(super) fn quoted(bytes: &[u8], width: usize, prefix: &str) -> Vec<u8> {
+    let units = bytes.chunks(width).map(number);
+    let text = match width {
+        1 => bytes.to_vec(),
+        2 => String::from_utf16_lossy(&units.map(|unit| unit as u16).collect::<Vec<_>>())
+            .into_bytes(),
+        _ => units
+            .map(|unit| char::from_u32(unit as u32).unwrap_or(char::REPLACEMENT_CHARACTER))
+            .collect::<String>()
+            .into_bytes(),
+    };
+    [prefix.as_bytes(), b"\"", &text, b"\""].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn numbers_are_as_printf_writes_them() {
+        let cases = [
+            (0.0, "0.00000"),
+            (2.0, "2.00000"),
+            (-1.1, "-1.10000"),
+            (123456.0, "123456."),
+            (999999.5, "1.00000e+06"),
+            (0.0001, "0.000100000"),
+            (0.00001234, "1.23400e-05"),
+            (f64::NEG_INFINITY, "-inf"),
+            (f64::NAN, "nan"),
+        ];
+        for (value, expected) in cases {
+            assert_eq!(super::general(value, 6), expected);
+        }
+        assert_eq!(
+            super::long_double(0x7ffe_ffff_ffff_ffff_ffff),
+            "1.1897315e+4932"
+        );
+    }
+}

@@ -1,0 +1,38 @@
+// What LLVM's C interface lacks. `src/ffi.rs` says what each function does.
+#pragma once
+
+#include "llvm.h"
+
+#include <rust/cxx.h>
+
+namespace warplit {
+
+struct Relocation;
+using Bytes = rust::Slice<const uint8_t>;
+
+inline llvm::StringRef view(Bytes Data) {
+  return {reinterpret_cast<const char *>(Data.data()), Data.size()};
+}
+inline llvm::StringRef view(rust::Str Text) { return {Text.data(), Text.size()}; }
+
+llvm::Module *extract(llvm::LLVMContext *, Bytes Bitcode, rust::Slice<const rust::Str> Names);
+bool linkNeeded(llvm::Module *, Bytes Library);
+void expandIndirectCalls(llvm::Module *, rust::Slice<const rust::Str> Targets);
+void replaceAddress(llvm::Value *Function, llvm::Value *Replacement);
+bool initialBytes(llvm::Value *Variable, rust::Slice<uint8_t> Zeroed, rust::Vec<Relocation> &);
+void detach(llvm::Value *);
+void useEmulatedTls(llvm::TargetMachine *);
+
+// The passes that turn a module into an object file.
+struct ObjectPasses {
+  Bytes run(llvm::Module *);
+
+  llvm::SmallString<0> Object;
+  llvm::raw_svector_ostream Stream{Object};
+  llvm::legacy::PassManager Passes;
+};
+
+std::unique_ptr<ObjectPasses> createObjectPasses(llvm::TargetMachine *);
+std::unique_ptr<std::string> writeBitcode(llvm::Module *);
+
+} // namespace warplit

@@ -1,0 +1,64 @@
+//! The C++ half of this crate, in `bridge/`. Every pointer must be to a live object.
+#![allow(unsafe_code, unreachable_pub, clippy::missing_safety_doc)]
+
+pub use bridge::*;
+
+#[cxx::bridge(namespace = "warplit")]
+mod bridge {
+    /// An address inside a variable's initial value.
+    #[derive(Debug)]
+    struct Relocation {
+        /// Where in the value the pointer is.
+        at: usize,
+        /// What it points into.
+        symbol: String,
+        /// How far.
+        offset: i64,
+    }
+
+    #[namespace = "llvm"]
+    extern "C++" {
+        type LLVMContext;
+        type Module;
+        type TargetMachine;
+        type Value;
+    }
+
+    unsafe extern "C++" {
+        include!("bridge.h");
+
+        /// Reads the definitions of `names` out of bitcode. Null if that is damaged.
+        unsafe fn extract(context: *mut LLVMContext, bitcode: &[u8], names: &[&str])
+        -> *mut Module;
+        /// Links what the module uses out of a bitcode library.
+        #[cxx_name = "linkNeeded"]
+        unsafe fn link_needed(module: *mut Module, library: &[u8]) -> bool;
+        /// Turns each indirect call into a choice among direct ones, and a trap.
+        #[cxx_name = "expandIndirectCalls"]
+        unsafe fn expand_indirect_calls(module: *mut Module, targets: &[&str]);
+        /// Replaces every use of a function but the calls of it.
+        #[cxx_name = "replaceAddress"]
+        unsafe fn replace_address(function: *mut Value, replacement: *mut Value);
+        /// Writes a variable's initial bytes, and lists the addresses in them.
+        #[cxx_name = "initialBytes"]
+        unsafe fn initial_bytes(
+            variable: *mut Value,
+            zeroed: &mut [u8],
+            relocations: &mut Vec<Relocation>,
+        ) -> bool;
+        /// Takes an instruction, function or variable out of its module, and does not free it.
+        unsafe fn detach(value: *mut Value);
+        #[cxx_name = "useEmulatedTls"]
+        unsafe fn use_emulated_tls(machine: *mut TargetMachine);
+
+        type ObjectPasses;
+        /// Null if the machine writes no object files. The machine must outlive the passes.
+        #[cxx_name = "createObjectPasses"]
+        unsafe fn create_object_passes(machine: *mut TargetMachine) -> UniquePtr<ObjectPasses>;
+        /// The object file of a module.
+        unsafe fn run<'p>(self: Pin<&'p mut ObjectPasses>, module: *mut Module) -> &'p [u8];
+        /// Bitcode with no symbol table, which only a system linker reads.
+        #[cxx_name = "writeBitcode"]
+        unsafe fn write_bitcode(module: *mut Module) -> UniquePtr<CxxString>;
+    }
+}

@@ -1,0 +1,133 @@
+//! ORC, which inkwell does not wrap. It is given object files, and never frees them.
+#![allow(unsafe_code)]
+
+use std::collections::HashMap;
+use std::ffi::{CStr, CString};
+
+use inkwell::context::Context;
+use inkwell::module::Module;
+use inkwell::targets::TargetMachine;
+use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use llvm_sys::orc2::lljit::*;
+use llvm_sys::orc2::*;
+
+use warplit_base::platform;
+
+use crate::write::ObjectWriter;
+use crate::{Error, Result, edit, target};
+
+/// Links object files into this process.
+pub struct Jit {
+    orc: LLVMOrcLLJITRef,
+    /// By optimisation level.
+    writers: HashMap<u8, ObjectWriter>,
+}
+
+// SAFETY: ORC may be called from any thread, and the writers are reached through `&mut` alone.
+unsafe impl Send for Jit {}
+
+fn check(error: LLVMErrorRef) -> Result<()> {
+    if error.is_null() {
+        return Ok(());
+    }
+    // SAFETY: the error is ours to consume, and its message ours to free.
+    unsafe {
+        let text = LLVMGetErrorMessage(error);
+        let message = CStr::from_ptr(text).to_string_lossy().into_owned();
+        LLVMDisposeErrorMessage(text);
+        Err(Error::Jit(message))
+    }
+}
+
+fn c_name(name: &str) -> Result<CString> {
+    CString::new(name).map_err(|error| Error::Jit(error.to_string()))
+}
+
+impl Jit {
+    /// It starts no thread, so it can be made before a fork.
+    pub fn new() -> Result<Self> {
+        target::initialize();
+        let mut jit = std::ptr::null_mut();
+        // SAFETY: a null builder means the defaults.
+        check(unsafe { LLVMOrcCreateLLJIT(&raw mut jit, std::ptr::null_mut()) })?;
+        Ok(Self {
+            orc: jit,
+            writers: HashMap::new(),
+        })
+    }
+
+    /// Links a sample, so that LLVM sets itself up now and not in every forked child.
+    pub fn warmed_up(mut self) -> Result<Self> {
+        let context = Context::create();
+        let sample = format!(
+            "{}attributes #0 = {{ uwtable \"frame-pointer\"=\"all\" {} }}",
+            include_str!("warm_up.ll"),
+            platform::FUNCTION_ATTRIBUTES
+        );
+        let module = edit::parse(&context, &sample)?;
+        module.set_triple(&TargetMachine::get_default_triple());
+        self.add_module(&module, 0)?;
+        self.address("__warplit_warm_up").map(|_| self)
+    }
+
+    /// Compiles a module at that optimisation level, and adds its object file.
+    pub fn add_module(&mut self, module: &Module, optimization: u8) -> Result<()> {
+        let mut writer = self
+            .writers
+            .remove(&optimization)
+            .unwrap_or_else(|| ObjectWriter::new(target::host(optimization)));
+        if optimization > 0 {
+            let pipeline = format!("default<O{optimization}>");
+            target::run_passes(module, writer.machine(), &pipeline)?;
+        }
+        let object = writer.write(module)?;
+        self.writers.insert(optimization, writer);
+        self.add_object(&object)
+    }
+
+    /// Adds an object file, which is linked when one of its symbols is first looked up.
+    pub fn add_object(&self, object: &[u8]) -> Result<()> {
+        // SAFETY: the buffer is a copy, which the JIT takes over.
+        check(unsafe {
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                object.as_ptr().cast(),
+                object.len(),
+                c"input".as_ptr(),
+            );
+            LLVMOrcLLJITAddObjectFile(self.orc, LLVMOrcLLJITGetMainJITDylib(self.orc), buffer)
+        })
+    }
+
+    /// Lets the object files refer to `address` as `name`.
+    pub fn define(&self, name: &str, address: usize) -> Result<()> {
+        let name = c_name(name)?;
+        let exported = LLVMJITSymbolGenericFlags::LLVMJITSymbolGenericFlagsExported as u8;
+        let flags = LLVMJITSymbolFlags {
+            GenericFlags: exported,
+            TargetFlags: 0,
+        };
+        // SAFETY: the unit takes over the interned name, and the JIT the unit.
+        check(unsafe {
+            let mut pair = LLVMOrcCSymbolMapPair {
+                Name: LLVMOrcLLJITMangleAndIntern(self.orc, name.as_ptr()),
+                Sym: LLVMJITEvaluatedSymbol {
+                    Address: address as u64,
+                    Flags: flags,
+                },
+            };
+            LLVMOrcJITDylibDefine(
+                LLVMOrcLLJITGetMainJITDylib(self.orc),
+                LLVMOrcAbsoluteSymbols(&raw mut pair, 1),
+            )
+        })
+    }
+
+    /// Looks a symbol up, and so links it.
+    pub fn address(&self, name: &str) -> Result<usize> {
+        let (name, mut address) = (c_name(name)?, 0);
+        // SAFETY: it writes one address.
+        check(unsafe { LLVMOrcLLJITLookup(self.orc, &raw mut address, name.as_ptr()) })?;
+        Ok(address as usize)
+    }
+}
