@@ -284,7 +284,10 @@ fn arguments(
         add(&["-fPIC"]);
     }
     all.extend(options.clang_flags.iter().cloned());
-    all.extend((side == Side::Device).then(|| "-O3".into()));
+    if side == Side::Device {
+        all.push("-O3".into());
+        all.extend(options.math.clang_flags());
+    }
     all.extend(["-x", options.language.name(), "script"].map(String::from));
     all
 }

@@ -9,6 +9,7 @@ mod ffi;
 mod flags;
 mod frontend;
 mod manifest;
+mod math;
 mod options;
 mod pair;
 mod protocol;
@@ -19,6 +20,7 @@ mod worker;
 pub use checkpoint::Startup;
 pub use flags::Flags;
 pub use frontend::run_whole;
+pub use math::MathMode;
 pub use options::{CompilerOptions, Language, Macro};
 pub use pair::{CompileError, CompilerSource, Compilers, Opening, Outputs};
 pub use protocol::{

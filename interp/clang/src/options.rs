@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::math::MathMode;
 use warplit_base::records::Side;
 
 /// The value of `-x`.
@@ -88,6 +89,8 @@ pub struct CompilerOptions {
     pub clang_flags: Vec<String>,
     /// The one side of CUDA code to compile, if not both.
     pub only_side: Option<Side>,
+    /// How device code does arithmetic.
+    pub math: MathMode,
     /// `--ptrcheck`.
     pub check_pointers: bool,
     /// Whether a printed `a == b` draws Clang's note about `=`.

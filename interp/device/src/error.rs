@@ -36,6 +36,8 @@ pub enum Error {
         emulated: bool,
         cause: Box<Error>,
     },
+    #[error("'{0}' has no definition for the device, and libdevice has none either")]
+    NotInLibdevice(String),
     #[error("cannot read {}", .0.display())]
     Unreadable(PathBuf),
     #[error("device variable '{0}' has no definition that can be laid out")]

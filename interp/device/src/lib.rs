@@ -5,10 +5,13 @@
 //! before its first use, so a device function may be defined after its caller.
 #![forbid(unsafe_code)]
 
+mod builtins;
 mod code;
 mod error;
+mod libdevice;
 mod link;
 mod loader;
+mod math;
 
 pub use code::{Code, SharedCode};
 pub use error::{Error, Result};

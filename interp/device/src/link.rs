@@ -14,7 +14,7 @@ use inkwell::targets::FileType;
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::UnnamedAddress;
 
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, builtins, libdevice};
 use warplit_llvm::edit::{self, Image};
 use warplit_llvm::value::{Value, globals};
 use warplit_llvm::{Closure, Kind, SHARED_SPACE, demangle, target};
@@ -123,7 +123,9 @@ impl Code {
 
     fn first_missing<'c>(&self, closure: &'c Closure) -> Option<(&'c str, &'c str)> {
         let supplied = |name: &str| {
-            name.starts_with("__nv_") || BUILT_IN.contains(&name) || self.library.is_optional(name)
+            libdevice::may_define(name)
+                || BUILT_IN.contains(&name)
+                || self.library.is_optional(name)
         };
         let (name, user) = closure.undefined.iter().find(|(name, _)| !supplied(name))?;
         Some((name, user.unwrap_or_default()))
@@ -139,17 +141,8 @@ impl Code {
     pub fn link<'c>(&self, context: &'c Context, plan: &Plan) -> Result<Module<'c>> {
         let closure = self.closure(plan);
         let module = self.library.link(context, &closure)?;
-        if closure
-            .undefined
-            .iter()
-            .any(|(name, _)| name.starts_with("__nv_"))
-        {
-            let path = &self.target.toolkit.libdevice;
-            if !std::fs::read(path).is_ok_and(|libdevice| edit::link_needed(&module, &libdevice)) {
-                return Err(Error::Unreadable(path.clone()));
-            }
-        }
-        ask_for_exact_square_roots(&module);
+        builtins::replace(context, &module)?;
+        libdevice::link(&module, &self.target.toolkit.libdevice)?;
         edit::expand_indirect_calls(
             &module,
             &plan.targets.iter().map(String::as_str).collect::<Vec<_>>(),
@@ -208,25 +201,6 @@ impl Code {
             !is_function
         });
         Ok(image)
-    }
-}
-
-/// libdevice asks whether `sqrtf` must be correctly rounded. nvcc says yes, and LLVM would say no.
-fn ask_for_exact_square_roots(module: &Module) {
-    let yes = module.get_context().i32_type().const_int(1, false);
-    for question in module
-        .get_function("__nvvm_reflect")
-        .into_iter()
-        .flat_map(|reflect| Value::of(reflect).users())
-    {
-        if question
-            .operands()
-            .first()
-            .and_then(|name| name.c_string())
-            .is_some_and(|name| name == "__CUDA_PREC_SQRT")
-        {
-            question.replace_uses(Value::of(yes));
-        }
     }
 }
 

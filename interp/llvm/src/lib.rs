@@ -5,6 +5,7 @@
 
 pub mod edit;
 mod error;
+mod fatal;
 mod ffi;
 mod instruction;
 mod jit;

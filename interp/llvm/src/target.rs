@@ -10,7 +10,18 @@ use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
 
-use crate::{Error, Result, edit};
+use crate::{Error, Result, edit, fatal};
+
+/// The attribute of a device function that was compiled with `--ftz=true`.
+pub const FLUSH_TO_ZERO: &str = "warplit-flush-to-zero";
+/// Likewise, with `--prec-div=false`.
+pub const APPROXIMATE_DIVISION: &str = "warplit-approximate-division";
+/// Likewise, with `--prec-sqrt=false`.
+pub const APPROXIMATE_SQUARE_ROOT: &str = "warplit-approximate-square-root";
+/// Likewise, with `--fmad=false`.
+pub const NO_FUSION: &str = "warplit-no-fusion";
+/// Likewise, with `--use_fast_math`.
+pub const FAST_FUNCTIONS: &str = "warplit-fast-functions";
 
 pub(crate) fn initialize() {
     static DONE: Once = Once::new();
@@ -102,16 +113,20 @@ fn create(
 pub fn run_passes(module: &Module, machine: &TargetMachine, pipeline: &str) -> Result<()> {
     let options = PassBuilderOptions::create();
     options.set_loop_slp_vectorization(true);
-    let outcome = edit::catching_errors(module, || module.run_passes(pipeline, machine, options))?;
+    let outcome = guarded(module, || module.run_passes(pipeline, machine, options))?;
     outcome.map_err(|error| Error::Backend(error.to_string()))
 }
 
 /// The module as assembly text or as an object file.
 pub fn emit(module: &Module, machine: &TargetMachine, kind: FileType) -> Result<Vec<u8>> {
-    let buffer = edit::catching_errors(module, || machine.write_to_memory_buffer(module, kind))?;
+    let buffer = guarded(module, || machine.write_to_memory_buffer(module, kind))?;
     Ok(contents(
         &buffer.map_err(|error| Error::Backend(error.to_string()))?,
     ))
+}
+
+fn guarded<T>(module: &Module, work: impl FnOnce() -> T) -> Result<T> {
+    edit::catching_errors(module, || fatal::surviving(work))?
 }
 
 /// The buffer's bytes alone, with no NUL after them.

@@ -1,0 +1,105 @@
+//! Replaces the operations that PTX lacks, and for which LLVM would want a run-time library.
+
+use inkwell::context::Context;
+use inkwell::module::{Linkage, Module};
+use inkwell::types::{AnyTypeEnum, BasicType};
+use inkwell::values::InstructionOpcode;
+
+use crate::Result;
+use warplit_llvm::edit;
+use warplit_llvm::value::Value;
+
+const SUPPORT: &str = include_str!("builtins.ll");
+const SUPPORT_PREFIX: &str = "wl.";
+
+/// Makes each such operation a call, of libdevice or of a function of `builtins.ll`.
+pub(crate) fn replace<'c>(context: &'c Context, module: &Module<'c>) -> Result<()> {
+    let mut needs_support = false;
+    let functions: Vec<_> = module.get_functions().map(Value::of).collect();
+    for step in functions.into_iter().flat_map(Value::instructions) {
+        if let Some(name) = replacement(step) {
+            needs_support |= name.starts_with(SUPPORT_PREFIX);
+            call_instead(module, step, &name)?;
+        }
+    }
+    if needs_support {
+        let support = edit::parse(context, SUPPORT)?;
+        support.set_triple(&module.get_triple());
+        support.set_data_layout(&module.get_data_layout());
+        // The linker then takes only those that are called.
+        for function in support.get_functions() {
+            if function.count_basic_blocks() > 0 {
+                function.set_linkage(Linkage::LinkOnceODR);
+            }
+        }
+        edit::link(module, support)?;
+    }
+    Ok(())
+}
+
+fn replacement(step: Value) -> Option<String> {
+    let conversion = |name, integer: Value, float: Value| {
+        let wide =
+            matches!(integer.kind(), AnyTypeEnum::IntType(kind) if kind.get_bit_width() == 128);
+        wide.then(|| float_name(float))?
+            .map(|kind| format!("{SUPPORT_PREFIX}{name}.{kind}"))
+    };
+    match step.instruction().get_opcode() {
+        InstructionOpcode::SIToFP => conversion("sitofp", step.operands()[0], step),
+        InstructionOpcode::UIToFP => conversion("uitofp", step.operands()[0], step),
+        InstructionOpcode::FPToSI => conversion("fptosi", step, step.operands()[0]),
+        InstructionOpcode::FPToUI => conversion("fptoui", step, step.operands()[0]),
+        // LLVM's own remainder is inexact.
+        InstructionOpcode::FRem => Some(of_libdevice("fmod", float_name(step)?)),
+        InstructionOpcode::Call => for_intrinsic(step),
+        _ => None,
+    }
+}
+
+/// Clang makes these of `__builtin_exp` and its kin.
+fn for_intrinsic(call: Value) -> Option<String> {
+    let name = call.callee()?.name();
+    let intrinsic = name.strip_prefix("llvm.")?;
+    let (operation, types) = intrinsic.split_once('.')?;
+    let kind = || float_name(call.operands()[0]);
+    match operation {
+        "acos" | "asin" | "atan" | "atan2" | "cos" | "cosh" | "exp" | "exp10" | "exp2"
+        | "ldexp" | "log" | "log10" | "log2" | "pow" | "powi" | "round" | "sin" | "sinh"
+        | "sqrt" | "tan" | "tanh" => Some(of_libdevice(operation, kind()?)),
+        "lrint" | "llrint" if types.starts_with("i64") => Some(of_libdevice("llrint", kind()?)),
+        "lround" | "llround" if types.starts_with("i64") => Some(of_libdevice("llround", kind()?)),
+        "frexp" | "modf" | "sincos" => kind().map(|_| [SUPPORT_PREFIX, intrinsic].concat()),
+        _ => None,
+    }
+}
+
+fn of_libdevice(operation: &str, kind: &str) -> String {
+    format!("__nv_{operation}{}", if kind == "f32" { "f" } else { "" })
+}
+
+fn float_name(value: Value) -> Option<&'static str> {
+    match value.kind() {
+        AnyTypeEnum::FloatType(kind) if kind.get_bit_width() == 32 => Some("f32"),
+        AnyTypeEnum::FloatType(kind) if kind.get_bit_width() == 64 => Some("f64"),
+        _ => None,
+    }
+}
+
+fn call_instead<'c>(module: &Module<'c>, step: Value<'c>, name: &str) -> warplit_llvm::Result<()> {
+    let mut operands = step.operands();
+    operands.truncate(operands.len() - usize::from(step.callee().is_some()));
+    let operands = operands.iter().map(|operand| operand.basic());
+    let kinds: Vec<_> = operands
+        .clone()
+        .map(|value| value.get_type().into())
+        .collect();
+    let arguments: Vec<_> = operands.map(Into::into).collect();
+    let function = module.get_function(name).unwrap_or_else(|| {
+        module.add_function(name, step.basic().get_type().fn_type(&kinds, false), None)
+    });
+    let builder = module.get_context().create_builder();
+    builder.position_before(&step.instruction());
+    step.replace_uses(Value::of(builder.build_call(function, &arguments, "")?));
+    step.remove();
+    Ok(())
+}
