@@ -2,8 +2,8 @@
 
 use crate::directive::{Kind, RawDirective, Scanner};
 use crate::numeric::{self, Context};
-use crate::options::Options;
-use crate::parse_error::{Cause, ParseError, Parsed};
+use crate::options::CheckOptions;
+use crate::parse_error::{ErrorClass, ParseError, Parsed};
 use crate::pattern::{Definition, Part, Pattern, PatternParser};
 use crate::text::{eat, eat_blanks, printable};
 use crate::variables::{Variables, eat_name, name_taken};
@@ -29,7 +29,7 @@ pub(crate) struct CheckFile<'a> {
 /// Parses `text`. The variables hold the values given by `-D`.
 pub(crate) fn parse<'a>(
     text: &'a [u8],
-    options: &'a Options,
+    options: &'a CheckOptions,
 ) -> Parsed<'a, (CheckFile<'a>, Variables<'a>)> {
     let mut parser = PatternParser::new(options);
     for definition in &options.definitions {
@@ -43,7 +43,7 @@ pub(crate) fn parse<'a>(
     for text in &options.implicit_check_not {
         let (pattern, result) = parser.parse(text, Kind::Not, false, None);
         match result {
-            Err(error) if options.strict || error.cause != Cause::Invalid => {
+            Err(error) if options.strict || error.cause != ErrorClass::Invalid => {
                 return Err(error);
             }
             _ => file.ignored_errors.extend(result.err()),
@@ -79,7 +79,7 @@ pub(crate) fn parse<'a>(
 fn directive<'a>(
     raw: &RawDirective<'a>,
     parser: &mut PatternParser<'a>,
-    options: &Options,
+    options: &CheckOptions,
 ) -> Parsed<'a, Directive<'a>> {
     let mut text = raw.text;
     if !options.keeps_pattern_blanks() {
@@ -113,7 +113,7 @@ fn directive<'a>(
     })
 }
 
-fn check_prefixes_used<'a>(used: &[bool], options: &Options) -> Parsed<'a, ()> {
+fn check_prefixes_used<'a>(used: &[bool], options: &CheckOptions) -> Parsed<'a, ()> {
     let implicit_only = options.default_prefix && !options.implicit_check_not.is_empty();
     if implicit_only
         || !used.contains(&false)

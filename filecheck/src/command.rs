@@ -1,6 +1,6 @@
 //! The `FileCheck` command, from arguments to exit code.
 
-use crate::options::{self, Dump, Options};
+use crate::options::{self, CheckOptions, Dump};
 use crate::parse_error::ParseError;
 use crate::report::{self, Input, Report, ScriptLine, Source};
 use crate::text::read_canonical;
@@ -93,7 +93,7 @@ impl<'a> FileCheck<'a> {
         stdout: &mut dyn Write,
         stderr: &mut dyn Write,
     ) -> Outcome {
-        let options = Options::parse(&self.default_options, &self.arguments, &self.directory);
+        let options = CheckOptions::parse(&self.default_options, &self.arguments, &self.directory);
         let color = options
             .as_ref()
             .ok()
@@ -106,7 +106,7 @@ impl<'a> FileCheck<'a> {
         };
         // A reader that has gone away must not change the verdict, so write errors are dropped.
         match &options {
-            Err(message) => drop(run.stop(exit::MISMATCH, message.clone())),
+            Err(error) => drop(run.stop(exit::MISMATCH, error.to_string())),
             Ok(options) if options.help => drop(stdout.write_all(options::HELP.as_bytes())),
             Ok(options) if options.version => {
                 drop(writeln!(
@@ -146,11 +146,11 @@ struct Run<'a> {
     outcome: Outcome,
 }
 
-/// The run is over, and the reason is on record.
+/// The run ended early. The reason is already in the report and the outcome.
 struct Stopped;
 
 impl Run<'_> {
-    fn check(&mut self, options: &Options, stdin: &mut dyn Read) -> Result<(), Stopped> {
+    fn check(&mut self, options: &CheckOptions, stdin: &mut dyn Read) -> Result<(), Stopped> {
         let Some(path) = options.check_file.as_deref() else {
             return Err(self.stop(exit::ERROR, "<check-file> not specified; see --help".into()));
         };
@@ -158,7 +158,7 @@ impl Run<'_> {
         self.outcome.prefixes.clone_from(&options.check_prefixes);
         options
             .validate_prefixes()
-            .map_err(|message| self.stop(exit::ERROR, message))?;
+            .map_err(|error| self.stop(exit::ERROR, error.to_string()))?;
 
         let check_text = self.read("check", path, options, stdin, None)?;
         let source = Source::new(path, &check_text);
@@ -208,7 +208,7 @@ impl Run<'_> {
         &mut self,
         role: &str,
         path: &Path,
-        options: &Options,
+        options: &CheckOptions,
         stdin: &mut dyn Read,
         line_starts: Option<&mut Vec<u64>>,
     ) -> Result<Vec<u8>, Stopped> {
@@ -227,7 +227,7 @@ impl Run<'_> {
         })
     }
 
-    fn near_misses(&mut self, source: &Source, options: &Options) {
+    fn near_misses(&mut self, source: &Source, options: &CheckOptions) {
         let warnings = lint::near_misses(
             source.text,
             &options.check_prefixes,
@@ -239,7 +239,7 @@ impl Run<'_> {
         }
     }
 
-    fn invalid(&mut self, source: &Source, options: &Options, error: ParseError) -> Stopped {
+    fn invalid(&mut self, source: &Source, options: &CheckOptions, error: ParseError) -> Stopped {
         self.report.parse_error(source, options, &error);
         let line = source.offset_of(error.at).map(|at| source.line_of(at));
         self.fail(error.exit_code(), line, error.message)

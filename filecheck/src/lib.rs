@@ -2,7 +2,8 @@
 //!
 //! [`FileCheck`] is the `FileCheck` command as a value. It touches no process state, so any number
 //! of threads can run their own. [`verify`] judges diagnostics against `expected-*` comments, and
-//! [`lint`] finds directives that check nothing.
+//! [`lint`] finds directives that check nothing. [`check_prefixes`] and [`verify::expectations`]
+//! lend the parsers to tools that read or rewrite tests.
 //!
 //! Where LLVM's behaviour is odd, the verdict is still LLVM's: only the reports are our own.
 //!
@@ -37,6 +38,7 @@ mod warning;
 
 pub use command::{Failure, FileCheck, Outcome, main};
 pub use lint::lint;
+pub use options::check_prefixes;
 pub use report::ScriptLine;
 pub use warning::Warning;
 

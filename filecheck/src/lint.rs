@@ -1,7 +1,7 @@
 //! Finds lines that look like directives but check nothing.
 
 use crate::directive::{SUFFIXES, eat_modifiers};
-use crate::text::{eat_blanks, eat_while, is_slip, is_word};
+use crate::text::{eat_blanks, eat_while, is_typo, is_word};
 use crate::warning::Warning;
 use memchr::{memchr_iter, memmem};
 use rustc_hash::FxHashSet;
@@ -124,7 +124,7 @@ fn split_suffix(word: &str) -> (&str, bool) {
 fn intended_suffix(text: &str) -> Option<String> {
     let text = text.trim_matches(['-', '_']).to_ascii_uppercase();
     let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
-    if is_slip(stem.trim_end_matches(['-', '_']), "COUNT") {
+    if is_typo(stem.trim_end_matches(['-', '_']), "COUNT") {
         let count = &text[stem.len()..];
         return Some(format!(
             "COUNT-{}",
@@ -133,7 +133,7 @@ fn intended_suffix(text: &str) -> Option<String> {
     }
     SUFFIXES
         .iter()
-        .find(|(suffix, _)| is_slip(&text, suffix))
+        .find(|(suffix, _)| is_typo(&text, suffix))
         .map(|(suffix, _)| suffix.to_string())
 }
 
@@ -235,7 +235,7 @@ fn respelled(word: &str, prefix: &str) -> Option<String> {
     let head = split_suffix(word).0;
     // `CHECK2` and `CHECK-A` are other prefixes, and `Check:` is prose.
     let letters = |text: &str| text.bytes().all(|byte| byte.is_ascii_uppercase());
-    let slipped = prefix.len() > 3 && letters(head) && letters(prefix) && is_slip(head, prefix);
+    let slipped = prefix.len() > 3 && letters(head) && letters(prefix) && is_typo(head, prefix);
     (slipped || head.trim_end_matches(['-', '_']) == prefix)
         .then(|| format!("{prefix}{}", &word[head.len()..]))
 }

@@ -1,6 +1,6 @@
 //! How numbers are written: `%u`, `%d`, `%x` and `%X`, with a precision and `#`.
 
-use crate::parse_error::{Cause, ParseError, Parsed};
+use crate::parse_error::{ErrorClass, ParseError, Parsed};
 use crate::text::{eat, eat_blanks, eat_decimal, trim_end_blanks};
 
 use num_bigint::{BigInt, BigUint, Sign};
@@ -43,7 +43,7 @@ impl Format {
             let invalid = ParseError::new(rest, "invalid precision in format specifier");
             format.precision = match eat_decimal(&mut rest) {
                 Some(digits @ ..=MAX_PRECISION) => digits,
-                Some(_) => return Err(invalid.with_cause(Cause::Limit)),
+                Some(_) => return Err(invalid.with_cause(ErrorClass::Limit)),
                 None => return Err(invalid),
             };
         }

@@ -7,11 +7,11 @@ use crate::exit;
 pub(crate) struct ParseError<'a> {
     pub(crate) at: &'a [u8],
     pub(crate) message: String,
-    pub(crate) cause: Cause,
+    pub(crate) cause: ErrorClass,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cause {
+pub(crate) enum ErrorClass {
     /// LLVM refuses it too, except in `--implicit-check-not`, where it goes on.
     Invalid,
     /// LLVM exits on the spot, with 1.
@@ -25,18 +25,18 @@ impl<'a> ParseError<'a> {
         Self {
             at,
             message: message.into(),
-            cause: Cause::Invalid,
+            cause: ErrorClass::Invalid,
         }
     }
 
-    pub(crate) fn with_cause(self, cause: Cause) -> Self {
+    pub(crate) fn with_cause(self, cause: ErrorClass) -> Self {
         Self { cause, ..self }
     }
 
     pub(crate) fn exit_code(&self) -> u8 {
         match self.cause {
-            Cause::Fatal => exit::MISMATCH,
-            Cause::Invalid | Cause::Limit => exit::ERROR,
+            ErrorClass::Fatal => exit::MISMATCH,
+            ErrorClass::Invalid | ErrorClass::Limit => exit::ERROR,
         }
     }
 }

@@ -149,6 +149,6 @@ pub(crate) fn printable(text: &[u8]) -> String {
     out
 }
 /// Whether `text` is `word`, give or take one letter or one swap of neighbours.
-pub(crate) fn is_slip(text: &str, word: &str) -> bool {
+pub(crate) fn is_typo(text: &str, word: &str) -> bool {
     text.len().abs_diff(word.len()) <= 1 && strsim::osa_distance(text, word) <= 1
 }

@@ -1,6 +1,6 @@
 //! Groups of `-DAG`, which match in any order but never overlap.
 
-use super::{Engine, Failed, Problem};
+use super::{Engine, Failed, MismatchKind};
 use crate::check_file::Directive;
 use crate::text::line_start;
 use rustc_hash::FxHashMap;
@@ -62,8 +62,8 @@ impl<'a> Engine<'a> {
             }
             overlap = Some(found);
         }
-        let problem = overlap.map_or(Problem::NotFound { matched: 0 }, |found| Problem::Taken {
-            found,
+        let problem = overlap.map_or(MismatchKind::NotFound { matched: 0 }, |found| {
+            MismatchKind::Taken { found }
         });
         Err(self.fail(directive, problem, region.clone()))
     }

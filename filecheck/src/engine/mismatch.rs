@@ -15,7 +15,7 @@ pub(crate) const DETAILED: usize = 10;
 const LOOK_AROUND: usize = 1 << 20;
 
 #[derive(Debug)]
-pub(crate) enum Problem {
+pub(crate) enum MismatchKind {
     /// Nothing matches, after `matched` of a `-COUNT` did.
     NotFound {
         matched: u32,
@@ -38,7 +38,7 @@ pub(crate) enum Problem {
 #[derive(Debug)]
 pub(crate) struct Mismatch<'a> {
     pub(crate) directive: &'a Directive<'a>,
-    pub(crate) problem: Problem,
+    pub(crate) problem: MismatchKind,
     pub(crate) searched: Range<usize>,
     pub(crate) expected: Vec<Segment<'a>>,
     /// Each variable or expression that the directive uses, with its value.
@@ -50,7 +50,7 @@ pub(crate) struct Mismatch<'a> {
 impl<'a> Mismatch<'a> {
     pub(super) fn new(
         directive: &'a Directive<'a>,
-        problem: Problem,
+        problem: MismatchKind,
         searched: Range<usize>,
         variables: &Variables<'a>,
     ) -> Self {
@@ -84,7 +84,7 @@ impl<'a> Mismatch<'a> {
 
     /// Text that is there but out of order is a common cause, and invisible in the range searched.
     pub(super) fn look_elsewhere(&mut self, searcher: &mut Searcher<'a>, input: &[u8]) {
-        if !matches!(self.problem, Problem::NotFound { matched: 0 })
+        if !matches!(self.problem, MismatchKind::NotFound { matched: 0 })
             || self.directive.kind == Kind::Empty
         {
             return;
@@ -103,32 +103,34 @@ impl<'a> Mismatch<'a> {
     /// One line that says what is wrong, in LLVM's words where it has some.
     pub(crate) fn headline(&self) -> String {
         let problem = match (&self.problem, self.directive.kind) {
-            (Problem::NotFound { matched }, Kind::Plain(count @ 2..)) => {
+            (MismatchKind::NotFound { matched }, Kind::Plain(count @ 2..)) => {
                 format!(
                     "expected string not found in input ({} out of {count})",
                     matched + 1
                 )
             }
-            (Problem::NotFound { .. } | Problem::Taken { .. }, _) => {
+            (MismatchKind::NotFound { .. } | MismatchKind::Taken { .. }, _) => {
                 "expected string not found in input".into()
             }
-            (Problem::WrongLine { .. }, Kind::Same) => {
+            (MismatchKind::WrongLine { .. }, Kind::Same) => {
                 "is not on the same line as the previous match".into()
             }
-            (Problem::WrongLine { breaks: 0, .. }, _) => {
+            (MismatchKind::WrongLine { breaks: 0, .. }, _) => {
                 "is on the same line as previous match".into()
             }
-            (Problem::WrongLine { .. }, _) => "is not on the line after the previous match".into(),
-            (Problem::Excluded { .. }, _) => "excluded string found in input".into(),
-            (Problem::Obstacle(Obstacle::NoValue(reason)), _) => reason.to_string(),
-            (Problem::Obstacle(Obstacle::Limit(limit)), _) => limit.to_string(),
+            (MismatchKind::WrongLine { .. }, _) => {
+                "is not on the line after the previous match".into()
+            }
+            (MismatchKind::Excluded { .. }, _) => "excluded string found in input".into(),
+            (MismatchKind::Obstacle(Obstacle::NoValue(reason)), _) => reason.to_string(),
+            (MismatchKind::Obstacle(Obstacle::Limit(limit)), _) => limit.to_string(),
         };
         format!("{}: {problem}", printable(self.directive.name))
     }
 
     pub(crate) fn exit_code(&self) -> u8 {
         match self.problem {
-            Problem::Obstacle(Obstacle::Limit(_) | Obstacle::NoValue(NoValue::TooLarge)) => {
+            MismatchKind::Obstacle(Obstacle::Limit(_) | Obstacle::NoValue(NoValue::TooLarge)) => {
                 crate::exit::ERROR
             }
             _ => crate::exit::MISMATCH,

@@ -3,11 +3,11 @@
 mod dag;
 mod mismatch;
 
-pub(crate) use mismatch::{DETAILED, Mismatch, Problem};
+pub(crate) use mismatch::{DETAILED, Mismatch, MismatchKind};
 
 use crate::check_file::{CheckFile, Directive};
 use crate::directive::Kind;
-use crate::options::Options;
+use crate::options::CheckOptions;
 use crate::pattern::{Part, Searcher};
 use crate::text::count_line_breaks;
 use crate::variables::Variables;
@@ -32,7 +32,7 @@ struct Failed;
 
 struct Engine<'a> {
     input: &'a [u8],
-    options: &'a Options,
+    options: &'a CheckOptions,
     implicit_nots: &'a [Directive<'a>],
     searcher: Searcher<'a>,
     findings: Findings<'a>,
@@ -42,7 +42,7 @@ pub(crate) fn check<'a>(
     file: &'a CheckFile<'a>,
     variables: Variables<'a>,
     input: &'a [u8],
-    options: &'a Options,
+    options: &'a CheckOptions,
 ) -> Findings<'a> {
     let searcher = Searcher::new(input, variables, options.regex_flags());
     let mut engine = Engine {
@@ -142,7 +142,7 @@ impl<'a> Engine<'a> {
             if breaks != wanted {
                 return Err(self.fail(
                     directive,
-                    Problem::WrongLine {
+                    MismatchKind::WrongLine {
                         found: first,
                         breaks,
                     },
@@ -177,7 +177,7 @@ impl<'a> Engine<'a> {
             // The pattern of `-EMPTY` starts with the newline before the empty line.
             Some(found) if directive.kind == Kind::Empty => Ok(found.end..found.end),
             Some(found) => Ok(found),
-            None => Err(self.fail(directive, Problem::NotFound { matched }, range)),
+            None => Err(self.fail(directive, MismatchKind::NotFound { matched }, range)),
         }
     }
 
@@ -187,7 +187,7 @@ impl<'a> Engine<'a> {
         range: Range<usize>,
     ) -> Result<Option<Range<usize>>, Failed> {
         let found = self.searcher.find(&directive.pattern, range.clone());
-        found.map_err(|obstacle| self.fail(directive, Problem::Obstacle(obstacle), range))
+        found.map_err(|obstacle| self.fail(directive, MismatchKind::Obstacle(obstacle), range))
     }
 
     /// Reports every `-NOT` that matches, not only the first.
@@ -201,7 +201,8 @@ impl<'a> Engine<'a> {
             match self.search(directive, range.clone()) {
                 Ok(None) => self.succeed(directive, range.clone()),
                 Ok(Some(found)) => {
-                    result = Err(self.fail(directive, Problem::Excluded { found }, range.clone()))
+                    result =
+                        Err(self.fail(directive, MismatchKind::Excluded { found }, range.clone()))
                 }
                 Err(failed) => result = Err(failed),
             }
@@ -218,7 +219,7 @@ impl<'a> Engine<'a> {
     fn fail(
         &mut self,
         directive: &'a Directive<'a>,
-        problem: Problem,
+        problem: MismatchKind,
         range: Range<usize>,
     ) -> Failed {
         let detailed = self.findings.mismatches.len() < DETAILED;

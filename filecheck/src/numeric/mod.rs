@@ -22,10 +22,10 @@ pub(crate) struct Block {
 
 /// An expression in postfix order.
 #[derive(Debug)]
-pub(crate) struct Expression(Box<[Term]>);
+pub(crate) struct Expression(Box<[Operation]>);
 
 #[derive(Debug)]
-enum Term {
+enum Operation {
     Literal(BigInt),
     Variable(Id),
     Line,
@@ -66,16 +66,16 @@ impl Expression {
         let mut stack = Vec::new();
         for term in &self.0 {
             let value = match term {
-                Term::Literal(value) => value.clone(),
-                Term::Line => variables
+                Operation::Literal(value) => value.clone(),
+                Operation::Line => variables
                     .line
                     .ok_or_else(|| undefined(crate::variables::LINE))?
                     .into(),
-                Term::Variable(id) => variables[*id]
+                Operation::Variable(id) => variables[*id]
                     .number
                     .clone()
                     .ok_or_else(|| undefined(variables[*id].name))?,
-                Term::Apply(operator) => {
+                Operation::Apply(operator) => {
                     let right = stack.pop().expect(WELL_FORMED);
                     operator.apply(stack.pop().expect(WELL_FORMED), right)?
                 }

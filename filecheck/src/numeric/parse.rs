@@ -1,8 +1,8 @@
 //! Parses numeric blocks and expressions.
 
-use super::{Block, Expression, Operator, Term};
+use super::{Block, Expression, Operation, Operator};
 use crate::number_format::Format;
-use crate::parse_error::{Cause, ParseError, Parsed};
+use crate::parse_error::{ErrorClass, ParseError, Parsed};
 use crate::text::{eat, eat_blanks, eat_while, printable, trim_end_blanks};
 use crate::variables::{self, Id, Variables, eat_name};
 use memchr::{memchr, memchr2};
@@ -33,7 +33,7 @@ pub(crate) fn parse_block<'a>(
         Some(at) => (Some(&text[..at]), &text[at + 1..]),
         None => (None, text),
     };
-    let mut parser = Parser {
+    let mut parser = ExpressionParser {
         rest: trim_end_blanks(rest),
         context,
         terms: Vec::new(),
@@ -62,12 +62,12 @@ pub(crate) fn parse_block<'a>(
 /// Parses `@LINE`, `@LINE+n` or `@LINE-n`, as written between `[[` and `]]`.
 pub(crate) fn parse_legacy_line(mut text: &[u8]) -> Parsed<'_, Block> {
     check_pseudo(eat_name(&mut text)?)?;
-    let mut terms = vec![Term::Line];
+    let mut terms = vec![Operation::Line];
     if !text.is_empty() {
         let operator = eat_operator(&mut text)?;
         terms.extend([
-            Term::Literal(eat_literal(&mut text, false)?),
-            Term::Apply(operator),
+            Operation::Literal(eat_literal(&mut text, false)?),
+            Operation::Apply(operator),
         ]);
     }
     if !text.is_empty() {
@@ -132,16 +132,16 @@ fn eat_literal<'a>(rest: &mut &'a [u8], any_radix: bool) -> Parsed<'a, BigInt> {
     Ok(if negative { -value } else { value })
 }
 
-struct Parser<'a, 'v> {
+struct ExpressionParser<'a, 'v> {
     rest: &'a [u8],
     context: Context<'a, 'v>,
-    terms: Vec<Term>,
+    terms: Vec<Operation>,
     /// Each variable used, with its format.
     formats: Vec<(&'a [u8], Format)>,
     depth: usize,
 }
 
-impl<'a> Parser<'a, '_> {
+impl<'a> ExpressionParser<'a, '_> {
     fn error(&self, message: &str) -> ParseError<'a> {
         ParseError::new(self.rest, message)
     }
@@ -155,7 +155,7 @@ impl<'a> Parser<'a, '_> {
     fn sum(&mut self, stops: &[u8]) -> Parsed<'a, ()> {
         if self.depth == MAX_NESTING {
             let error = self.error(&format!("expression nests more than {MAX_NESTING} deep"));
-            return Err(error.with_cause(Cause::Limit));
+            return Err(error.with_cause(ErrorClass::Limit));
         }
         self.depth += 1;
         self.operand()?;
@@ -167,7 +167,7 @@ impl<'a> Parser<'a, '_> {
             }
             let operator = eat_operator(&mut self.rest)?;
             self.operand()?;
-            self.terms.push(Term::Apply(operator));
+            self.terms.push(Operation::Apply(operator));
         }
     }
 
@@ -182,13 +182,13 @@ impl<'a> Parser<'a, '_> {
         let term = match eat_name(&mut self.rest) {
             Ok(name) if self.eat(b"(") => self.call(name)?,
             Ok(name) => self.variable(name)?,
-            Err(_) => Term::Literal(eat_literal(&mut self.rest, true)?),
+            Err(_) => Operation::Literal(eat_literal(&mut self.rest, true)?),
         };
         self.terms.push(term);
         Ok(())
     }
 
-    fn call(&mut self, name: &'a [u8]) -> Parsed<'a, Term> {
+    fn call(&mut self, name: &'a [u8]) -> Parsed<'a, Operation> {
         let operator = match name {
             b"add" => Operator::Add,
             b"sub" => Operator::Sub,
@@ -215,14 +215,14 @@ impl<'a> Parser<'a, '_> {
                 ));
             }
         }
-        Ok(Term::Apply(operator))
+        Ok(Operation::Apply(operator))
     }
 
-    fn variable(&mut self, name: &'a [u8]) -> Parsed<'a, Term> {
+    fn variable(&mut self, name: &'a [u8]) -> Parsed<'a, Operation> {
         if name.starts_with(b"@") {
             check_pseudo(name)?;
             self.formats.push((name, Format::UNSIGNED));
-            return Ok(Term::Line);
+            return Ok(Operation::Line);
         }
         let id = self.context.variables.id(name);
         let variable = &mut self.context.variables[id];
@@ -235,7 +235,7 @@ impl<'a> Parser<'a, '_> {
         }
         self.formats
             .push((name, *variable.format.get_or_insert(Format::UNSIGNED)));
-        Ok(Term::Variable(id))
+        Ok(Operation::Variable(id))
     }
 
     /// The format that all the expression's variables share.

@@ -1,10 +1,12 @@
 //! FileCheck's command line. LLVM's option syntax (`-long`, `-flag=false`, `-DX` but not `-D X`)
 //! is not one that clap can express.
 
+mod error;
 mod words;
 
 use crate::posix::Flags;
-use crate::text::{is_word, printable};
+use crate::text::is_word;
+use error::OptionError;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -36,7 +38,7 @@ pub(crate) enum DumpFilter {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Options {
+pub(crate) struct CheckOptions {
     pub(crate) check_file: Option<PathBuf>,
     pub(crate) input_file: Option<PathBuf>,
     pub(crate) check_prefixes: Vec<String>,
@@ -62,13 +64,13 @@ pub(crate) struct Options {
     pub(crate) version: bool,
 }
 
-impl Options {
+impl CheckOptions {
     /// Parses `defaults`, the value of `FILECHECK_OPTS`, and then `arguments`.
     pub(crate) fn parse(
         defaults: &OsStr,
         arguments: &[OsString],
         directory: &Path,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, OptionError> {
         let mut all = Vec::new();
         let arguments = arguments
             .iter()
@@ -82,13 +84,16 @@ impl Options {
         let mut options = Self::default();
         let mut words = all.iter().map(Vec::as_slice);
         while let Some(word) = words.next() {
-            match word {
-                b"--" => words.try_for_each(|word| options.set_check_file(word))?,
-                [b'-', b'-', option @ ..] | [b'-', option @ ..] if !option.is_empty() => {
+            match without_dashes(word) {
+                _ if word == b"--" => words.try_for_each(|word| options.set_check_file(word))?,
+                Some(option) => {
                     let applied = options.apply(option, &mut words);
-                    applied.map_err(|reason| format!("option '{}' {reason}", printable(word)))?;
+                    applied.map_err(|reason| OptionError::Invalid {
+                        option: word.into(),
+                        reason,
+                    })?;
                 }
-                _ => options.set_check_file(word)?,
+                None => options.set_check_file(word)?,
             }
         }
         options.default_prefix = options.check_prefixes.is_empty();
@@ -101,23 +106,19 @@ impl Options {
         Ok(options)
     }
 
-    fn set_check_file(&mut self, word: &[u8]) -> Result<(), String> {
+    fn set_check_file(&mut self, word: &[u8]) -> Result<(), OptionError> {
         match self.check_file.replace(OsStr::from_bytes(word).into()) {
             None => Ok(()),
-            Some(first) => Err(format!(
-                "two check files, '{}' and '{}'; the input goes on standard input or in --input-file",
-                first.display(),
-                printable(word)
-            )),
+            Some(first) => Err(OptionError::TwoCheckFiles(first, word.into())),
         }
     }
 
-    /// Applies `option`, which has lost its dashes. Its value may be the next of `words`.
+    /// Applies `option`, given without its dashes. Its value may be the next of `words`.
     fn apply<'a>(
         &mut self,
         option: &'a [u8],
         words: &mut impl Iterator<Item = &'a [u8]>,
-    ) -> Result<(), String> {
+    ) -> Result<(), &'static str> {
         let mut halves = option.splitn(2, |&byte| byte == b'=');
         let name = String::from_utf8_lossy(halves.next().unwrap_or_default());
         let attached = halves.next();
@@ -169,16 +170,16 @@ impl Options {
     }
 
     /// Applies one-letter options that share a dash, as in `-vDX=1`.
-    fn apply_grouped(&mut self, mut letters: &[u8]) -> Result<(), String> {
+    fn apply_grouped(&mut self, mut letters: &[u8]) -> Result<(), &'static str> {
         while let Some(letter) = letters.split_off_first() {
             match letter {
                 b'v' => self.verbosity = (self.verbosity + 1).min(2),
                 b'h' if letters.iter().all(|letter| b"vh".contains(letter)) => self.help = true,
                 b'D' if letters.is_empty() => {
-                    return Err("takes its value with no space: -DNAME=VALUE".into());
+                    return Err("takes its value with no space: -DNAME=VALUE");
                 }
                 b'D' => self.definitions.push(std::mem::take(&mut letters).into()),
-                _ => return Err("is unknown; see --help".into()),
+                _ => return Err("is unknown; see --help"),
             }
         }
         Ok(())
@@ -198,7 +199,7 @@ impl Options {
         })
     }
 
-    pub(crate) fn validate_prefixes(&self) -> Result<(), String> {
+    pub(crate) fn validate_prefixes(&self) -> Result<(), OptionError> {
         let mut seen = rustc_hash::FxHashSet::default();
         for prefix in self.check_prefixes.iter().chain(&self.comment_prefixes) {
             let rule = if prefix.is_empty() {
@@ -210,10 +211,10 @@ impl Options {
             } else {
                 continue;
             };
-            return Err(format!(
-                "supplied prefix {rule}: '{}'",
-                printable(prefix.as_bytes())
-            ));
+            return Err(OptionError::Prefix {
+                prefix: prefix.clone(),
+                rule,
+            });
         }
         Ok(())
     }
@@ -229,6 +230,33 @@ impl Options {
             by_line: true,
         }
     }
+}
+
+/// The prefixes that `--check-prefix` and `--check-prefixes` name among `words`.
+///
+/// Words that are not FileCheck's options are skipped, so `words` may be a whole command or only
+/// part of one. The default prefix is not added, and no `@file` is read.
+///
+/// ```
+/// let words = ["FileCheck", "%s", "-check-prefix", "A", "--unknown", "--check-prefixes=B,C"];
+/// assert_eq!(warplit_filecheck::check_prefixes(words), ["A", "B", "C"]);
+/// ```
+pub fn check_prefixes<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let mut options = CheckOptions::default();
+    let mut words = words.into_iter().map(str::as_bytes);
+    while let Some(word) = words.next() {
+        if let Some(option) = without_dashes(word) {
+            let _ = options.apply(option, &mut words);
+        }
+    }
+    options.check_prefixes
+}
+
+/// `None` if `word` is not an option.
+fn without_dashes(word: &[u8]) -> Option<&[u8]> {
+    word.strip_prefix(b"--")
+        .or(word.strip_prefix(b"-"))
+        .filter(|option| !option.is_empty())
 }
 
 fn boolean(value: Option<&[u8]>) -> Result<bool, &'static str> {

@@ -1,6 +1,6 @@
 //! Where options come from besides the command line: `FILECHECK_OPTS` and `@file`.
 
-use crate::text::printable;
+use super::OptionError;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -35,7 +35,7 @@ pub(super) fn expand(
     directory: &Path,
     open: &mut Vec<PathBuf>,
     out: &mut Vec<Vec<u8>>,
-) -> Result<(), String> {
+) -> Result<(), OptionError> {
     let path = word
         .strip_prefix(b"@")
         .and_then(|name| directory.join(OsStr::from_bytes(name)).canonicalize().ok());
@@ -44,10 +44,9 @@ pub(super) fn expand(
         return Ok(());
     };
     if open.contains(&path) {
-        return Err(format!("'{}' includes itself", printable(&word)));
+        return Err(OptionError::RecursiveFile(word));
     }
-    let text = std::fs::read(&path)
-        .map_err(|error| format!("cannot read '{}': {error}", printable(&word)))?;
+    let text = std::fs::read(&path).map_err(|error| OptionError::UnreadableFile(word, error))?;
     open.push(path);
     for word in split(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text)) {
         expand(word, directory, open, out)?;

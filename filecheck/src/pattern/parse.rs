@@ -4,8 +4,8 @@ use super::{Definition, Fragment, Number, Part, Pattern};
 use crate::directive::Kind;
 use crate::number_format::Format;
 use crate::numeric::{self, Block, Context};
-use crate::options::Options;
-use crate::parse_error::{Cause, ParseError, Parsed};
+use crate::options::CheckOptions;
+use crate::parse_error::{ErrorClass, ParseError, Parsed};
 use crate::posix::syntax;
 use crate::text::{eat, is_blank, trim_end_blanks};
 use crate::variables::{Id, Variables, eat_name, name_taken};
@@ -16,7 +16,7 @@ use std::rc::Rc;
 /// Parses the patterns of one check file.
 pub(crate) struct PatternParser<'a> {
     pub(crate) variables: Variables<'a>,
-    options: &'a Options,
+    options: &'a CheckOptions,
     fragments: FxHashMap<&'a [u8], Rc<Fragment>>,
     wildcards: FxHashMap<Format, Rc<Fragment>>,
     // The rest is about the pattern in hand.
@@ -28,7 +28,7 @@ pub(crate) struct PatternParser<'a> {
 }
 
 impl<'a> PatternParser<'a> {
-    pub(crate) fn new(options: &'a Options) -> Self {
+    pub(crate) fn new(options: &'a CheckOptions) -> Self {
         Self {
             variables: Variables::new(options.enable_var_scope),
             options,
@@ -154,8 +154,8 @@ impl<'a> PatternParser<'a> {
         let fragment = Fragment::parse(source, self.options.regex_flags());
         fragment.map(Rc::new).map_err(|reason| {
             let cause = match reason {
-                syntax::TOO_DEEP => Cause::Limit,
-                _ => Cause::Invalid,
+                syntax::TOO_DEEP => ErrorClass::Limit,
+                _ => ErrorClass::Invalid,
             };
             ParseError::new(at, format!("invalid regex: {reason}")).with_cause(cause)
         })
@@ -275,7 +275,7 @@ fn take_block<'a>(rest: &mut &'a [u8]) -> Parsed<'a, &'a [u8]> {
             }
             [b']', ..] if depth == 0 => {
                 let error = ParseError::new(tail, "unbalanced ']' in a variable's regex");
-                return Err(error.with_cause(Cause::Fatal));
+                return Err(error.with_cause(ErrorClass::Fatal));
             }
             [b']', ..] => depth -= 1,
             [b'[', ..] => depth += 1,

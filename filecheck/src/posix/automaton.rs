@@ -12,7 +12,7 @@ use std::ops::Range;
 #[derive(Clone, Copy, Debug)]
 struct Thread {
     pc: usize,
-    origin: usize,
+    start_position: usize,
 }
 
 /// How to decide anchors.
@@ -60,7 +60,7 @@ pub(super) struct Automaton {
     reached: Vec<(u64, Left)>,
     round: u64,
     stack: Vec<(usize, Left)>,
-    /// The origin of the best thread that reached the goal at the current position.
+    /// The start position of the best thread that reached the goal at the current position.
     accepted: Option<usize>,
 }
 
@@ -98,7 +98,14 @@ impl Automaton {
 
     fn start(&mut self, anchors: Anchors) {
         self.round += 1;
-        self.follow(Thread { pc: 0, origin: 0 }, self.program.ops.len(), anchors);
+        self.follow(
+            Thread {
+                pc: 0,
+                start_position: 0,
+            },
+            self.program.ops.len(),
+            anchors,
+        );
     }
 
     /// Whether a match may start later than the leftmost one does.
@@ -114,7 +121,11 @@ impl Automaton {
         loop {
             if best.is_none() {
                 if *allowance == 0 {
-                    return Scan::Paused(self.advanced.first().map_or(at, |thread| thread.origin));
+                    return Scan::Paused(
+                        self.advanced
+                            .first()
+                            .map_or(at, |thread| thread.start_position),
+                    );
                 }
                 if self
                     .advanced
@@ -127,12 +138,16 @@ impl Automaton {
                     };
                     at += skipped;
                 }
-                self.advanced.push(Thread { pc: 0, origin: at });
+                self.advanced.push(Thread {
+                    pc: 0,
+                    start_position: at,
+                });
             }
             *allowance = allowance.saturating_sub(self.advanced.len());
-            if let Some(origin) = self.step(text, at, goal) {
-                best = Some(origin..at);
-                self.advanced.retain(|thread| thread.origin <= origin);
+            if let Some(start_position) = self.step(text, at, goal) {
+                best = Some(start_position..at);
+                self.advanced
+                    .retain(|thread| thread.start_position <= start_position);
             }
             if at == text.len() || (best.is_some() && self.advanced.is_empty()) {
                 return best.map_or(Scan::Absent, Scan::Found);
@@ -163,7 +178,7 @@ impl Automaton {
         self.advanced.clear();
         self.advanced.push(Thread {
             pc: ops.start,
-            origin: span.start,
+            start_position: span.start,
         });
         for at in span.start..=span.end {
             if self.step(text, at, ops.end).is_some() {
@@ -215,14 +230,20 @@ impl Automaton {
         for at in *stops.first()?..=end {
             if stops.first() == Some(&at) {
                 stops = &stops[1..];
-                self.advanced.insert(0, Thread { pc, origin: at });
+                self.advanced.insert(
+                    0,
+                    Thread {
+                        pc,
+                        start_position: at,
+                    },
+                );
             }
             accepted = self.step(text, at, self.program.ops.len());
         }
         accepted
     }
 
-    /// Moves every thread over the byte at `at`. Returns the origin of the best thread that
+    /// Moves every thread over the byte at `at`. Returns the start position of the best thread that
     /// reaches `goal` before that byte.
     fn step(&mut self, text: &[u8], at: usize, goal: usize) -> Option<usize> {
         self.round += 1;
@@ -255,7 +276,7 @@ impl Automaton {
             }
             self.reached[pc] = (self.round, left);
             if pc == goal {
-                self.accepted.get_or_insert(thread.origin);
+                self.accepted.get_or_insert(thread.start_position);
                 continue;
             }
             let mut target = pc + 1;

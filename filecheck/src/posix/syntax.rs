@@ -78,7 +78,7 @@ pub(crate) struct Syntax {
 }
 
 pub(crate) fn parse(source: &[u8], flags: Flags) -> Result<Syntax, SyntaxError> {
-    let mut parser = Parser {
+    let mut parser = RegexParser {
         rest: source,
         flags,
         open: Vec::new(),
@@ -105,14 +105,14 @@ pub(crate) fn escape_into(source: &mut Vec<u8>, text: &[u8]) {
     }
 }
 
-struct Parser<'a> {
+struct RegexParser<'a> {
     rest: &'a [u8],
     flags: Flags,
     open: Vec<usize>,
     syntax: Syntax,
 }
 
-impl Parser<'_> {
+impl RegexParser<'_> {
     fn next(&mut self) -> Option<u8> {
         self.rest.split_off_first().copied()
     }

@@ -4,8 +4,8 @@ use super::sheet::{Sheet, Tone};
 use super::{Input, Source};
 use crate::check_file::Directive;
 use crate::directive::Kind;
-use crate::engine::{Findings, Problem};
-use crate::options::{Dump, DumpFilter, Options};
+use crate::engine::{Findings, MismatchKind};
+use crate::options::{CheckOptions, Dump, DumpFilter};
 use crate::text::printable;
 use std::ops::Range;
 
@@ -57,11 +57,11 @@ fn annotations(findings: &Findings) -> Vec<Annotation> {
     });
     let mismatches = findings.mismatches.iter().map(|mismatch| {
         let (range, what) = match &mismatch.problem {
-            Problem::WrongLine { found, .. } => (found, "error: match on wrong line"),
-            Problem::Excluded { found } => (found, "error: no match expected"),
-            Problem::Taken { found } => (found, "error: overlaps an earlier match"),
-            Problem::NotFound { .. } => (&mismatch.searched, "error: no match found"),
-            Problem::Obstacle(_) => (&mismatch.searched, "error: cannot search"),
+            MismatchKind::WrongLine { found, .. } => (found, "error: match on wrong line"),
+            MismatchKind::Excluded { found } => (found, "error: no match expected"),
+            MismatchKind::Taken { found } => (found, "error: overlaps an earlier match"),
+            MismatchKind::NotFound { .. } => (&mismatch.searched, "error: no match found"),
+            MismatchKind::Obstacle(_) => (&mismatch.searched, "error: cannot search"),
         };
         annotation(mismatch.directive, range.clone(), Tone::Error, what)
     });
@@ -75,7 +75,7 @@ pub(super) fn draw(
     findings: &Findings,
     check: &Source,
     input: &Input,
-    options: &Options,
+    options: &CheckOptions,
 ) {
     let text = input.source.text;
     let annotations = annotations(findings);
@@ -114,7 +114,7 @@ pub(super) fn draw(
     sheet.line(">>>>>>");
 }
 
-fn shown_lines(annotations: &[Annotation], starts: &[usize], options: &Options) -> Vec<bool> {
+fn shown_lines(annotations: &[Annotation], starts: &[usize], options: &CheckOptions) -> Vec<bool> {
     let default = if options.dump == Dump::Always {
         DumpFilter::All
     } else {

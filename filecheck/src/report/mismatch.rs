@@ -4,8 +4,8 @@ use super::diff::{Difference, Likeness};
 use super::sheet::{Sheet, Tone};
 use super::{Input, Source};
 use crate::directive::Kind;
-use crate::engine::{Mismatch, Problem};
-use crate::options::Options;
+use crate::engine::{Mismatch, MismatchKind};
+use crate::options::CheckOptions;
 use crate::pattern::Extent;
 use crate::text::{count_newlines, line_around, printable};
 use std::ops::Range;
@@ -22,7 +22,7 @@ pub(super) struct Explanation<'a> {
     pub(super) sheet: &'a mut Sheet,
     pub(super) mismatch: &'a Mismatch<'a>,
     pub(super) input: &'a Input<'a>,
-    pub(super) options: &'a Options,
+    pub(super) options: &'a CheckOptions,
 }
 
 impl Explanation<'_> {
@@ -47,13 +47,13 @@ impl Explanation<'_> {
         }
         let mut has_evidence = true;
         match problem {
-            Problem::Obstacle(_) => {}
-            Problem::Excluded { found } => self.evidence(found.clone(), "found here"),
-            Problem::Taken { found } => self.evidence(
+            MismatchKind::Obstacle(_) => {}
+            MismatchKind::Excluded { found } => self.evidence(found.clone(), "found here"),
+            MismatchKind::Taken { found } => self.evidence(
                 found.clone(),
                 "found here, but an earlier -DAG has matched that",
             ),
-            Problem::WrongLine { found, breaks } => {
+            MismatchKind::WrongLine { found, breaks } => {
                 self.compare_required_line();
                 let note = match breaks {
                     0 => "found here, on the line of the previous match".into(),
@@ -62,7 +62,7 @@ impl Explanation<'_> {
                 };
                 self.evidence(found.clone(), &note);
             }
-            Problem::NotFound { .. } => has_evidence = self.not_found(),
+            MismatchKind::NotFound { .. } => has_evidence = self.not_found(),
         }
         self.input.quote(
             self.sheet,
@@ -73,7 +73,7 @@ impl Explanation<'_> {
         if !has_evidence {
             self.following_lines();
         }
-        if matches!(problem, Problem::NotFound { .. })
+        if matches!(problem, MismatchKind::NotFound { .. })
             && searched.end < self.input.source.text.len()
         {
             self.input.quote(

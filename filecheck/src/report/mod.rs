@@ -11,7 +11,7 @@ pub(crate) use dump::DUMP_HELP;
 use crate::check_file::Directive;
 use crate::directive::Kind;
 use crate::engine::{DETAILED, Findings};
-use crate::options::{Dump, Options};
+use crate::options::{CheckOptions, Dump};
 use crate::parse_error::ParseError;
 use crate::text::{count_newlines, line_around, line_start, offset_in, printable};
 use crate::warning::Warning;
@@ -133,11 +133,21 @@ impl Report {
         self.sheet.heading(PROGRAM, Tone::Error, message);
     }
 
-    pub(crate) fn parse_error(&mut self, check: &Source, options: &Options, error: &ParseError) {
+    pub(crate) fn parse_error(
+        &mut self,
+        check: &Source,
+        options: &CheckOptions,
+        error: &ParseError,
+    ) {
         self.mistake(check, options, error.at, Tone::Error, &error.message);
     }
 
-    pub(crate) fn ignored_error(&mut self, check: &Source, options: &Options, error: &ParseError) {
+    pub(crate) fn ignored_error(
+        &mut self,
+        check: &Source,
+        options: &CheckOptions,
+        error: &ParseError,
+    ) {
         let message = format!("{}; the rest of this pattern is ignored", error.message);
         self.mistake(check, options, error.at, Tone::Warning, &message);
     }
@@ -146,7 +156,7 @@ impl Report {
     fn mistake(
         &mut self,
         check: &Source,
-        options: &Options,
+        options: &CheckOptions,
         part: &[u8],
         tone: Tone,
         message: &str,
@@ -195,7 +205,7 @@ impl Report {
         findings: &Findings,
         check: &Source,
         input: &Input,
-        options: &Options,
+        options: &CheckOptions,
     ) {
         let dump = options.dump == Dump::Always
             || (options.dump == Dump::Fail && !findings.mismatches.is_empty());

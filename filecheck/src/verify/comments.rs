@@ -1,9 +1,9 @@
 //! Reads each side's comments into directives, and joins the two lists.
 
-use super::directive::{Directive, Target};
+use super::directive::{Target, VerifyDirective};
 use super::markers::Markers;
 use super::message::Message;
-use super::parse::{Parser, Place};
+use super::parse::{ArgumentParser, Place};
 use super::sides::{Sides, merge_sides};
 use super::tokens::{self, Name, Wanted};
 use super::{Comment, Diagnostic, Location, Options, ResolveFile, Severity, Side};
@@ -14,7 +14,7 @@ use std::ops::Range;
 #[derive(Default)]
 pub(super) struct Expectations {
     /// Each with the sides that read it.
-    pub(super) directives: Vec<(Sides, Directive)>,
+    pub(super) directives: Vec<(Sides, VerifyDirective)>,
     /// As in Clang, a malformed directive is itself a diagnostic, which another may expect.
     pub(super) mistakes: Vec<Diagnostic>,
     /// Whether there is any directive, counting malformed ones and `expected-no-diagnostics`.
@@ -37,7 +37,7 @@ pub(super) fn read(options: &Options, comments: &[Comment], resolve: ResolveFile
                 Extent::Part
             },
             resolve,
-            state: State::default(),
+            state: SideDirectives::default(),
         };
         for comment in comments.iter().filter(|comment| comment.side == side) {
             reader.read(comment);
@@ -49,7 +49,8 @@ pub(super) fn read(options: &Options, comments: &[Comment], resolve: ResolveFile
         }
         expectations.mistakes.extend(state.mistakes);
         expectations.mistakes.extend(state.markers.mistakes(side));
-        let keyed = |each: Directive| (side, (each.location.clone(), each.target.clone()), each);
+        let keyed =
+            |each: VerifyDirective| (side, (each.location.clone(), each.target.clone()), each);
         directives.extend(state.directives.into_iter().map(keyed));
     }
     expectations.directives = merge_sides(directives);
@@ -85,9 +86,10 @@ fn locate(comment: &Comment, at: usize) -> Location {
     .with_physical_line(start.physical_line.saturating_add(lines))
 }
 
+/// What one side's comments have held so far.
 #[derive(Default)]
-struct State {
-    directives: Vec<Directive>,
+struct SideDirectives {
+    directives: Vec<VerifyDirective>,
     mistakes: Vec<Diagnostic>,
     markers: Markers,
     /// Whether a directive has asked for a diagnostic, even a malformed one.
@@ -96,12 +98,21 @@ struct State {
     expects_none: Option<String>,
 }
 
+/// Why a directive may not stand where it does, in Clang's words.
+#[derive(Debug, thiserror::Error)]
+enum Conflict {
+    #[error("directive cannot follow other expected directives")]
+    AfterExpected,
+    #[error("directive cannot follow '{0}' directive")]
+    AfterNoDiagnostics(String),
+}
+
 struct Reader<'a> {
     side: Side,
     prefixes: &'a [&'a str],
     extent: Extent,
     resolve: ResolveFile<'a>,
-    state: State,
+    state: SideDirectives,
 }
 
 impl Reader<'_> {
@@ -136,7 +147,9 @@ impl Reader<'_> {
                 continue;
             };
             match (self.admit(word, name), name) {
-                (Err(message), _) => self.report(&comment.location, message),
+                (Err(conflict), _) => {
+                    self.report(&comment.location, format!("'{word}' {conflict}"))
+                }
                 (Ok(()), Name::NoDiagnostics) => {}
                 (Ok(()), Name::Expects(wanted)) => {
                     from = self.directive(comment, text, start..from, wanted)
@@ -155,7 +168,7 @@ impl Reader<'_> {
     ) -> usize {
         // Clang counts from the comment's start in the file, though lines were joined.
         let place_of = |at| locate(comment, at);
-        let mut parser = Parser {
+        let mut parser = ArgumentParser {
             rest: &text[name.end..],
             comment: &comment.location,
             regex: wanted.regex,
@@ -165,8 +178,8 @@ impl Reader<'_> {
         let end = text.len() - parser.rest.len();
         let arguments = match parsed {
             Ok(arguments) => arguments,
-            Err(message) => {
-                self.report(&place_of(end), message);
+            Err(error) => {
+                self.report(&place_of(end), error.to_string());
                 return end;
             }
         };
@@ -174,7 +187,7 @@ impl Reader<'_> {
         let Some(message) = self.message(arguments.text, wanted.regex, &content) else {
             return text.len();
         };
-        let directive = Directive {
+        let directive = VerifyDirective {
             location: place_of(name.start),
             name: String::from_utf8_lossy(&text[name]).into(),
             severity: wanted.severity,
@@ -191,15 +204,16 @@ impl Reader<'_> {
     }
 
     /// `-no-diagnostics` and the other directives exclude each other.
-    fn admit(&mut self, word: &str, name: Name) -> Result<(), String> {
-        let refuse = |what: &str| Err(format!("'{word}' directive cannot follow {what}"));
+    fn admit(&mut self, word: &str, name: Name) -> Result<(), Conflict> {
         match (name, &self.state.expects_none) {
             (Name::NoDiagnostics, _) if self.state.expects => {
-                return refuse("other expected directives");
+                return Err(Conflict::AfterExpected);
             }
             (Name::NoDiagnostics, Some(_)) => {}
             (Name::NoDiagnostics, None) => self.state.expects_none = Some(word.into()),
-            (Name::Expects(_), Some(first)) => return refuse(&format!("'{first}' directive")),
+            (Name::Expects(_), Some(first)) => {
+                return Err(Conflict::AfterNoDiagnostics(first.clone()));
+            }
             (Name::Expects(_), None) => self.state.expects = true,
         }
         Ok(())

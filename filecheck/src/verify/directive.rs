@@ -5,7 +5,7 @@ use super::{Location, Severity, Side};
 use std::ops::RangeInclusive;
 
 #[derive(Debug)]
-pub(super) struct Directive {
+pub(super) struct VerifyDirective {
     /// As written, such as `expected-error-re`.
     pub(super) name: String,
     pub(super) location: Location,
@@ -18,7 +18,7 @@ pub(super) struct Directive {
     pub(super) message: Message,
 }
 
-impl Directive {
+impl VerifyDirective {
     pub(super) fn aimed_at(self, target: Target) -> Self {
         Self { target, ..self }
     }

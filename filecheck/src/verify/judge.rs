@@ -1,9 +1,9 @@
 //! Pairs directives with diagnostics, first come first served as in Clang.
 
 use super::comments::Expectations;
-use super::directive::{Directive, Line};
+use super::directive::{Line, VerifyDirective};
 use super::sides::{Sides, merge_sides};
-use super::verdict::{Failure, Unmatched, Verdict};
+use super::verdict::{Discrepancy, Unmatched, Verdict};
 use super::{Diagnostic, Options, Side};
 use crate::posix::Limit;
 use rustc_hash::FxHashMap;
@@ -20,7 +20,7 @@ pub(super) fn judge(
     };
     if !expectations.any {
         let prefix = options.prefixes()[0].into();
-        verdict.failures.push(Failure::NoDirectives { prefix });
+        verdict.failures.push(Discrepancy::NoDirectives { prefix });
     }
 
     let mut directives = expectations.directives;
@@ -48,11 +48,11 @@ pub(super) fn judge(
             if !ignored {
                 verdict
                     .failures
-                    .push(Failure::Unexpected(unmatched.clone()));
+                    .push(Discrepancy::Unexpected(unmatched.clone()));
             }
             verdict.unmatched.push(unmatched);
         } else if options.strict || !ignored {
-            verdict.failures.push(Failure::Mistake {
+            verdict.failures.push(Discrepancy::Mistake {
                 location: diagnostic.location,
                 message: diagnostic.message,
             });
@@ -116,11 +116,11 @@ impl<'a> Pool<'a> {
     }
 
     /// Matches `directive`, and returns its failure if it has one.
-    fn shortfall(&mut self, mut directive: Directive, read_by: Sides) -> Option<Failure> {
+    fn shortfall(&mut self, mut directive: VerifyDirective, read_by: Sides) -> Option<Discrepancy> {
         match self.take_matches(&mut directive, read_by) {
             Ok(matched) if directive.count.contains(&matched) => None,
-            Ok(matched) => Some(Failure::Missing { directive, matched }),
-            Err(limit) => Some(Failure::Mistake {
+            Ok(matched) => Some(Discrepancy::Missing { directive, matched }),
+            Err(limit) => Some(Discrepancy::Mistake {
                 location: Some(directive.location),
                 message: limit.to_string(),
             }),
@@ -128,7 +128,11 @@ impl<'a> Pool<'a> {
     }
 
     /// Gives `directive` as many diagnostics as it may have, and counts them.
-    fn take_matches(&mut self, directive: &mut Directive, read_by: Sides) -> Result<u32, Limit> {
+    fn take_matches(
+        &mut self,
+        directive: &mut VerifyDirective,
+        read_by: Sides,
+    ) -> Result<u32, Limit> {
         let sides = directive.side.map_or(read_by, Sides::of);
         let candidates = self.by_line.get(&directive.target.line);
         let mut matched = 0;

@@ -1,6 +1,6 @@
 //! The `#name` markers that one side has read, and the directives that point at them.
 
-use super::directive::{Directive, Target};
+use super::directive::{Target, VerifyDirective};
 use super::{Diagnostic, Location, Severity, Side};
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ struct Marker {
     definitions: Vec<Location>,
     first_use: Option<Location>,
     /// The directives that used the marker before it was defined.
-    waiting: Vec<Directive>,
+    waiting: Vec<VerifyDirective>,
 }
 
 impl Markers {
@@ -21,7 +21,7 @@ impl Markers {
         &mut self,
         name: &str,
         comment: &Location,
-    ) -> impl Iterator<Item = Directive> {
+    ) -> impl Iterator<Item = VerifyDirective> {
         let marker = self.0.entry(name.into()).or_default();
         marker.definitions.push(comment.clone());
         let waiting = marker.waiting.drain(..);
@@ -31,10 +31,10 @@ impl Markers {
     /// Points `directive` at the marker, or keeps it until the marker is defined.
     pub(super) fn aim(
         &mut self,
-        directive: Directive,
+        directive: VerifyDirective,
         name: &str,
         comment: &Location,
-    ) -> Option<Directive> {
+    ) -> Option<VerifyDirective> {
         let marker = self.0.entry(name.into()).or_default();
         marker.first_use.get_or_insert_with(|| comment.clone());
         let Some(definition) = marker.definitions.first() else {

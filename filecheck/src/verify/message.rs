@@ -18,6 +18,15 @@ enum Matcher {
     InvalidRegex,
 }
 
+/// Why the regexes of a message cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum RegexError {
+    #[error("{0}")]
+    Syntax(syntax::SyntaxError),
+    #[error("{0}")]
+    Limit(Limit),
+}
+
 impl Message {
     pub(super) fn new(written: &str, extent: Extent) -> Self {
         let kept = match written.rfind("\\n") {
@@ -33,7 +42,7 @@ impl Message {
     }
 
     /// Takes each `{{...}}` for a regex. After an error, the message matches nothing.
-    pub(super) fn enable_regexes(&mut self) -> Result<(), String> {
+    pub(super) fn enable_regexes(&mut self) -> Result<(), RegexError> {
         self.matcher = Matcher::InvalidRegex;
         let whole = self.extent == Extent::Whole;
         let mut source = Vec::from_iter(whole.then_some(b'^'));
@@ -46,8 +55,8 @@ impl Message {
             }
         }
         source.extend(whole.then_some(b'$'));
-        let parsed = syntax::parse(&source, Flags::default())?;
-        let regex = Regex::new(parsed).map_err(|limit| limit.to_string())?;
+        let parsed = syntax::parse(&source, Flags::default()).map_err(RegexError::Syntax)?;
+        let regex = Regex::new(parsed).map_err(RegexError::Limit)?;
         self.matcher = Matcher::Regex(Box::new(regex));
         Ok(())
     }

@@ -20,6 +20,7 @@ mod markers;
 mod message;
 mod near_miss;
 mod options;
+mod outline;
 mod parse;
 mod records;
 mod report;
@@ -29,10 +30,11 @@ mod verdict;
 
 pub(crate) use near_miss::near_misses;
 pub use options::{FlagError, Options};
+pub use outline::{Expectation, expectations};
 pub use records::{Comment, Diagnostic, Location, Severity, Side};
 pub use verdict::Verdict;
 
-use verdict::Failure;
+use verdict::Discrepancy;
 
 pub(crate) const DEFAULT_PREFIX: &str = "expected";
 
@@ -55,7 +57,7 @@ pub fn verify(
     let expectations = comments::read(options, comments, resolve);
     let mut verdict = judge::judge(options, expectations, diagnostics);
     let near_misses = comments::near_misses(options, comments).into_iter();
-    let near_misses = near_misses.map(|(location, message)| Failure::Mistake {
+    let near_misses = near_misses.map(|(location, message)| Discrepancy::Mistake {
         location: Some(location),
         message,
     });

@@ -2,10 +2,10 @@
 
 use super::tokens::{Name, starts_word, word_at};
 use super::{DEFAULT_PREFIX, Severity};
-use crate::text::{eat_while, is_slip, is_space, is_word};
+use crate::text::{eat_while, is_space, is_typo, is_word};
 
 /// How much of a directive's name must follow the prefix for a word to be short for it.
-const SHORTEST_ENDING: usize = "-err".len();
+const MIN_ENDING_BYTES: usize = "-err".len();
 
 /// The position of each word in `text` that is nearly a directive, with what to say about it.
 pub(crate) fn near_misses<'a>(
@@ -61,8 +61,8 @@ fn respelled(word: &str, prefixes: &[&str]) -> Option<String> {
         // `cxx11-error` is no slip for `cxx17-error`, but another RUN line's directive.
         let other_prefix = word.ends_with(ending) && prefix != DEFAULT_PREFIX;
         let shortened =
-            lowered.len() >= prefix.len() + SHORTEST_ENDING && meant.starts_with(&lowered);
-        !other_prefix && (shortened || is_slip(&lowered, &meant))
+            lowered.len() >= prefix.len() + MIN_ENDING_BYTES && meant.starts_with(&lowered);
+        !other_prefix && (shortened || is_typo(&lowered, &meant))
     };
     endings().find_map(|ending| {
         let prefix = prefixes.iter().find(|prefix| fits(prefix, &ending))?;

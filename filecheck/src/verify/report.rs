@@ -1,8 +1,8 @@
 //! Draws a verdict.
 
 use super::Location;
-use super::directive::Directive;
-use super::verdict::{Failure, Unmatched, Verdict};
+use super::directive::VerifyDirective;
+use super::verdict::{Discrepancy, Unmatched, Verdict};
 use crate::posix::Flags;
 use crate::report::diff::{Difference, Likeness};
 use crate::report::sheet::{Sheet, Tone};
@@ -21,7 +21,7 @@ pub(super) fn render(verdict: &Verdict, color: bool) -> String {
         for failure in list.iter().take(SHOWN) {
             let place = location(failure).map_or(PROGRAM.into(), ToString::to_string);
             sheet.heading(&place, tone, &headline(failure));
-            if let Failure::Missing { directive, .. } = failure
+            if let Discrepancy::Missing { directive, .. } = failure
                 && let Some(nearest) = nearest(directive, &verdict.unmatched)
             {
                 compare(&mut sheet, directive, nearest);
@@ -37,21 +37,21 @@ pub(super) fn render(verdict: &Verdict, color: bool) -> String {
     sheet.finish()
 }
 
-fn location(failure: &Failure) -> Option<&Location> {
+fn location(failure: &Discrepancy) -> Option<&Location> {
     match failure {
-        Failure::NoDirectives { .. } => None,
-        Failure::Missing { directive, .. } => Some(&directive.location),
-        Failure::Unexpected(unmatched) => unmatched.diagnostic.location.as_ref(),
-        Failure::Mistake { location, .. } => location.as_ref(),
+        Discrepancy::NoDirectives { .. } => None,
+        Discrepancy::Missing { directive, .. } => Some(&directive.location),
+        Discrepancy::Unexpected(unmatched) => unmatched.diagnostic.location.as_ref(),
+        Discrepancy::Mistake { location, .. } => location.as_ref(),
     }
 }
 
-fn headline(failure: &Failure) -> String {
+fn headline(failure: &Discrepancy) -> String {
     match failure {
-        Failure::NoDirectives { prefix } => {
+        Discrepancy::NoDirectives { prefix } => {
             format!("no expected directives found: consider use of '{prefix}-no-diagnostics'")
         }
-        Failure::Missing { directive, matched } => {
+        Discrepancy::Missing { directive, matched } => {
             let shortfall = match matched {
                 0 => "but not seen".into(),
                 _ => format!("{} times but seen {matched}", directive.count.start()),
@@ -62,17 +62,17 @@ fn headline(failure: &Failure) -> String {
                 target(directive)
             )
         }
-        Failure::Unexpected(unmatched) => format!(
+        Discrepancy::Unexpected(unmatched) => format!(
             "{} seen but not expected{}: {}",
             unmatched.diagnostic.severity.name(),
             side_note(unmatched),
             unmatched.diagnostic.message
         ),
-        Failure::Mistake { message, .. } => message.clone(),
+        Discrepancy::Mistake { message, .. } => message.clone(),
     }
 }
 
-fn target(directive: &Directive) -> String {
+fn target(directive: &VerifyDirective) -> String {
     match (&directive.target.file, directive.target.line) {
         (None, _) => "anywhere".into(),
         (Some(file), None) => format!("in {file}"),
@@ -91,7 +91,7 @@ fn side_note(unmatched: &Unmatched) -> String {
 }
 
 /// The likest unmatched diagnostic: at the right place if there is one, or else anywhere.
-fn nearest<'a>(directive: &Directive, unmatched: &'a [Unmatched]) -> Option<&'a Unmatched> {
+fn nearest<'a>(directive: &VerifyDirective, unmatched: &'a [Unmatched]) -> Option<&'a Unmatched> {
     let mut likeness = Likeness::new(&directive.message.segments());
     let candidates = unmatched
         .iter()
@@ -104,7 +104,7 @@ fn nearest<'a>(directive: &Directive, unmatched: &'a [Unmatched]) -> Option<&'a 
         .or_else(|| likeness.nearest(candidates))
 }
 
-fn compare(sheet: &mut Sheet, directive: &Directive, unmatched: &Unmatched) {
+fn compare(sheet: &mut Sheet, directive: &VerifyDirective, unmatched: &Unmatched) {
     let (expected, seen) = (&directive.message, &unmatched.diagnostic);
     let text = seen.message.as_bytes();
     let difference = Difference::new(

@@ -1,13 +1,13 @@
 //! What is wrong with a script's diagnostics, as data for the report.
 
-use super::directive::Directive;
+use super::directive::VerifyDirective;
 use super::{Diagnostic, Location, Side, report};
 
 /// The result of [`verify`](super::verify).
 #[derive(Debug)]
 pub struct Verdict {
-    pub(super) failures: Vec<Failure>,
-    pub(super) warnings: Vec<Failure>,
+    pub(super) failures: Vec<Discrepancy>,
+    pub(super) warnings: Vec<Discrepancy>,
     /// What a missing diagnostic is compared with. It includes those of an ignored severity.
     pub(super) unmatched: Vec<Unmatched>,
 }
@@ -25,14 +25,14 @@ impl Verdict {
 }
 
 #[derive(Debug)]
-pub(super) enum Failure {
+pub(super) enum Discrepancy {
     /// There is no directive at all, not even `PREFIX-no-diagnostics`.
     NoDirectives {
         prefix: String,
     },
     /// A directive matched too few diagnostics.
     Missing {
-        directive: Directive,
+        directive: VerifyDirective,
         matched: u32,
     },
     Unexpected(Unmatched),

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::fs;
 use std::path::Path;
 
-use crate::parse::{Command, CommandList, Connector, Redirect, Word};
+use crate::parse::{CommandList, Connector, Redirect, SimpleCommand, Word};
 use crate::words::replace_readfile;
 use crate::{CommandRecord, Failure, RunLine, Shell, ShellError, StepRecord, Transcript, quote};
 
@@ -26,7 +26,7 @@ pub(crate) fn means_the_same_without_bash(list: &CommandList) -> bool {
         })
 }
 
-fn is_plain_command(command: &Command) -> bool {
+fn is_plain_command(command: &SimpleCommand) -> bool {
     let program = &command.words[0].text;
     !program.contains('=')
         && !BASH_WORDS.split(' ').any(|word| word == program)
@@ -73,7 +73,7 @@ impl Shell<'_> {
         let path = self.job.scratch_file("script");
         fs::write(&path, text).map_err(|error| ShellError::Write(path.clone(), error))?;
         let words = ["bash".into(), path.display().to_string()];
-        let command = Command {
+        let command = SimpleCommand {
             words: words.map(|text| Word { text, glob: None }).into(),
             redirects: Vec::new(),
         };

@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use crate::descriptor::set_nonblocking;
+
 /// A request to stop. Its descriptor becomes readable once it is set.
 pub struct Cancel {
     interrupted: Arc<AtomicBool>,
@@ -19,7 +21,7 @@ impl Cancel {
     /// One that only [`set`](Self::set) sets.
     pub fn new() -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
-        rustix::io::ioctl_fionbio(&reader, true)?;
+        set_nonblocking(&reader, true)?;
         Ok(Self {
             interrupted: Arc::default(),
             limit_reached: AtomicBool::new(false),

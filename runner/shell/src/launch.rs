@@ -7,10 +7,10 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
-use rustix::io::Errno;
+use nix::errno::Errno;
 
 use crate::process::Process;
-use crate::stage::{Program, Stage};
+use crate::stage::{Stage, StageKind};
 use crate::{Clip, CommandRecord, Failure, LaunchRequest, Shell, ShellKind, Status, builtins};
 
 /// compute-sanitizer's status when it finds an error: one that tests are unlikely to use.
@@ -20,16 +20,16 @@ impl Shell<'_> {
     pub(crate) fn start(&mut self, stage: &Stage, stdio: [OwnedFd; 3]) -> io::Result<Process> {
         let is_unwrapped = self.job.sanitizer.is_none() && self.state.process_setup.is_empty();
         let (path, may_launch_kernels) = match &stage.program {
-            Program::Interpreter(_, command) if is_unwrapped => {
+            StageKind::Interpreter(_, command) if is_unwrapped => {
                 return self.launch_interpreter(stage, &command.args, stdio);
             }
-            Program::Interpreter(path, _) => (path, true),
+            StageKind::Interpreter(path, _) => (path, true),
             // The system's own tools launch no kernels, though a shell may start what does.
-            Program::External(path) => (
+            StageKind::External(path) => (
                 path,
                 stage.args[0].contains('/') || ["bash", "sh"].contains(&&*stage.args[0]),
             ),
-            Program::Builtin(_) | Program::StateChange => {
+            StageKind::Builtin(_) | StageKind::StateChange => {
                 unreachable!("only processes are started")
             }
         };
@@ -38,7 +38,7 @@ impl Shell<'_> {
             // bash runs a file that has no `#!` line as a script.
             Err(error)
                 if self.job.shell == ShellKind::Bash
-                    && Errno::from_io_error(&error) == Some(Errno::NOEXEC) =>
+                    && error.raw_os_error() == Some(Errno::ENOEXEC as i32) =>
             {
                 wrappers.push("bash".into());
                 self.spawn(&wrappers, path, stage, &stdio)

@@ -12,6 +12,7 @@ mod bash;
 mod builtins;
 mod cancel;
 mod clip;
+mod descriptor;
 mod error;
 mod job;
 mod launch;

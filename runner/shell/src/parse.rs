@@ -5,7 +5,7 @@ use std::str::Chars;
 
 /// Why a line cannot be parsed.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum SyntaxError {
+pub(crate) enum LineError {
     #[error("`{0}` needs a file after it")]
     MissingFile(&'static str),
     #[error("a command is missing beside `|`, `&&`, `||`, `;` or `&`")]
@@ -25,7 +25,7 @@ pub(crate) struct CommandList {
 #[derive(Debug)]
 pub(crate) struct Pipeline {
     pub(crate) connector: Connector,
-    pub(crate) commands: Vec<Command>,
+    pub(crate) commands: Vec<SimpleCommand>,
 }
 
 /// What stands before a pipeline.
@@ -38,7 +38,7 @@ pub(crate) enum Connector {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Command {
+pub(crate) struct SimpleCommand {
     pub(crate) words: Vec<Word>,
     pub(crate) redirects: Vec<Redirect>,
 }
@@ -58,46 +58,46 @@ pub(crate) struct Redirect {
     pub(crate) target: Word,
 }
 
-enum Token {
+enum ShellToken {
     Word(Word),
     Redirect(Option<u32>, &'static str),
     Pipe,
     Connector(Connector),
 }
 
-pub(crate) fn parse(line: &str) -> Result<CommandList, SyntaxError> {
+pub(crate) fn parse(line: &str) -> Result<CommandList, LineError> {
     let mut lexer = Lexer {
         chars: line.chars().peekable(),
         has_bash_syntax: false,
     };
     let mut list = CommandList::default();
     let mut connector = Connector::Always;
-    let (mut pipeline, mut command) = (Vec::new(), Command::default());
+    let (mut pipeline, mut command) = (Vec::new(), SimpleCommand::default());
     loop {
         let token = lexer.token()?;
         match token {
-            Some(Token::Word(word)) => command.words.push(word),
-            Some(Token::Redirect(descriptor, operator)) => match lexer.token()? {
-                Some(Token::Word(target)) => command.redirects.push(Redirect {
+            Some(ShellToken::Word(word)) => command.words.push(word),
+            Some(ShellToken::Redirect(descriptor, operator)) => match lexer.token()? {
+                Some(ShellToken::Word(target)) => command.redirects.push(Redirect {
                     descriptor,
                     operator,
                     target,
                 }),
-                _ => return Err(SyntaxError::MissingFile(operator)),
+                _ => return Err(LineError::MissingFile(operator)),
             },
             None if line.is_empty() => return Ok(list),
             _ if command.words.is_empty() => {
-                return Err(SyntaxError::MissingCommand);
+                return Err(LineError::MissingCommand);
             }
-            Some(Token::Pipe) => pipeline.push(std::mem::take(&mut command)),
-            Some(Token::Connector(_)) | None => {
+            Some(ShellToken::Pipe) => pipeline.push(std::mem::take(&mut command)),
+            Some(ShellToken::Connector(_)) | None => {
                 pipeline.push(std::mem::take(&mut command));
                 let commands = std::mem::take(&mut pipeline);
                 list.pipelines.push(Pipeline {
                     connector,
                     commands,
                 });
-                let Some(Token::Connector(next)) = token else {
+                let Some(ShellToken::Connector(next)) = token else {
                     break;
                 };
                 connector = next;
@@ -122,7 +122,7 @@ impl Lexer<'_> {
         self.chars.next_if_eq(&c).is_some()
     }
 
-    fn token(&mut self) -> Result<Option<Token>, SyntaxError> {
+    fn token(&mut self) -> Result<Option<ShellToken>, LineError> {
         while self.chars.next_if(char::is_ascii_whitespace).is_some() {}
         let mut ahead = self.chars.clone();
         let descriptor = ahead
@@ -134,19 +134,19 @@ impl Lexer<'_> {
         }
         let Some(first) = self.chars.next_if(|&c| ends_word(c)) else {
             return if self.chars.peek().is_some() {
-                self.word().map(|word| Some(Token::Word(word)))
+                self.word().map(|word| Some(ShellToken::Word(word)))
             } else {
                 Ok(None)
             };
         };
-        let redirect = |operator| Token::Redirect(descriptor, operator);
+        let redirect = |operator| ShellToken::Redirect(descriptor, operator);
         Ok(Some(match first {
-            ';' => Token::Connector(Connector::Always),
-            '|' if self.accept('|') => Token::Connector(Connector::Or),
-            '|' => Token::Pipe,
-            '&' if self.accept('&') => Token::Connector(Connector::And),
+            ';' => ShellToken::Connector(Connector::Always),
+            '|' if self.accept('|') => ShellToken::Connector(Connector::Or),
+            '|' => ShellToken::Pipe,
+            '&' if self.accept('&') => ShellToken::Connector(Connector::And),
             '&' if self.accept('>') => redirect(if self.accept('>') { "&>>" } else { "&>" }),
-            '&' => Token::Connector(Connector::Background),
+            '&' => ShellToken::Connector(Connector::Background),
             '>' if self.accept('&') => redirect(">&"),
             '>' if self.accept('>') => redirect(">>"),
             '>' => redirect(">"),
@@ -156,7 +156,7 @@ impl Lexer<'_> {
         }))
     }
 
-    fn word(&mut self) -> Result<Word, SyntaxError> {
+    fn word(&mut self) -> Result<Word, LineError> {
         let (mut text, mut glob, mut is_glob) = (String::new(), String::new(), false);
         while let Some(c) = self.chars.next_if(|&c| !ends_word(c)) {
             self.has_bash_syntax |= "$`(){}[]~#!*?\\".contains(c);
@@ -191,7 +191,7 @@ impl Lexer<'_> {
         })
     }
 
-    fn quoted(&mut self, quote: char) -> Result<String, SyntaxError> {
+    fn quoted(&mut self, quote: char) -> Result<String, LineError> {
         let mut text = String::new();
         while let Some(c) = self.chars.next() {
             if c == quote {
@@ -203,7 +203,7 @@ impl Lexer<'_> {
                 .next_if(|&next| quote == '"' && c == '\\' && "\"\\$".contains(next));
             text.push(escaped.unwrap_or(c));
         }
-        Err(SyntaxError::OpenQuote(quote))
+        Err(LineError::OpenQuote(quote))
     }
 }
 

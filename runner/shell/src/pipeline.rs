@@ -6,11 +6,12 @@ use std::io::{self, PipeReader, Write};
 use std::os::fd::OwnedFd;
 
 use crate::builtins::{self, Builtin, Call};
-use crate::parse::Command;
+use crate::descriptor::set_nonblocking;
+use crate::parse::SimpleCommand;
 use crate::process::Process;
 use crate::redirect::{Sink, Streams};
-use crate::stage::{Program, Stage};
-use crate::supervise::{Member, Segment};
+use crate::stage::{Stage, StageKind};
+use crate::supervise::{Member, RunningStages};
 use crate::{Clip, CommandRecord, Failure, InterpreterLog, Shell, ShellError, Status};
 
 /// What flows from one part of a pipeline to the next.
@@ -24,7 +25,7 @@ struct PipeData {
 impl Shell<'_> {
     pub(crate) fn run_pipeline(
         &mut self,
-        commands: &[Command],
+        commands: &[SimpleCommand],
         records: &mut Vec<CommandRecord>,
     ) -> Result<(), Failure> {
         let stages = commands
@@ -41,11 +42,11 @@ impl Shell<'_> {
             let mut streams = streams.collect::<Result<Vec<_>, _>>()?;
             let start = records.len();
             carried = match part[0].program {
-                Program::StateChange => {
+                StageKind::StateChange => {
                     records.push(self.change_state(&part[0])?);
                     PipeData::default()
                 }
-                Program::Builtin(builtin) => {
+                StageKind::Builtin(builtin) => {
                     let writer = records[first..]
                         .last()
                         .and_then(|record| record.interpreter.as_ref())
@@ -155,19 +156,19 @@ impl Shell<'_> {
         collect: bool,
         records: &mut Vec<CommandRecord>,
     ) -> Result<PipeData, Failure> {
-        let mut segment = Segment {
+        let mut running = RunningStages {
             collected: (collect || self.job.keep_output).then(Vec::new),
-            ..Segment::default()
+            ..RunningStages::default()
         };
         let result = self
-            .start_all(stages, streams, input, &mut segment)
-            .and_then(|()| self.supervise(&mut segment));
+            .start_all(stages, streams, input, &mut running)
+            .and_then(|()| self.supervise(&mut running));
         if result.is_err() {
-            self.terminate(&mut segment);
+            self.terminate(&mut running);
         }
-        let bytes = segment.collected.unwrap_or_default();
+        let bytes = running.collected.unwrap_or_default();
         let start = records.len();
-        records.extend(segment.members.into_iter().map(|member| member.record));
+        records.extend(running.members.into_iter().map(|member| member.record));
         result?;
         if let Some(log) = records
             .last_mut()
@@ -188,12 +189,12 @@ impl Shell<'_> {
         stages: &[Stage],
         streams: &mut [Streams],
         input: &'a PipeData,
-        segment: &mut Segment<'a>,
+        running: &mut RunningStages<'a>,
     ) -> Result<(), Failure> {
         let (mut upstream, feed) = io::pipe().map_err(ShellError::Pipe)?;
-        rustix::io::ioctl_fionbio(&feed, true).map_err(|error| ShellError::Pipe(error.into()))?;
-        segment.feed = Some((feed, &input.bytes));
-        segment.write_feed();
+        set_nonblocking(&feed, true).map_err(ShellError::Pipe)?;
+        running.feed = Some((feed, &input.bytes));
+        running.write_feed();
         for (index, (stage, streams)) in stages.iter().zip(streams).enumerate() {
             let gets_the_test = stage.reads(self.job.source, &self.state.cwd)
                 || (index == 0 && input.is_the_test && streams.stdin.is_none());
@@ -211,7 +212,7 @@ impl Shell<'_> {
                 interpreter,
                 ..CommandRecord::default()
             };
-            segment.members.push(Member {
+            running.members.push(Member {
                 process: Some(process),
                 stdout: None,
                 stderr: Some(errors),
@@ -219,9 +220,8 @@ impl Shell<'_> {
             });
             upstream = onward;
         }
-        rustix::io::ioctl_fionbio(&upstream, true)
-            .map_err(|error| ShellError::Pipe(error.into()))?;
-        if let Some(last) = segment.members.last_mut() {
+        set_nonblocking(&upstream, true).map_err(ShellError::Pipe)?;
+        if let Some(last) = running.members.last_mut() {
             last.stdout = Some(upstream);
         }
         Ok(())
@@ -242,7 +242,7 @@ fn connect(
     upstream: PipeReader,
 ) -> io::Result<([OwnedFd; 3], PipeReader, PipeReader)> {
     let ((onward_reader, onward), (errors_reader, errors)) = (io::pipe()?, io::pipe()?);
-    rustix::io::ioctl_fionbio(&errors_reader, true)?;
+    set_nonblocking(&errors_reader, true)?;
     // Each sink is dropped here, since Linux refuses to execute a file that we hold open for writing.
     let descriptor = |sink: &mut Sink| match std::mem::replace(sink, Sink::Errors) {
         Sink::Onward => onward.try_clone().map(OwnedFd::from),

@@ -1,20 +1,22 @@
 //! A test's processes: started in one process group, and all killed when the test ends.
 
-use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::io::{self, PipeReader, Write};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use rustix::process::{
-    Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, pidfd_open,
-    waitid,
-};
+use nix::errno::Errno;
+use nix::libc::SIGRTMIN;
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
+use nix::unistd::Pid;
 
 use crate::{InterpreterProcess, Status};
 
 const BUSY_RETRIES: u32 = 100;
 const BUSY_PAUSE: Duration = Duration::from_millis(2);
+const WAITER_STACK_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 pub(crate) struct ProcessGroup {
@@ -26,8 +28,7 @@ pub(crate) enum Process {
     Program {
         pid: Pid,
         is_leader: bool,
-        /// Linux before 5.3 has no such descriptor.
-        exit_notice: Option<OwnedFd>,
+        exit_notice: PipeReader,
     },
     /// Leads a group of its own.
     Interpreter {
@@ -39,51 +40,72 @@ pub(crate) enum Process {
 
 impl ProcessGroup {
     pub(crate) fn spawn(&mut self, command: &mut Command) -> io::Result<Process> {
-        command.process_group(Pid::as_raw(self.leader));
-        let child = spawn_when_not_busy(command)?;
-        let pid = Pid::from_child(&child);
+        command.process_group(self.leader.map_or(0, Pid::as_raw));
+        let pid = Pid::from_raw(spawn_when_not_busy(command)?.id().cast_signed());
         let is_leader = *self.leader.get_or_insert(pid) == pid;
         Ok(Process::Program {
             pid,
             is_leader,
-            exit_notice: pidfd_open(pid, PidfdFlags::empty()).ok(),
+            exit_notice: exit_notice(pid)?,
         })
     }
 
     pub(crate) fn signal(&self, signal: Signal) {
         if let Some(leader) = self.leader {
-            let _ = kill_process_group(leader, signal);
+            let _ = killpg(leader, signal);
         }
     }
 }
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
-        self.signal(Signal::KILL);
+        self.signal(Signal::SIGKILL);
         if let Some(leader) = self.leader {
-            let _ =
-                rustix::io::retry_on_intr(|| waitid(WaitId::Pid(leader), WaitIdOptions::EXITED));
+            let _ = wait(leader, WaitPidFlag::empty());
         }
     }
 }
 
 impl Process {
     /// Becomes readable when the process has exited, or when the interpreter has an event.
-    pub(crate) fn notice(&self) -> Option<BorrowedFd<'_>> {
+    pub(crate) fn notice(&self) -> BorrowedFd<'_> {
         match self {
-            Self::Program { exit_notice, .. } => exit_notice.as_ref().map(AsFd::as_fd),
-            Self::Interpreter { executor, .. } => Some(executor.as_fd()),
+            Self::Program { exit_notice, .. } => exit_notice.as_fd(),
+            Self::Interpreter { executor, .. } => executor.as_fd(),
         }
     }
 
     /// Signals the process, and the group it leads if it has one. Only for one not yet reaped.
     pub(crate) fn signal(&self, signal: Signal) {
         let pid = match self {
-            Self::Program { pid, .. } => Some(*pid),
+            Self::Program { pid, .. } => *pid,
             Self::Interpreter { executor, .. } => Pid::from_raw(executor.pid().cast_signed()),
         };
-        if let Some(pid) = pid {
-            let _ = kill_process_group(pid, signal).or_else(|_| kill_process(pid, signal));
+        // To `kill`, zero would mean our own group.
+        if pid.as_raw() > 0 {
+            let _ = killpg(pid, signal).or_else(|_| kill(pid, signal));
+        }
+    }
+}
+
+/// A pipe that becomes readable when the process exits, so that `poll` can wait for that too.
+fn exit_notice(pid: Pid) -> io::Result<PipeReader> {
+    let (reader, mut writer) = io::pipe()?;
+    std::thread::Builder::new()
+        .stack_size(WAITER_STACK_BYTES)
+        .spawn(move || {
+            let _ = wait(pid, WaitPidFlag::WNOWAIT);
+            // Closing is not enough: another thread's child may hold a copy until its `exec`.
+            let _ = writer.write(&[0]);
+        })?;
+    Ok(reader)
+}
+
+fn wait(pid: Pid, flags: WaitPidFlag) -> nix::Result<WaitStatus> {
+    loop {
+        match waitid(Id::Pid(pid), WaitPidFlag::WEXITED | flags) {
+            Err(Errno::EINTR) => {}
+            result => return result,
         }
     }
 }
@@ -102,21 +124,25 @@ fn spawn_when_not_busy(command: &mut Command) -> io::Result<Child> {
     command.spawn()
 }
 
-/// The status of a program that has exited.
-pub(crate) fn try_wait(pid: Pid, is_leader: bool) -> io::Result<Option<Status>> {
-    let keep = if is_leader {
-        WaitIdOptions::NOWAIT
-    } else {
-        WaitIdOptions::empty()
+/// The status of a program that has exited. It is reaped, unless it leads the group.
+pub(crate) fn take_status(pid: Pid, is_leader: bool) -> io::Result<Status> {
+    let status = match wait(pid, WaitPidFlag::WNOWAIT) {
+        Ok(WaitStatus::Exited(_, code)) => Status::Exited(code),
+        Ok(WaitStatus::Signaled(_, signal, _)) => Status::Signaled(signal as i32),
+        // nix refuses a status whose signal it has no name for.
+        Err(Errno::EINVAL) => Status::Signaled(fatal_signal(pid).unwrap_or(SIGRTMIN())),
+        Err(error) => return Err(error.into()),
+        Ok(other) => return Err(io::Error::other(format!("it has not exited: {other:?}"))),
     };
-    let status = waitid(
-        WaitId::Pid(pid),
-        WaitIdOptions::EXITED | WaitIdOptions::NOHANG | keep,
-    )?;
-    Ok(status.map(|status| {
-        status.terminating_signal().map_or(
-            Status::Exited(status.exit_status().unwrap_or(1)),
-            Status::Signaled,
-        )
-    }))
+    if !is_leader {
+        let _ = wait(pid, WaitPidFlag::empty());
+    }
+    Ok(status)
+}
+
+/// The signal that killed a process that is not yet reaped, from the last field of its `stat`.
+fn fatal_signal(pid: Pid) -> Option<i32> {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let status: i32 = stat.split_whitespace().last()?.parse().ok()?;
+    Some(status & 0x7f).filter(|&signal| signal >= SIGRTMIN())
 }

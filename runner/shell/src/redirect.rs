@@ -5,9 +5,10 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use rustix::fs::OFlags;
+use nix::fcntl::OFlag;
 
 use crate::ShellError;
+use crate::descriptor::set_nonblocking;
 use crate::parse::Redirect;
 use crate::words::expand;
 
@@ -99,10 +100,10 @@ impl Streams {
 /// Opens without waiting for the other end of a FIFO, since no timeout could end that wait.
 fn open(path: &Path, options: &mut OpenOptions) -> Result<File, ShellError> {
     let opened = options
-        .custom_flags(OFlags::NONBLOCK.bits().cast_signed())
+        .custom_flags(OFlag::O_NONBLOCK.bits())
         .open(path)
         .and_then(|file| {
-            rustix::io::ioctl_fionbio(&file, false)?;
+            set_nonblocking(&file, false)?;
             Ok(file)
         });
     opened.map_err(|error| ShellError::Open(path.to_owned(), error))

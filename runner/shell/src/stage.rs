@@ -3,17 +3,17 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::Access;
+use nix::unistd::{AccessFlags, access};
 
 use crate::builtins::{self, Builtin};
 use crate::negation::{self, Negation};
-use crate::parse::{Command, Redirect};
+use crate::parse::{Redirect, SimpleCommand};
 use crate::state::{STATE_COMMANDS, ShellState};
 use crate::words::expand;
 use crate::{Environment, InterpreterCommand, Job, ProgramKind, ShellError, ShellKind, Status};
 
 pub(crate) struct Stage<'a> {
-    pub(crate) program: Program,
+    pub(crate) program: StageKind,
     /// With the program's name first.
     pub(crate) args: Vec<String>,
     /// `None` unless the command has an environment of its own.
@@ -24,7 +24,7 @@ pub(crate) struct Stage<'a> {
     negations: Vec<Negation>,
 }
 
-pub(crate) enum Program {
+pub(crate) enum StageKind {
     Builtin(Builtin),
     StateChange,
     External(PathBuf),
@@ -33,7 +33,7 @@ pub(crate) enum Program {
 
 impl<'a> Stage<'a> {
     pub(crate) fn resolve(
-        command: &'a Command,
+        command: &'a SimpleCommand,
         state: &ShellState,
         job: &Job,
         in_pipeline: bool,
@@ -43,7 +43,7 @@ impl<'a> Stage<'a> {
             args.extend(expand(word, &state.cwd)?);
         }
         let mut stage = Self {
-            program: Program::StateChange,
+            program: StageKind::StateChange,
             args,
             own_environment: None,
             under_env: false,
@@ -127,10 +127,10 @@ impl<'a> Stage<'a> {
         Ok(())
     }
 
-    fn find_program(&self, state: &ShellState, job: &Job) -> Result<Program, ShellError> {
+    fn find_program(&self, state: &ShellState, job: &Job) -> Result<StageKind, ShellError> {
         let name = &self.args[0];
         if let Some(builtin) = builtins::find(&self.args, &state.cwd, job.shell) {
-            return Ok(Program::Builtin(builtin));
+            return Ok(StageKind::Builtin(builtin));
         }
         let path = self
             .locate(state)
@@ -139,11 +139,11 @@ impl<'a> Stage<'a> {
                 false => ShellError::NotFound(name.clone()),
             })?;
         Ok(match job.launcher.identify(&path, &self.args, &state.cwd) {
-            ProgramKind::Interpreter(command) => Program::Interpreter(path, command),
+            ProgramKind::Interpreter(command) => StageKind::Interpreter(path, command),
             ProgramKind::FileCheck if builtins::filecheck::is_bounded(&self.args, &state.cwd) => {
-                Program::Builtin(builtins::filecheck::run)
+                StageKind::Builtin(builtins::filecheck::run)
             }
-            ProgramKind::FileCheck | ProgramKind::Other => Program::External(path),
+            ProgramKind::FileCheck | ProgramKind::Other => StageKind::External(path),
         })
     }
 
@@ -157,7 +157,7 @@ impl<'a> Stage<'a> {
         let own = self.environment(state).get(variable);
         std::env::split_paths(own.or(state.environment.get(variable))?)
             .map(|folder| state.cwd.join(folder).join(name))
-            .find(|path| path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok())
+            .find(|path| path.is_file() && access(path, AccessFlags::X_OK).is_ok())
     }
 
     fn environment_mut(&mut self, state: &ShellState) -> &mut Environment {
@@ -172,19 +172,19 @@ impl<'a> Stage<'a> {
     /// Whether the two run at the same time, joined by a pipe. The interpreter and FileCheck do
     /// not: FileCheck waits for all its input anyway, so we collect that to show on a failure.
     pub(crate) fn runs_beside(&self, next: &Self) -> bool {
-        let is_checked = matches!(self.program, Program::Interpreter(..))
+        let is_checked = matches!(self.program, StageKind::Interpreter(..))
             && program_name(&next.args[0]) == "FileCheck";
         self.is_process() && next.is_process() && !is_checked
     }
 
     pub(crate) fn runs_a_script(&self) -> bool {
-        matches!(&self.program, Program::Interpreter(_, command) if command.runs_a_script)
+        matches!(&self.program, StageKind::Interpreter(_, command) if command.runs_a_script)
     }
 
     fn is_process(&self) -> bool {
         matches!(
             self.program,
-            Program::External(_) | Program::Interpreter(..)
+            StageKind::External(_) | StageKind::Interpreter(..)
         )
     }
 

@@ -4,10 +4,11 @@ use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::Signal;
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, ppoll};
+use nix::sys::signal::Signal;
 
-use crate::process::{Process, try_wait};
+use crate::process::{Process, take_status};
 use crate::{Cancel, Clip, CommandRecord, Failure, InputMark, InterpreterEvent, Shell, ShellError};
 
 /// The most that one command may write to the report or to a built-in command.
@@ -16,18 +17,16 @@ pub const MAX_STREAM_BYTES: usize = 256 << 20;
 pub const HELD_PIPE_GRACE: Duration = Duration::from_secs(5);
 /// How long processes get to obey SIGTERM, and then SIGKILL.
 const SIGNAL_GRACE: [(Signal, Duration); 2] = [
-    (Signal::TERM, Duration::from_millis(250)),
-    (Signal::KILL, Duration::from_secs(10)),
+    (Signal::SIGTERM, Duration::from_millis(250)),
+    (Signal::SIGKILL, Duration::from_secs(10)),
 ];
-/// How often to look at a process that has no descriptor to wait on.
-const TICK: Duration = Duration::from_millis(1);
 const READ_BYTES: usize = 64 << 10;
 /// Linux's default for `fs.pipe-max-size`.
 const MAX_PIPE_BYTES: usize = 1 << 20;
 
 /// Neighbouring processes of a pipeline.
 #[derive(Default)]
-pub(crate) struct Segment<'a> {
+pub(crate) struct RunningStages<'a> {
     pub(crate) members: Vec<Member>,
     /// The first process's stdin, and what is still to be written to it.
     pub(crate) feed: Option<(PipeWriter, &'a [u8])>,
@@ -53,12 +52,12 @@ struct Ready {
 
 impl Shell<'_> {
     /// Waits until every process has exited and every pipe is closed.
-    pub(crate) fn supervise(&self, segment: &mut Segment) -> Result<(), Failure> {
+    pub(crate) fn supervise(&self, running: &mut RunningStages) -> Result<(), Failure> {
         let mut grace_ends = None;
         loop {
             self.check_clock()?;
-            if !segment.is_running() {
-                let Some(holder) = segment.members.iter().find(|member| member.has_open_pipe())
+            if !running.is_running() {
+                let Some(holder) = running.members.iter().find(|member| member.has_open_pipe())
                 else {
                     return Ok(());
                 };
@@ -70,10 +69,10 @@ impl Shell<'_> {
                 }
             }
             let until = self.deadline.into_iter().chain(grace_ends).min();
-            segment
+            running
                 .step(Some(self.job.cancel), until)
                 .map_err(ShellError::Wait)?;
-            if let Some(member) = segment.members.iter().find(|member| member.is_flooding()) {
+            if let Some(member) = running.members.iter().find(|member| member.is_flooding()) {
                 return Err(Failure::Flood {
                     program: member.record.label.clone(),
                 });
@@ -82,29 +81,29 @@ impl Shell<'_> {
     }
 
     /// Sends the processes SIGTERM, and then SIGKILL if they are still running.
-    pub(crate) fn terminate(&self, segment: &mut Segment) {
-        let cut_short: Vec<usize> = (0..segment.members.len())
-            .filter(|&index| segment.members[index].process.is_some())
+    pub(crate) fn terminate(&self, running: &mut RunningStages) {
+        let cut_short: Vec<usize> = (0..running.members.len())
+            .filter(|&index| running.members[index].process.is_some())
             .collect();
-        (segment.feed, segment.collected) = (None, None);
+        (running.feed, running.collected) = (None, None);
         for (signal, grace) in SIGNAL_GRACE {
             self.group.signal(signal);
-            for process in segment.members.iter().flat_map(|member| &member.process) {
+            for process in running.members.iter().flat_map(|member| &member.process) {
                 process.signal(signal);
             }
             let until = Instant::now() + grace;
-            while segment.is_running()
+            while running.is_running()
                 && Instant::now() < until
-                && segment.step(None, Some(until)).is_ok()
+                && running.step(None, Some(until)).is_ok()
             {}
         }
         for index in cut_short {
-            segment.members[index].record.status = None;
+            running.members[index].record.status = None;
         }
     }
 }
 
-impl Segment<'_> {
+impl RunningStages<'_> {
     fn is_running(&self) -> bool {
         self.members.iter().any(|member| member.process.is_some())
     }
@@ -138,7 +137,7 @@ impl Segment<'_> {
             [
                 member.stdout.as_ref().map(AsFd::as_fd),
                 member.stderr.as_ref().map(AsFd::as_fd),
-                member.process.as_ref().and_then(Process::notice),
+                member.process.as_ref().map(Process::notice),
             ]
         });
         let readable = sources
@@ -147,35 +146,28 @@ impl Segment<'_> {
             .chain([cancel.map(AsFd::as_fd)])
             .flatten();
         let mut descriptors: Vec<_> = readable
-            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
+            .map(|fd| PollFd::new(fd, PollFlags::POLLIN))
             .collect();
         descriptors.extend(
             self.feed
                 .iter()
-                .map(|(pipe, _)| PollFd::new(pipe, PollFlags::OUT)),
+                .map(|(pipe, _)| PollFd::new(pipe.as_fd(), PollFlags::POLLOUT)),
         );
-        let tick = self
-            .members
-            .iter()
-            .any(Member::must_be_polled)
-            .then_some(TICK);
         let remaining = until.map(|until| until.saturating_duration_since(Instant::now()));
-        let timeout = remaining.into_iter().chain(tick).min();
-        let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
-        match poll(&mut descriptors, timeout.as_ref()) {
-            Ok(_) | Err(rustix::io::Errno::INTR) => {}
+        match ppoll(&mut descriptors, remaining.map(Into::into), None) {
+            Ok(_) | Err(Errno::EINTR) => {}
             Err(error) => return Err(error.into()),
         }
         let mut events = descriptors
             .iter()
-            .map(|descriptor| !descriptor.revents().is_empty());
-        let ready = sources.zip(&self.members).map(|(fds, member)| {
+            .map(|descriptor| descriptor.any() != Some(false));
+        let ready = sources.map(|fds| {
             let [stdout, stderr, process] =
                 fds.map(|fd| fd.is_some() && events.next() == Some(true));
             Ready {
                 stdout,
                 stderr,
-                process: process || member.must_be_polled(),
+                process,
             }
         });
         Ok(ready.collect())
@@ -203,20 +195,12 @@ impl Member {
         self.record.stdout.total().max(self.record.stderr.total()) > MAX_STREAM_BYTES
     }
 
-    /// Whether it is running, with no descriptor to say when it has exited.
-    fn must_be_polled(&self) -> bool {
-        self.process
-            .as_ref()
-            .is_some_and(|process| process.notice().is_none())
-    }
-
     /// Takes the process's exit status, or the interpreter's next event.
     fn handle_ready(&mut self, collected: Option<&mut Vec<u8>>) -> io::Result<()> {
         match &mut self.process {
             Some(Process::Program { pid, is_leader, .. }) => {
-                if let Some(status) = try_wait(*pid, *is_leader)? {
-                    (self.record.status, self.process) = (Some(status), None);
-                }
+                self.record.status = Some(take_status(*pid, *is_leader)?);
+                self.process = None;
                 Ok(())
             }
             Some(Process::Interpreter { executor, .. }) => match executor.next_event() {
@@ -224,7 +208,7 @@ impl Member {
                 Ok(None) => Ok(()),
                 Err(error) => {
                     if let Some(process) = self.process.take() {
-                        process.signal(Signal::KILL);
+                        process.signal(Signal::SIGKILL);
                     }
                     Err(error)
                 }
@@ -265,7 +249,7 @@ impl Member {
                     },
                 ) = self.process.take()
                 {
-                    process.signal(Signal::KILL);
+                    process.signal(Signal::SIGKILL);
                 }
             }
         }

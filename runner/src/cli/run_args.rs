@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use fancy_regex::Regex;
 use warplit_shell::quote;
 
 use super::{OutputArgs, ReportArgs};
 use crate::config::ConfigOptions;
-use crate::machine::Device;
+use crate::machine::DeviceChoice;
 use crate::shard::Shard;
 
 #[derive(Args)]
@@ -193,8 +194,8 @@ pub(crate) struct ExecutionArgs {
 #[command(next_help_heading = "Device")]
 pub(crate) struct DeviceArgs {
     /// Where kernels run
-    #[arg(long, value_enum, default_value_t)]
-    pub(crate) device: Device,
+    #[arg(long, value_parser = device_choice(), default_value_t)]
+    pub(crate) device: DeviceChoice,
     /// The CUDA toolkit [default: CUDA_PATH, then the usual places]
     #[arg(long, value_name = "DIR")]
     pub(crate) cuda_path: Option<PathBuf>,
@@ -215,7 +216,7 @@ pub(crate) struct ListingArgs {
 }
 
 impl RunArgs {
-    /// Folds lit's second spellings into the first, and makes the tests' paths absolute.
+    /// Maps lit's alternative options onto ours, and makes absolute the folders that tests are given.
     pub(super) fn finish(&mut self, invoked_as: &OsStr, as_lit: bool) -> Result<()> {
         let selection = &mut self.selection;
         match (selection.run_shard, selection.num_shards) {
@@ -245,11 +246,7 @@ impl RunArgs {
         let (device, execution) = (&self.device, &self.execution);
         let mut words = vec![invoked_as.display().to_string()];
         words.extend(
-            device
-                .device
-                .to_possible_value()
-                .filter(|_| device.device != Device::Auto)
-                .map(|name| format!("--device={}", name.get_name())),
+            (device.device != DeviceChoice::Auto).then(|| format!("--device={}", device.device)),
         );
         words.extend(
             device
@@ -307,6 +304,17 @@ impl RunArgs {
             quiet: self.output.quiet,
         }
     }
+}
+
+fn device_choice() -> impl TypedValueParser<Value = DeviceChoice> {
+    PossibleValuesParser::new([
+        PossibleValue::new("auto")
+            .help("A GPU if there is one; otherwise GPU tests are UNSUPPORTED"),
+        PossibleValue::new("gpu").help("A GPU, or the run is an error"),
+        PossibleValue::new("cpu").help("Emulate a GPU on the processor"),
+        PossibleValue::new("none").help("No device: GPU tests are UNSUPPORTED"),
+    ])
+    .try_map(|name| name.parse::<DeviceChoice>())
 }
 
 fn name_regex(text: &str) -> Result<Regex, fancy_regex::Error> {

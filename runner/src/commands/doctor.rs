@@ -3,15 +3,14 @@
 use std::io::{self, Write};
 use std::process::Command;
 
-use anyhow::Result;
-use clap::ValueEnum;
+use anyhow::{Context, Result, anyhow};
 use indicatif::HumanBytes;
+use warplit_interp::Installation;
 
 use super::new::{CUDA_TEST, HOST_TEST};
 use crate::cli::DeviceArgs;
 use crate::exit;
-use crate::machine::{Device, Feature, Machine};
-use warplit_interp::Installation;
+use crate::machine::{DeviceChoice, Feature, Machine};
 
 const NO_KERNEL_ADVICE: &str = "not run. A kernel needs a toolkit, and one of these:
 a GPU with NVIDIA's driver (`nvidia-smi` must work; in Docker, add `--gpus all`);
@@ -25,7 +24,7 @@ pub(super) fn run(args: &DeviceArgs) -> Result<u8> {
     healthy &= machine.check_demands().is_ok();
     healthy &= show("Host test", try_test(HOST_TEST, args))?;
     if machine.offers(Feature::Runtime, 0).is_ok() {
-        let place = if args.device == Device::Cpu {
+        let place = if args.device == DeviceChoice::Cpu {
             ", emulated"
         } else {
             " on the GPU"
@@ -35,7 +34,7 @@ pub(super) fn run(args: &DeviceArgs) -> Result<u8> {
             try_test(CUDA_TEST, args).map(|passed| passed + place),
         )?;
     } else {
-        show("Kernel test", Err(NO_KERNEL_ADVICE.into()))?;
+        show("Kernel test", Err(anyhow!(NO_KERNEL_ADVICE)))?;
     }
     Ok(if healthy {
         exit::SUCCESS
@@ -47,7 +46,7 @@ pub(super) fn run(args: &DeviceArgs) -> Result<u8> {
 fn show_installation() -> io::Result<bool> {
     let found = match Installation::find() {
         Ok(found) => found,
-        Err(error) => return show("Clang", Err(error.to_string())),
+        Err(error) => return show("Clang", Err(anyhow!("{error}"))),
     };
     let (version, headers) = (found.clang_version(), found.resource_dir().display());
     show("Clang", Ok(format!("{version}, headers in {headers}")))?;
@@ -57,7 +56,7 @@ fn show_installation() -> io::Result<bool> {
         .map(|folder| format!("{size} in {}", folder.display()));
     show(
         "Cache",
-        cache.ok_or("none: set XDG_CACHE_HOME to a folder you can write to".into()),
+        cache.context("none: set XDG_CACHE_HOME to a folder you can write to"),
     )?;
     Ok(true)
 }
@@ -68,12 +67,13 @@ fn show_machine(machine: &Machine) -> io::Result<()> {
     let described =
         toolkit.map(|found| format!("{} in {}", cuda(found.version()), found.root().display()));
     // With no toolkit the driver is not probed, and its line would only repeat this one.
-    if show("Toolkit", described)? {
+    if show("Toolkit", described.map_err(Into::into))? {
         show(
             "Driver",
             machine
                 .hardware()
-                .map(|found| format!("supports {}", cuda(found.driver_version))),
+                .map(|found| format!("supports {}", cuda(found.driver_version)))
+                .map_err(Into::into),
         )?;
     }
     for gpu in machine.gpus() {
@@ -88,13 +88,13 @@ fn show_machine(machine: &Machine) -> io::Result<()> {
         )?;
     }
     let features = Some(machine.features().join(" ")).filter(|names| !names.is_empty());
-    show("Features", features.ok_or("none for CUDA".into())).map(drop)
+    show("Features", features.context("none for CUDA")).map(drop)
 }
 
 /// Returns whether the finding is a good one.
-fn show(topic: &str, finding: Result<String, String>) -> io::Result<bool> {
+fn show(topic: &str, finding: Result<String>) -> io::Result<bool> {
     let is_good = finding.is_ok();
-    let text = finding.unwrap_or_else(|why| why);
+    let text = finding.unwrap_or_else(|why| why.to_string());
     let indented = text.trim_end().replace('\n', &format!("\n{:16}", ""));
     writeln!(
         io::stdout(),
@@ -105,7 +105,7 @@ fn show(topic: &str, finding: Result<String, String>) -> io::Result<bool> {
 }
 
 /// Runs `source` as a user would.
-fn try_test(source: &str, args: &DeviceArgs) -> Result<String, String> {
+fn try_test(source: &str, args: &DeviceArgs) -> Result<String> {
     let run = || -> Result<_> {
         let folder = tempfile::tempdir()?;
         std::fs::write(folder.path().join("doctor.C"), source)?;
@@ -113,11 +113,7 @@ fn try_test(source: &str, args: &DeviceArgs) -> Result<String, String> {
         command
             .args(["--skip-test-time-recording", "--timeout=120", "doctor.C"])
             .current_dir(folder.path());
-        command.args(
-            args.device
-                .to_possible_value()
-                .map(|device| format!("--device={}", device.get_name())),
-        );
+        command.arg(format!("--device={}", args.device));
         if let Some(path) = &args.cuda_path {
             command.arg("--cuda-path").arg(std::path::absolute(path)?);
         }
@@ -128,11 +124,11 @@ fn try_test(source: &str, args: &DeviceArgs) -> Result<String, String> {
         }
         Ok(command.output()?)
     };
-    let output = run().map_err(|error| format!("{error:#}"))?;
+    let output = run()?;
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if output.status.success() && text.contains("\nPASS: ") {
         Ok("passed".into())
     } else {
-        Err(text)
+        Err(anyhow!(text))
     }
 }

@@ -10,7 +10,7 @@ use crate::cli::RunArgs;
 use crate::discovery::{Test, discover};
 use crate::exit;
 use crate::history::{History, LastRun};
-use crate::machine::Device;
+use crate::machine::DeviceChoice;
 use crate::outcome::{Code, Outcome};
 use crate::report::{Record, Reporter, RunInfo, ShardInfo, Trace};
 use crate::run::Session;
@@ -88,7 +88,7 @@ pub(super) fn run_selection(
         &args.output,
         &args.reports,
         RunInfo {
-            emulated: args.device.device == Device::Cpu,
+            emulated: args.device.device == DeviceChoice::Cpu,
             shard,
         },
     )?;

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use warplit_shell::ShellKind;
 
 use super::{Config, ConfigOptions, Suite};
@@ -156,8 +156,7 @@ impl ConfigData {
                 Entry::Occupied(entry) => entry.get().clone(),
                 Entry::Vacant(entry) => {
                     let (pattern, value, captures) = entry.key();
-                    let substitution = Substitution::from_python(pattern, value, *captures)
-                        .map_err(|error| anyhow!(error))?;
+                    let substitution = Substitution::from_python(pattern, value, *captures)?;
                     entry.insert(substitution).clone()
                 }
             });

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use warplit_interp::Library;
 
-use super::{Device, Machine};
+use super::{DeviceChoice, Machine, Unavailable};
 
 const NAMED: [(&str, Feature); 6] = [
     ("cuda-toolkit", Feature::Toolkit),
@@ -108,25 +108,22 @@ impl Feature {
 
 impl Machine {
     /// Whether `feature` holds for a test on the GPU of index `gpu`, and if not, why not.
-    pub(crate) fn offers(&self, feature: Feature, gpu: usize) -> Result<(), String> {
-        let emulated = self.device == Device::Cpu;
-        let require = |holds: bool, why: String| if holds { Ok(()) } else { Err(why) };
+    pub(crate) fn offers(&self, feature: Feature, gpu: usize) -> Result<(), Unavailable> {
+        let emulated = self.device == DeviceChoice::Cpu;
+        let require = |holds: bool, why| if holds { Ok(()) } else { Err(why) };
         match feature {
-            Feature::Emulated => require(emulated, "the run does not have --device cpu".into()),
+            Feature::Emulated => require(emulated, Unavailable::NotEmulated),
             Feature::Toolkit => self.toolkit().map(drop),
             Feature::Runtime if emulated => self.toolkit().map(drop),
             Feature::Runtime | Feature::Hardware | Feature::ExclusiveGpu => {
                 self.hardware().map(drop)
             }
-            Feature::MultiGpu => require(
-                self.hardware()?.gpus.len() > 1,
-                "only one GPU is visible".into(),
-            ),
+            Feature::MultiGpu => require(self.hardware()?.gpus.len() > 1, Unavailable::OneGpu),
             Feature::Architecture { sm, or_newer } => {
                 let found = self.hardware()?.gpus.get(gpu).map_or(0, |gpu| gpu.sm);
                 require(
                     found == sm || (or_newer && found > sm),
-                    format!("the GPU is sm_{found}"),
+                    Unavailable::Architecture(found),
                 )
             }
             Feature::Version {
@@ -138,7 +135,7 @@ impl Machine {
                 let same = found.0 == major && minor.is_none_or(|minor| minor == found.1);
                 require(
                     same || (or_newer && found > (major, minor.unwrap_or(0))),
-                    format!("the toolkit is CUDA {}.{}", found.0, found.1),
+                    Unavailable::Version(found.0, found.1),
                 )
             }
             Feature::Library(library) if emulated && !library.is_header_only() => {
@@ -148,7 +145,7 @@ impl Machine {
                 let root = self.toolkit()?.root();
                 require(
                     self.libraries().contains(&library.name()),
-                    format!("the toolkit in {} lacks it", root.display()),
+                    Unavailable::Library(root.into()),
                 )
             }
         }
@@ -174,7 +171,11 @@ mod tests {
     #[test]
     fn architectures_compare_as_numbers() {
         let machine = Machine::with_gpus(&[90, 120]);
-        let offers = |name, gpu| machine.offers(Feature::parse(name).unwrap(), gpu);
+        let offers = |name, gpu| {
+            machine
+                .offers(Feature::parse(name).unwrap(), gpu)
+                .map_err(|why| why.to_string())
+        };
         for (name, gpu) in [
             ("sm_90", 0),
             ("sm_80-or-newer", 0),
@@ -191,13 +192,14 @@ mod tests {
 
     #[test]
     fn emulation_is_not_hardware() {
-        let machine = Machine::new(Device::Cpu, None);
-        assert_eq!(machine.offers(Feature::Emulated, 0), Ok(()));
+        let machine = Machine::new(DeviceChoice::Cpu, None);
+        assert!(machine.offers(Feature::Emulated, 0).is_ok());
         for name in ["cuda-hardware", "cublas", "sm_50-or-newer", "exclusive-gpu"] {
             assert!(
                 machine
                     .offers(Feature::parse(name).unwrap(), 0)
                     .unwrap_err()
+                    .to_string()
                     .contains("emulated"),
                 "{name}"
             );

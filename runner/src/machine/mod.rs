@@ -1,34 +1,22 @@
 //! What this machine offers: its toolkit and its GPUs, each looked for only when a test asks.
 
 mod features;
+mod unavailable;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 pub(crate) use features::{Feature, known_features};
+pub(crate) use unavailable::{Unavailable, UnmetDemand};
 pub(crate) use warplit_interp::DeviceChoice;
 use warplit_interp::Toolkit;
 
-/// `--device`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
-pub(crate) enum Device {
-    /// A GPU if there is one; otherwise GPU tests are UNSUPPORTED
-    #[default]
-    Auto,
-    /// A GPU, or the run is an error
-    Gpu,
-    /// Emulate a GPU on the processor
-    Cpu,
-    /// No device: GPU tests are UNSUPPORTED
-    None,
-}
-
 pub(crate) struct Machine {
-    pub(crate) device: Device,
+    pub(crate) device: DeviceChoice,
     cuda_path: Option<PathBuf>,
-    toolkit: OnceLock<Result<Toolkit, String>>,
+    toolkit: OnceLock<Result<Toolkit, Unavailable>>,
     libraries: OnceLock<Vec<&'static str>>,
-    hardware: OnceLock<Result<Hardware, String>>,
+    hardware: OnceLock<Result<Hardware, Unavailable>>,
 }
 
 pub(crate) struct Hardware {
@@ -45,7 +33,7 @@ pub(crate) struct Gpu {
 }
 
 impl Machine {
-    pub(crate) fn new(device: Device, cuda_path: Option<&Path>) -> Self {
+    pub(crate) fn new(device: DeviceChoice, cuda_path: Option<&Path>) -> Self {
         Self {
             device,
             cuda_path: cuda_path.map(Into::into),
@@ -73,12 +61,15 @@ impl Machine {
                 gpus,
             })
             .into(),
-            ..Self::new(Device::Auto, None)
+            ..Self::new(DeviceChoice::Auto, None)
         }
     }
 
-    pub(crate) fn toolkit(&self) -> Result<&Toolkit, String> {
-        let find = || Toolkit::find(self.cuda_path.as_deref()).map_err(|error| error.to_string());
+    pub(crate) fn toolkit(&self) -> Result<&Toolkit, Unavailable> {
+        let find = || {
+            Toolkit::find(self.cuda_path.as_deref())
+                .map_err(|error| Unavailable::Toolkit(error.into()))
+        };
         self.toolkit
             .get_or_init(find)
             .as_ref()
@@ -91,13 +82,13 @@ impl Machine {
     }
 
     /// The real GPUs that the run may use, or why there are none.
-    pub(crate) fn hardware(&self) -> Result<&Hardware, String> {
+    pub(crate) fn hardware(&self) -> Result<&Hardware, Unavailable> {
         let probe = || match self.device {
-            Device::Cpu => Err("the run is emulated (--device cpu)".into()),
-            Device::None => Err("the run has --device none".into()),
-            Device::Auto | Device::Gpu => {
+            DeviceChoice::Cpu => Err(Unavailable::Emulated),
+            DeviceChoice::None => Err(Unavailable::NoDevice),
+            DeviceChoice::Auto | DeviceChoice::Gpu => {
                 let found = warplit_interp::probe_gpus(self.toolkit()?)
-                    .map_err(|error| error.to_string())?;
+                    .map_err(|error| Unavailable::Gpu(error.into()))?;
                 Ok(Hardware {
                     driver_version: found.driver_version,
                     gpus: found
@@ -124,32 +115,13 @@ impl Machine {
     }
 
     /// Fails if the command line asked for something that is not there.
-    pub(crate) fn check_demands(&self) -> Result<(), String> {
-        match self.device {
-            Device::Gpu => self
-                .hardware()
-                .map(drop)
-                .map_err(|why| format!("--device gpu: {why}")),
-            Device::Cpu => self
-                .toolkit()
-                .map(drop)
-                .map_err(|why| format!("--device cpu: {why}")),
-            _ if self.cuda_path.is_some() => self
-                .toolkit()
-                .map(drop)
-                .map_err(|why| format!("--cuda-path: {why}")),
-            _ => Ok(()),
-        }
-    }
-}
-
-impl From<Device> for DeviceChoice {
-    fn from(device: Device) -> Self {
-        match device {
-            Device::Auto => Self::Auto,
-            Device::Gpu => Self::Gpu,
-            Device::Cpu => Self::Cpu,
-            Device::None => Self::None,
-        }
+    pub(crate) fn check_demands(&self) -> Result<(), UnmetDemand> {
+        let (option, found) = match self.device {
+            DeviceChoice::Gpu => ("--device gpu", self.hardware().map(drop)),
+            DeviceChoice::Cpu => ("--device cpu", self.toolkit().map(drop)),
+            _ if self.cuda_path.is_some() => ("--cuda-path", self.toolkit().map(drop)),
+            _ => return Ok(()),
+        };
+        found.map_err(|why| UnmetDemand { option, why })
     }
 }

@@ -107,7 +107,11 @@ impl<'a> Features<'a> {
             let holds = term.matches("true") || self.holds(term);
             let why = match Feature::parse(&term.text) {
                 _ if holds => None,
-                Some(feature) => self.machine.offers(feature, self.gpu).err(),
+                Some(feature) => self
+                    .machine
+                    .offers(feature, self.gpu)
+                    .err()
+                    .map(|why| why.to_string()),
                 None => self
                     .suggestion(term)
                     .map(|name| format!("did you mean `{name}`?")),
@@ -131,7 +135,7 @@ impl<'a> Features<'a> {
         }
     }
 
-    /// The known feature that an unknown `term` looks like a slip for.
+    /// The known feature that an unknown `term` looks like a typo for.
     pub(super) fn suggestion(&self, term: &Term) -> Option<String> {
         let text = &term.text;
         if term.is_pattern()
@@ -157,7 +161,7 @@ impl<'a> Features<'a> {
             .chain(&self.config.features)
             .cloned()
             .chain(newer);
-        // `python2` beside `python3` is another feature, not a slip.
+        // `python2` beside `python3` is another feature, not a typo.
         let distances = names
             .filter(|name| letters(name) != letters(text))
             .map(|name| (strsim::osa_distance(&bare(&name), &bare(text)), name));
@@ -197,7 +201,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_gets_a_suggestion_and_another_feature_does_not() {
+    fn a_typo_gets_a_suggestion_and_another_feature_does_not() {
         let machine = Machine::with_gpus(&[90]);
         let why = |name: &str| {
             admit(&machine, 0, &format!("REQUIRES: {name}"))
@@ -206,13 +210,13 @@ mod tests {
                 .remove(0)
                 .why
         };
-        for (slip, meant) in [
+        for (typo, meant) in [
             ("cuda-runtme", "cuda-runtime"),
             ("CUDA_RUNTIME", "cuda-runtime"),
             ("sm90", "sm_90"),
             ("sm_80-or-never", "sm_80-or-newer"),
         ] {
-            assert_eq!(why(slip), Some(format!("did you mean `{meant}`?")));
+            assert_eq!(why(typo), Some(format!("did you mean `{meant}`?")));
         }
         assert_eq!(
             [why("python2"), why("asan"), why("system-windows")],

@@ -1,17 +1,12 @@
 //! Warnings about the parts of a test that check nothing.
 
+use warplit_filecheck::verify::{Severity, expectations};
 use warplit_shell::Problem;
 
 use super::gate::Features;
 use crate::config::Config;
-use crate::script::Script;
+use crate::script::{Keyword, Script};
 
-const KEYWORDS: [&str; 5] = ["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "ALLOW_RETRIES"];
-const VERIFY_DIRECTIVES: [&str; 3] = [
-    "expected-error",
-    "expected-warning",
-    "expected-no-diagnostics",
-];
 const MAX_WARNINGS: usize = 20;
 
 pub(super) fn check(
@@ -37,7 +32,8 @@ pub(super) fn check(
             break;
         }
     }
-    // A lit config defines features that hold on this machine only, so a near one proves nothing.
+    // A lit config lists only the features that hold on this machine, so a name that is close to
+    // one of them may be a real feature of another machine.
     for condition in script.conditions().filter(|_| !config.from_lit) {
         for term in condition.expression.terms() {
             let message = features.suggestion(term).map(|name| {
@@ -79,30 +75,28 @@ fn commands<'a>(script: &'a Script, config: &'a Config) -> Vec<&'a str> {
     commands
 }
 
-fn check_prefixes<'a>(commands: &[&'a str]) -> Vec<&'a str> {
+fn check_prefixes(commands: &[&str]) -> Vec<String> {
     let mut prefixes = Vec::new();
     for command in commands
         .iter()
         .flat_map(|text| text.split(['|', ';']))
         .flat_map(|text| text.split("&&"))
     {
-        let lists = command.split("-check-prefix").skip(1).filter_map(|rest| {
-            let rest = rest
-                .strip_prefix("es")
-                .unwrap_or(rest)
-                .trim_start_matches(['=', ' ', '"', '\'']);
-            rest.split([' ', '"', '\'']).next()
-        });
+        // Quotes are dropped, since the command may itself be quoted for `sh -c`.
+        let words = command
+            .split([' ', '\t', '"', '\''])
+            .filter(|word| !word.is_empty());
+        let named = warplit_filecheck::check_prefixes(words);
+        if command.to_ascii_lowercase().contains("filecheck")
+            && (named.is_empty() || command.contains("%if"))
+        {
+            prefixes.push("CHECK".into());
+        }
         prefixes.extend(
-            lists
-                .flat_map(|list| list.split(','))
+            named
+                .into_iter()
                 .filter(|prefix| !prefix.is_empty() && !prefix.contains('%')),
         );
-        if command.to_ascii_lowercase().contains("filecheck")
-            && (!command.contains("-check-prefix") || command.contains("%if"))
-        {
-            prefixes.push("CHECK");
-        }
     }
     prefixes
 }
@@ -114,22 +108,26 @@ fn idle_verify_directive(source: &[u8], commands: &[&str]) -> Option<Problem> {
     if !uses_interpreter || commands.iter().any(|command| command.contains("-verify")) {
         return None;
     }
-    let found = VERIFY_DIRECTIVES.iter().filter_map(|name| {
-        Some((
-            memchr::memmem::find(source, format!("// {name}").as_bytes())?,
-            name,
-        ))
-    });
-    let (offset, name) = found.min()?;
-    let line = memchr::memchr_iter(b'\n', &source[..offset]).count() as u32 + 1;
-    Some(Problem::at(
-        line,
-        format!("no RUN line has `-Xclang -verify`, so `{name}` checks nothing"),
-    ))
+    (1..)
+        .zip(String::from_utf8_lossy(source).lines())
+        .find_map(|(line, text)| {
+            let found = expectations(text, line).into_iter().find(|found| {
+                text[..found.span.start].ends_with("// ")
+                    && matches!(
+                        found.severity,
+                        None | Some(Severity::Error | Severity::Warning)
+                    )
+            })?;
+            let name = found.severity.map_or("no-diagnostics", Severity::name);
+            Some(Problem::at(
+                line,
+                format!("no RUN line has `-Xclang -verify`, so `expected-{name}` checks nothing"),
+            ))
+        })
 }
 
 /// Finds `// RUN cat`, `// RUN : cat`, `// REQUIRE:` and the like at the start of a comment.
-fn misspelt_keyword(line: &[u8], prefixes: &[&str]) -> Option<String> {
+fn misspelt_keyword(line: &[u8], prefixes: &[String]) -> Option<String> {
     let comment = line.trim_ascii_start();
     let text = [&b"//"[..], b"#", b";"]
         .iter()
@@ -140,22 +138,27 @@ fn misspelt_keyword(line: &[u8], prefixes: &[&str]) -> Option<String> {
         .take_while(|byte| byte.is_ascii_uppercase() || b"_-".contains(byte))
         .count();
     let (word, rest) = (str::from_utf8(&text[..length]).ok()?, &text[length..]);
-    let meant = KEYWORDS.iter().find(|&&keyword| match rest.first() {
-        Some(b':') => {
-            !word.ends_with(keyword)
-                && word.len() >= 3
-                && word.starts_with(&keyword[..1])
-                && strsim::osa_distance(word, keyword) == 1
-        }
-        // Prose may start with "RUN lines", but has no substitution in it.
-        _ => {
-            word == keyword
-                && (rest.trim_ascii_start().starts_with(b":")
-                    || (keyword == "RUN" && rest.contains(&b'%'))
-                    || (keyword != "RUN" && rest.starts_with(b" cuda-")))
-        }
-    })?;
-    (!prefixes.contains(&word)).then(|| format!("this line is ignored: did you mean `{meant}:`?"))
+    // Prose is often one letter away from `DEFINE:`, as in `DEFINED:`.
+    let meant = Keyword::all()
+        .filter(|(_, keyword)| !matches!(keyword, Keyword::Define | Keyword::Redefine))
+        .filter_map(|(spelling, _)| spelling.strip_suffix(':'))
+        .find(|&keyword| match rest.first() {
+            Some(b':') => {
+                !word.ends_with(keyword)
+                    && word.len() >= 3
+                    && word.starts_with(&keyword[..1])
+                    && strsim::osa_distance(word, keyword) == 1
+            }
+            // Prose may start with "RUN lines", but has no substitution in it.
+            _ => {
+                word == keyword
+                    && (rest.trim_ascii_start().starts_with(b":")
+                        || (keyword == "RUN" && rest.contains(&b'%'))
+                        || (keyword != "RUN" && rest.starts_with(b" cuda-")))
+            }
+        })?;
+    (!prefixes.iter().any(|prefix| prefix == word))
+        .then(|| format!("this line is ignored: did you mean `{meant}:`?"))
 }
 
 #[cfg(test)]
@@ -172,6 +175,17 @@ mod tests {
             check_prefixes(&["FileCheck --check-prefix='A' && FileCheck %s", "cat %s"]),
             ["A", "CHECK"]
         );
+    }
+
+    #[test]
+    fn filecheck_takes_no_keyword_for_a_prefix() {
+        let warns = |word: &str| {
+            !warplit_filecheck::lint(format!("// {word} x").as_bytes(), &["CHECK"]).is_empty()
+        };
+        assert!(warns("OTHER:"));
+        for (spelling, _) in Keyword::all() {
+            assert!(!warns(spelling), "{spelling}");
+        }
     }
 
     #[test]

@@ -1,9 +1,8 @@
-//! Runs tests in parallel, and hands back what became of each.
+//! Runs tests in parallel, and returns the outcome of each.
 
 mod execute;
 mod gate;
 mod lint;
-
 mod queue;
 #[cfg(test)]
 mod tests;
@@ -18,7 +17,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit, setrlimit};
 use warplit_interp::PoolOptions;
 use warplit_shell::{Cancel, Problem};
 
@@ -50,14 +49,14 @@ pub(crate) struct Session<'a> {
 impl<'a> Session<'a> {
     pub(crate) fn new(args: &'a RunArgs, trace_dir: Option<&Path>) -> Result<Self> {
         let machine = Machine::new(args.device.device, args.device.cuda_path.as_deref());
-        machine.check_demands().map_err(anyhow::Error::msg)?;
+        machine.check_demands()?;
         let sanitizer = args
             .execution
             .sanitize
             .then(|| find_sanitizer(&machine))
             .transpose()?;
         let options = PoolOptions {
-            device: args.device.device.into(),
+            device: args.device.device,
             cuda_path: args.device.cuda_path.clone(),
             cache: !args.execution.no_cache,
             trace_dir: trace_dir.map(Into::into),
@@ -119,12 +118,12 @@ impl<'a> Session<'a> {
                     stop = Some(Stop::MaxTime);
                     self.cancel.set();
                 }
-                let patience = deadline.map_or(Duration::MAX, |deadline| {
+                let time_left = deadline.map_or(Duration::MAX, |deadline| {
                     deadline.saturating_duration_since(Instant::now())
                 });
                 match next
                     .take()
-                    .map_or_else(|| receiver.recv_timeout(patience), Ok)
+                    .map_or_else(|| receiver.recv_timeout(time_left), Ok)
                 {
                     Ok((test, outcome)) => {
                         next = receiver.try_recv().ok();
@@ -157,7 +156,7 @@ impl<'a> Session<'a> {
             let started = Instant::now();
             let (test, outcome) = match work {
                 Work::Fresh(test) => {
-                    match contain(|| self.plan(test)).and_then(|planned| planned) {
+                    match catch_panic(|| self.plan(test)).and_then(|planned| planned) {
                         Ok((needs, plan)) => {
                             queue.add_planned(needs, plan);
                             continue;
@@ -167,7 +166,7 @@ impl<'a> Session<'a> {
                 }
                 Work::Ready(plan, lease) => (
                     plan.test,
-                    contain(|| execute(self, &plan, &lease.gpus))
+                    catch_panic(|| execute(self, &plan, &lease.gpus))
                         .unwrap_or_else(|outcome| *outcome),
                 ),
             };
@@ -199,8 +198,8 @@ impl<'a> Session<'a> {
     }
 }
 
-/// A panic in the harness costs one test.
-fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Box<Outcome>> {
+/// Turns a panic in the harness into the failure of one test, so that the run goes on.
+fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, Box<Outcome>> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|_| {
         Outcome::invalid(Problem::anywhere(
             "warplit itself panicked on this test: please report it",
@@ -229,23 +228,11 @@ fn find_sanitizer(machine: &Machine) -> Result<PathBuf> {
 
 /// Sets soft limits on this process, which every test inherits.
 fn set_limits(workers: usize) {
-    let sizes = getrlimit(Resource::Fsize);
-    let _ = setrlimit(
-        Resource::Fsize,
-        Rlimit {
-            current: sizes.current.or(Some(MAX_FILE_BYTES)),
-            ..sizes
-        },
-    );
-    let descriptors = getrlimit(Resource::Nofile);
-    let wanted = (workers as u64)
-        .saturating_mul(DESCRIPTORS_PER_WORKER)
-        .min(descriptors.maximum.unwrap_or(u64::MAX));
-    let _ = setrlimit(
-        Resource::Nofile,
-        Rlimit {
-            current: descriptors.current.map(|current| current.max(wanted)),
-            ..descriptors
-        },
-    );
+    if let Ok((RLIM_INFINITY, hard)) = getrlimit(Resource::RLIMIT_FSIZE) {
+        let _ = setrlimit(Resource::RLIMIT_FSIZE, MAX_FILE_BYTES, hard);
+    }
+    if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        let wanted = (workers as u64).saturating_mul(DESCRIPTORS_PER_WORKER);
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, soft.max(wanted.min(hard)), hard);
+    }
 }

@@ -30,11 +30,11 @@ pub(super) struct Lease<'a, Fresh, Planned> {
 }
 
 pub(super) struct Queue<Fresh, Planned> {
-    state: Mutex<State<Fresh, Planned>>,
+    state: Mutex<QueueState<Fresh, Planned>>,
     changed: Condvar,
 }
 
-struct State<Fresh, Planned> {
+struct QueueState<Fresh, Planned> {
     fresh: VecDeque<Fresh>,
     /// Tests with equal needs share a line, so a search does not grow with their number.
     waiting: Vec<(Needs, VecDeque<Planned>)>,
@@ -53,7 +53,7 @@ struct Usage {
 
 impl<Fresh, Planned> Queue<Fresh, Planned> {
     pub(super) fn new(tests: Vec<Fresh>) -> Self {
-        let state = State {
+        let state = QueueState {
             fresh: tests.into(),
             waiting: Vec::new(),
             usage: Usage::default(),
@@ -66,7 +66,7 @@ impl<Fresh, Planned> Queue<Fresh, Planned> {
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, State<Fresh, Planned>> {
+    fn lock(&self) -> MutexGuard<'_, QueueState<Fresh, Planned>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -43,7 +43,7 @@ pub(super) struct Folders {
 
 impl Workspace {
     pub(super) fn claim(executable: &Path) -> Result<Self> {
-        let user = rustix::process::geteuid().as_raw();
+        let user = nix::unistd::geteuid().as_raw();
         let base = std::path::absolute(std::env::temp_dir())?.join(format!("warplit-{user}"));
         let context = || {
             format!(

@@ -1,10 +1,18 @@
 //! `%if FEATURES %{ ... %} %else %{ ... %}`.
 
+use super::error::SubstitutionError;
 use super::{Expression, MAX_NESTING, Term};
 
 /// Replaces each `%if` in `text` by the branch that the features choose.
-pub(super) fn resolve(text: &str, holds: &dyn Fn(&Term) -> bool) -> Result<String, String> {
+pub(super) fn resolve(
+    text: &str,
+    holds: &dyn Fn(&Term) -> bool,
+) -> Result<String, SubstitutionError> {
     Resolver { rest: text, holds }.text(0)
+}
+
+fn missing(token: &'static str, after: &'static str) -> SubstitutionError {
+    SubstitutionError::MissingBrace { token, after }
 }
 
 struct Resolver<'a> {
@@ -14,9 +22,9 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     /// Reads to the end, or in a branch, past its `%}`.
-    fn text(&mut self, depth: usize) -> Result<String, String> {
+    fn text(&mut self, depth: usize) -> Result<String, SubstitutionError> {
         if depth > MAX_NESTING {
-            return Err(format!("%if nests more than {MAX_NESTING} deep"));
+            return Err(SubstitutionError::TooDeep);
         }
         let mut result = String::new();
         while let Some((before, after)) = self.rest.split_once('%') {
@@ -33,16 +41,13 @@ impl Resolver<'_> {
             }
         }
         if depth > 0 {
-            return Err("`%}` is missing after %if or %else".into());
+            return Err(missing("%}", "%if or %else"));
         }
         Ok(result + self.rest)
     }
 
-    fn choice(&mut self, depth: usize) -> Result<String, String> {
-        let (condition, rest) = self
-            .rest
-            .split_once("%{")
-            .ok_or("`%{` is missing after %if")?;
+    fn choice(&mut self, depth: usize) -> Result<String, SubstitutionError> {
+        let (condition, rest) = self.rest.split_once("%{").ok_or(missing("%{", "%if"))?;
         let condition: Expression = condition.parse()?;
         self.rest = rest;
         let then = self.text(depth + 1)?;
@@ -51,7 +56,7 @@ impl Resolver<'_> {
             self.rest = rest
                 .trim_start()
                 .strip_prefix("%{")
-                .ok_or("`%{` is missing after %else")?;
+                .ok_or(missing("%{", "%else"))?;
             otherwise = self.text(depth + 1)?;
         }
         Ok(if condition.evaluate(self.holds) {
@@ -64,7 +69,7 @@ impl Resolver<'_> {
 
 #[cfg(test)]
 mod tests {
-    fn resolve(text: &str) -> Result<String, String> {
+    fn resolve(text: &str) -> Result<String, super::SubstitutionError> {
         super::resolve(text, &|term| term.matches("a"))
     }
 

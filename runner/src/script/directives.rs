@@ -8,13 +8,13 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use warplit_shell::Problem;
 
-use super::Expression;
+use super::expression::{Expression, ExpressionError};
 
 const MAX_TEST_BYTES: u64 = 64 << 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct Script {
-    pub(crate) steps: Vec<Step>,
+    pub(crate) steps: Vec<ScriptStep>,
     pub(crate) requires: Vec<Condition>,
     pub(crate) unsupported: Vec<Condition>,
     pub(crate) xfail: Vec<Condition>,
@@ -23,7 +23,7 @@ pub(crate) struct Script {
 
 /// A `RUN:`, `DEFINE:` or `REDEFINE:` with its continuations joined.
 #[derive(Debug)]
-pub(crate) struct Step {
+pub(crate) struct ScriptStep {
     pub(crate) keyword: Keyword,
     pub(crate) line: u32,
     pub(crate) text: String,
@@ -60,6 +60,13 @@ const KEYWORDS: [(&str, Keyword); 8] = [
     ("ALLOW_RETRIES:", Keyword::AllowRetries),
     ("END.", Keyword::End),
 ];
+
+impl Keyword {
+    /// Every keyword, with its spelling, which ends in `:` or `.`.
+    pub(crate) fn all() -> impl Iterator<Item = (&'static str, Self)> {
+        KEYWORDS.into_iter()
+    }
+}
 
 /// Reads a test file, refusing one past the size limit.
 pub(crate) fn read_source(path: &Path) -> Result<Vec<u8>, Problem> {
@@ -155,7 +162,7 @@ impl Script {
             .last_mut()
             .filter(|step| step.keyword == keyword && step.text.ends_with('\\'));
         let Some(step) = open else {
-            self.steps.push(Step {
+            self.steps.push(ScriptStep {
                 keyword,
                 line,
                 text,
@@ -195,7 +202,10 @@ impl Script {
 impl Condition {
     pub(crate) fn parse(line: Option<u32>, text: &str) -> Result<Self, Problem> {
         let expression = if text == "*" { "true" } else { text }.parse();
-        let expression = expression.map_err(|message| Problem { line, message })?;
+        let expression = expression.map_err(|error: ExpressionError| Problem {
+            line,
+            message: error.to_string(),
+        })?;
         Ok(Self {
             line,
             text: text.to_owned(),

@@ -69,10 +69,29 @@ impl Expression {
     }
 }
 
-impl FromStr for Expression {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("{mistake} in the expression `{text}`")]
+pub(crate) struct ExpressionError {
+    text: String,
+    mistake: Mistake,
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
+#[derive(Debug, thiserror::Error)]
+enum Mistake {
+    #[error("expected {0}, found nothing")]
+    EndsEarly(&'static str),
+    #[error("expected {0}, found `{1}`")]
+    Unexpected(&'static str, String),
+    #[error("more than {MAX_NESTING} levels of nesting")]
+    TooDeep,
+    #[error("bad regex ({0})")]
+    Regex(Box<fancy_regex::Error>),
+}
+
+impl FromStr for Expression {
+    type Err = ExpressionError;
+
+    fn from_str(text: &str) -> Result<Self, ExpressionError> {
         let mut parser = Parser { rest: text };
         parser
             .any(0)
@@ -80,7 +99,10 @@ impl FromStr for Expression {
                 "" => Ok(expression),
                 _ => Err(parser.expected("`&&`, `||` or the end")),
             })
-            .map_err(|error| format!("{error} in the expression `{}`", text.trim()))
+            .map_err(|mistake| ExpressionError {
+                text: text.trim().to_owned(),
+                mistake,
+            })
     }
 }
 
@@ -97,14 +119,14 @@ impl Parser<'_> {
             .is_some()
     }
 
-    fn expected(&self, what: &str) -> String {
+    fn expected(&self, what: &'static str) -> Mistake {
         match self.rest.trim() {
-            "" => format!("expected {what}, found nothing"),
-            found => format!("expected {what}, found `{found}`"),
+            "" => Mistake::EndsEarly(what),
+            found => Mistake::Unexpected(what, found.to_owned()),
         }
     }
 
-    fn any(&mut self, depth: usize) -> Result<Expression, String> {
+    fn any(&mut self, depth: usize) -> Result<Expression, Mistake> {
         let mut parts = vec![self.all(depth)?];
         while self.accept("||") {
             parts.push(self.all(depth)?);
@@ -112,7 +134,7 @@ impl Parser<'_> {
         Ok(Expression::Any(parts))
     }
 
-    fn all(&mut self, depth: usize) -> Result<Expression, String> {
+    fn all(&mut self, depth: usize) -> Result<Expression, Mistake> {
         let mut parts = vec![self.unary(depth)?];
         while self.accept("&&") {
             parts.push(self.unary(depth)?);
@@ -120,9 +142,9 @@ impl Parser<'_> {
         Ok(Expression::All(parts))
     }
 
-    fn unary(&mut self, depth: usize) -> Result<Expression, String> {
+    fn unary(&mut self, depth: usize) -> Result<Expression, Mistake> {
         if depth > MAX_NESTING {
-            return Err(format!("more than {MAX_NESTING} levels of nesting"));
+            return Err(Mistake::TooDeep);
         }
         if self.accept("!") {
             return Ok(Expression::Not(Box::new(self.unary(depth + 1)?)));
@@ -138,7 +160,7 @@ impl Parser<'_> {
         }
     }
 
-    fn term(&mut self) -> Result<Term, String> {
+    fn term(&mut self) -> Result<Term, Mistake> {
         let start = self.rest;
         let mut regex = String::new();
         loop {
@@ -165,7 +187,7 @@ impl Parser<'_> {
             .then(|| Regex::new(&format!("^(?:{regex})$")).map(Box::new));
         let pattern = pattern
             .transpose()
-            .map_err(|error| format!("bad regex ({error})"))?;
+            .map_err(|error| Mistake::Regex(error.into()))?;
         Ok(Term {
             text: text.to_owned(),
             pattern,

@@ -2,14 +2,17 @@
 
 mod conditional;
 mod directives;
+mod error;
 mod expression;
 mod paths;
 mod substitution;
 
-pub(crate) use directives::{Condition, Script, read_source};
+pub(crate) use directives::{Condition, Keyword, Script, read_source};
 pub(crate) use expression::{Expression, Term};
 pub(crate) use paths::Builtins;
 pub(crate) use substitution::{Expander, Substitution};
 
 /// How deep parentheses, `!` and `%if` may nest.
 const MAX_NESTING: usize = 64;
+/// How long substitution may make a line.
+const MAX_LINE_BYTES: usize = 4 << 20;

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use warplit_shell::quote;
 
+use super::error::SubstitutionError;
 use super::substitution::{LITERAL_PERCENT, is_name_char};
+use crate::machine::Unavailable;
 
 /// What one test's built-in substitutions stand for.
 pub(crate) struct Builtins<'a> {
@@ -14,7 +16,7 @@ pub(crate) struct Builtins<'a> {
     /// The folder of `%t`.
     pub(crate) scratch: &'a Path,
     pub(crate) executable: &'a Path,
-    pub(crate) cuda_path: &'a dyn Fn() -> Result<PathBuf, String>,
+    pub(crate) cuda_path: &'a dyn Fn() -> Result<PathBuf, Unavailable>,
     /// Whether to define `%mkdir` and the like, which a lit suite defines for itself.
     pub(crate) conveniences: bool,
 }
@@ -40,7 +42,7 @@ impl Builtins<'_> {
     /// Whether `name` is one of lit's `%{...}` substitutions.
     pub(super) fn defines(name: &str) -> bool {
         let root = Path::new("/");
-        let cuda_path = &|| Err(String::new());
+        let cuda_path = &|| Ok(PathBuf::new());
         let any = Builtins {
             source: root,
             suite_root: root,
@@ -53,7 +55,7 @@ impl Builtins<'_> {
             .is_some()
     }
 
-    pub(super) fn expand(&self, text: &str) -> Result<String, String> {
+    pub(super) fn expand(&self, text: &str) -> Result<String, SubstitutionError> {
         let mut line = QuotedLine::default();
         let mut rest = text;
         while let Some((before, after)) = rest.split_once('%') {
@@ -74,16 +76,14 @@ impl Builtins<'_> {
     }
 
     /// The substitution that `text`, which follows a `%`, starts with, and its length.
-    fn lookup(&self, text: &str) -> Result<Option<(usize, Value)>, String> {
+    fn lookup(&self, text: &str) -> Result<Option<(usize, Value)>, SubstitutionError> {
         if let Some(inner) = text.strip_prefix('{') {
             let name = inner.split_once('}').map(|(name, _)| name);
             if let Some(parameter) = name
                 .and_then(|name| name.strip_prefix("param:"))
                 .filter(|_| self.conveniences)
             {
-                return Err(format!(
-                    "the parameter `{parameter}` has no value: give --param {parameter}=VALUE"
-                ));
+                return Err(SubstitutionError::MissingParameter(parameter.to_owned()));
             }
             return Ok(name.and_then(|name| Some((name.len() + 2, self.braced(name)?))));
         }
@@ -92,7 +92,7 @@ impl Builtins<'_> {
             "cling" => Some(Value::Tool(" repl --nologo")),
             "warplit" => Some(Value::Tool("")),
             "cudapath" => Some(Value::Path(
-                (self.cuda_path)().map_err(|why| format!("%cudapath: {why}"))?,
+                (self.cuda_path)().map_err(SubstitutionError::NoToolkit)?,
             )),
             // The interpreter targets the GPU that it finds.
             "cudasmlevel" => Some(Value::Text("")),
@@ -107,7 +107,7 @@ impl Builtins<'_> {
         }))
     }
 
-    /// `%s`, `%/s`, `%:s` and their kin, which match even at the start of a longer word.
+    /// `%s`, `%/s`, `%:s` and the like, which match even at the start of a longer word.
     fn lettered(&self, text: &str) -> Option<(usize, PathBuf)> {
         if text.starts_with("basename_t") {
             return Some(("basename_t".len(), self.source.file_name()?.into()));
@@ -196,10 +196,10 @@ impl QuotedLine {
         }
     }
 
-    fn push_path(&mut self, path: &Path) -> Result<(), String> {
+    fn push_path(&mut self, path: &Path) -> Result<(), SubstitutionError> {
         let path = path
             .to_str()
-            .ok_or_else(|| format!("the path {path:?} is not valid UTF-8"))?;
+            .ok_or_else(|| SubstitutionError::PathNotUtf8(path.to_owned()))?;
         self.escaped = false;
         match self.open.last() {
             Some('\'') => self.text += &path.replace('\'', r#"'"'"'"#),

@@ -6,22 +6,22 @@ use std::sync::Arc;
 use fancy_regex::{Captures, Regex};
 use warplit_shell::{Problem, RunLine};
 
-use super::directives::{Keyword, Step};
-use super::{Builtins, Script, Term, conditional};
+use super::directives::{Keyword, ScriptStep};
+use super::error::SubstitutionError;
+use super::{Builtins, MAX_LINE_BYTES, Script, Term, conditional};
 
 /// Stands for `%%` until the end. Unicode reserves it for a program's internal use.
 pub(super) const LITERAL_PERCENT: char = '\u{fdd0}';
-const MAX_LINE_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Substitution {
     pub(crate) pattern: Arc<str>,
     pub(crate) value: Arc<str>,
-    matcher: Matcher,
+    matcher: PatternKind,
 }
 
 #[derive(Clone, Debug)]
-enum Matcher {
+enum PatternKind {
     Literal,
     /// The pattern, unless it is only the start of a longer name.
     Name,
@@ -36,23 +36,26 @@ impl Substitution {
         Self {
             pattern: name.into(),
             value: value.into(),
-            matcher: Matcher::Name,
+            matcher: PatternKind::Name,
         }
     }
 
     /// A substitution of a lit config, whose pattern is a Python regex.
-    pub(crate) fn from_python(pattern: &str, value: &str, captures: bool) -> Result<Self, String> {
+    pub(crate) fn from_python(
+        pattern: &str,
+        value: &str,
+        captures: bool,
+    ) -> Result<Self, SubstitutionError> {
         let translated = translate_python_regex(pattern);
         let is_literal = !captures
             && !pattern.is_empty()
             && translated.replace(r"\-", "-") == regex::escape(pattern).replace(r"\-", "-");
         let matcher = if is_literal {
-            Matcher::Literal
+            PatternKind::Literal
         } else {
-            let regex = Regex::new(&translated).map_err(|error| {
-                format!("cannot use the substitution pattern `{pattern}`: {error}")
-            })?;
-            Matcher::Regex {
+            let regex = Regex::new(&translated)
+                .map_err(|error| SubstitutionError::BadPattern(pattern.to_owned(), error.into()))?;
+            PatternKind::Regex {
                 regex: Arc::new(regex),
                 captures,
             }
@@ -65,8 +68,8 @@ impl Substitution {
     }
 
     /// `None` if the pattern does not occur.
-    fn apply(&self, text: &str) -> Result<Option<String>, String> {
-        if let Matcher::Regex { regex, captures } = &self.matcher {
+    fn apply(&self, text: &str) -> Result<Option<String>, SubstitutionError> {
+        if let PatternKind::Regex { regex, captures } = &self.matcher {
             let value = |found: &Captures<str>| match captures {
                 true => fancy_regex::Expander::python().expansion(&self.value, found),
                 false => self.value.to_string(),
@@ -74,11 +77,14 @@ impl Substitution {
             return match regex.try_replacen(text, 0, value) {
                 Ok(Cow::Borrowed(_)) => Ok(None),
                 Ok(Cow::Owned(replaced)) => within_limit(replaced.len()).map(|()| Some(replaced)),
-                Err(error) => Err(format!("substituting `{}`: {error}", self.pattern)),
+                Err(error) => Err(SubstitutionError::Search(
+                    self.pattern.clone(),
+                    error.into(),
+                )),
             };
         }
         let needs_boundary =
-            matches!(self.matcher, Matcher::Name) && self.pattern.ends_with(is_name_char);
+            matches!(self.matcher, PatternKind::Name) && self.pattern.ends_with(is_name_char);
         let (mut result, mut copied) = (String::new(), 0);
         for (start, found) in text.match_indices(&*self.pattern) {
             let end = start + found.len();
@@ -96,12 +102,9 @@ pub(super) fn is_name_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-fn within_limit(length: usize) -> Result<(), String> {
+fn within_limit(length: usize) -> Result<(), SubstitutionError> {
     match length > MAX_LINE_BYTES {
-        true => Err(format!(
-            "the line grows past {} MiB under substitution",
-            MAX_LINE_BYTES >> 20
-        )),
+        true => Err(SubstitutionError::TooLong),
         false => Ok(()),
     }
 }
@@ -155,7 +158,7 @@ impl Expander<'_> {
             lines.push(self.config_line(text)?);
         }
         for step in &script.steps {
-            let located = |message| Problem::at(step.line, message);
+            let located = |error: SubstitutionError| Problem::at(step.line, error.to_string());
             match step.keyword {
                 Keyword::Run => lines.push(RunLine {
                     line: Some(step.line),
@@ -173,11 +176,13 @@ impl Expander<'_> {
     fn config_line(&self, text: &str) -> Result<RunLine, Problem> {
         Ok(RunLine {
             line: None,
-            text: self.command(text).map_err(Problem::anywhere)?,
+            text: self
+                .command(text)
+                .map_err(|error| Problem::anywhere(error.to_string()))?,
         })
     }
 
-    fn command(&self, original: &str) -> Result<String, String> {
+    fn command(&self, original: &str) -> Result<String, SubstitutionError> {
         let mut text = self.pass(original)?;
         if let Some(limit) = self.recursion_limit {
             for passes in 1.. {
@@ -186,9 +191,7 @@ impl Expander<'_> {
                 }
                 let next = self.pass(&text)?;
                 if passes > limit {
-                    return Err(format!(
-                        "substitution did not finish within the recursion limit ({limit})"
-                    ));
+                    return Err(SubstitutionError::RecursionLimit(limit));
                 }
                 if next == text {
                     break;
@@ -199,7 +202,7 @@ impl Expander<'_> {
         self.builtins.expand(&text)
     }
 
-    fn pass(&self, text: &str) -> Result<String, String> {
+    fn pass(&self, text: &str) -> Result<String, SubstitutionError> {
         let protect = |text: &str| text.replace("%%", LITERAL_PERCENT.encode_utf8(&mut [0; 4]));
         let mut text = conditional::resolve(&protect(text), self.holds)?;
         for substitution in self.substitutions.iter() {
@@ -210,11 +213,11 @@ impl Expander<'_> {
         Ok(text.trim().to_owned())
     }
 
-    fn define(&mut self, step: &Step) -> Result<(), String> {
+    fn define(&mut self, step: &ScriptStep) -> Result<(), SubstitutionError> {
         let (name, value) = step
             .text
             .split_once('=')
-            .ok_or("a definition needs `=`, as in `%{name} = value`")?;
+            .ok_or(SubstitutionError::MissingEquals)?;
         let name = name.trim();
         let inner = name
             .strip_prefix("%{")
@@ -223,9 +226,7 @@ impl Expander<'_> {
         if !inner.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             || !inner.chars().all(|c| is_name_char(c) || "-:".contains(c))
         {
-            return Err(format!(
-                "`{name}` is not a substitution's name: write `%{{name}}`, with letters, digits, `_`, `-` and `:`"
-            ));
+            return Err(SubstitutionError::BadName(name.to_owned()));
         }
         let new = Substitution::named(name, value.trim());
         let list = self.substitutions.to_mut();
@@ -236,15 +237,13 @@ impl Expander<'_> {
         match (step.keyword, &existing[..]) {
             (Keyword::Define, []) if !is_builtin => list.insert(0, new),
             (Keyword::Define, _) => {
-                return Err(format!("`{name}` is already defined: use REDEFINE"));
+                return Err(SubstitutionError::AlreadyDefined(name.to_owned()));
             }
             (_, []) if is_builtin => list.push(new),
-            (_, []) => return Err(format!("`{name}` is not defined yet: use DEFINE")),
+            (_, []) => return Err(SubstitutionError::NotDefined(name.to_owned())),
             (_, &[index]) if &*list[index].pattern == name => list[index] = new,
             (_, _) => {
-                return Err(format!(
-                    "cannot redefine `{name}`: it is part of another substitution's pattern"
-                ));
+                return Err(SubstitutionError::PartOfPattern(name.to_owned()));
             }
         }
         Ok(())

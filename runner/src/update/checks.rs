@@ -12,7 +12,7 @@ use super::{Edits, outputs};
 /// An input that prints more lines than this gets a CHECK for its first ones only.
 const MAX_CHECKS_PER_INPUT: usize = 100;
 
-struct Directive<'a> {
+struct CheckLine<'a> {
     line: u32,
     /// What precedes the prefix, such as `foo(); // `.
     lead: &'a str,
@@ -23,12 +23,12 @@ struct Directive<'a> {
 }
 
 /// One input of the script.
-struct Block<'a> {
+struct InputBlock<'a> {
     last_line: u32,
     /// Its lines of output, as indices.
     printed: Range<usize>,
     /// Those from its first line to the next input's.
-    directives: Vec<Directive<'a>>,
+    directives: Vec<CheckLine<'a>>,
 }
 
 struct Updater<'a> {
@@ -76,7 +76,7 @@ pub(super) fn edits(
     updater.edits
 }
 
-impl Block<'_> {
+impl InputBlock<'_> {
     /// Whether it has directives, such as CHECK-DAG, that only a person writes.
     fn is_structured(&self) -> bool {
         self.directives
@@ -87,8 +87,8 @@ impl Block<'_> {
 
 impl<'a> Updater<'a> {
     /// The first block is what comes before any input.
-    fn blocks(&mut self, lines: &[&'a str], log: &InterpreterLog) -> Vec<Block<'a>> {
-        let mut blocks = vec![Block {
+    fn blocks(&mut self, lines: &[&'a str], log: &InterpreterLog) -> Vec<InputBlock<'a>> {
+        let mut blocks = vec![InputBlock {
             last_line: 0,
             printed: 0..0,
             directives: Vec::new(),
@@ -97,7 +97,7 @@ impl<'a> Updater<'a> {
             let start = self.output.len();
             self.output
                 .extend(String::from_utf8_lossy(printed).lines().map(String::from));
-            blocks.push(Block {
+            blocks.push(InputBlock {
                 last_line: input.last_line,
                 printed: start..self.output.len(),
                 directives: Vec::new(),
@@ -115,7 +115,7 @@ impl<'a> Updater<'a> {
             let part = |index| found.get(index).map_or("", |part| part.as_str());
             if !part(1).contains("RUN:") && !part(1).contains("COM:") {
                 let suffix = if part(3).is_empty() { part(2) } else { part(3) };
-                let directive = Directive {
+                let directive = CheckLine {
                     line,
                     lead: part(1),
                     suffix,
@@ -132,7 +132,7 @@ impl<'a> Updater<'a> {
 
     /// Matches the directives in order as FileCheck would, but not past their own input's output,
     /// so that a stale one cannot take a later input's.
-    fn pair(&self, blocks: &mut [Block]) {
+    fn pair(&self, blocks: &mut [InputBlock]) {
         // The line of the last match, and the column where that match ended.
         let mut cursor: Option<(usize, usize)> = None;
         for index in 0..blocks.len() {
@@ -164,10 +164,10 @@ impl<'a> Updater<'a> {
     /// or else in earlier output, or in that of an input `ahead` with no such directive of its own.
     fn find(
         &self,
-        directive: &Directive,
+        directive: &CheckLine,
         (first, column): (usize, usize),
         own: &Range<usize>,
-        ahead: &[Block],
+        ahead: &[InputBlock],
     ) -> Option<(usize, usize)> {
         let regex = approximate(directive.pattern).filter(|_| directive.suffix != "-NOT")?;
         let matches = |line: usize| {
@@ -180,7 +180,7 @@ impl<'a> Updater<'a> {
         }
         let mut behind = (first.max(own.start)..own.end).chain(first..own.start);
         behind.find_map(matches).or_else(|| {
-            let in_block = |block: &Block| {
+            let in_block = |block: &InputBlock| {
                 (first.max(block.printed.start)..block.printed.end).find_map(matches)
             };
             let (block, found) = ahead
@@ -195,7 +195,7 @@ impl<'a> Updater<'a> {
     }
 
     /// Replaces each run of unpaired directives by the output that lies between its neighbours'.
-    fn refresh(&mut self, block: &Block, is_paired: &[bool]) {
+    fn refresh(&mut self, block: &InputBlock, is_paired: &[bool]) {
         let mut start = block.printed.start;
         for run in block
             .directives
@@ -221,7 +221,7 @@ impl<'a> Updater<'a> {
         }
     }
 
-    fn exchange(&mut self, stale: &[Directive], printed: Range<usize>) {
+    fn exchange(&mut self, stale: &[CheckLine], printed: Range<usize>) {
         let Some(first) = stale.first() else { return };
         for directive in stale {
             let code = directive.lead.trim_end().trim_end_matches('/').trim_end();
@@ -242,7 +242,7 @@ impl<'a> Updater<'a> {
     }
 
     /// A directive for each line that is not blank, in the style of the one they replace.
-    fn checks(&self, printed: Range<usize>, old: Option<&Directive>) -> Vec<String> {
+    fn checks(&self, printed: Range<usize>, old: Option<&CheckLine>) -> Vec<String> {
         let (mut lead, mut suffix, style) =
             old.map_or(("// ", "", ""), |old| (old.lead, old.suffix, old.pattern));
         let mut checks = Vec::new();

@@ -1,40 +1,30 @@
 //! Brings `expected-*` comments up to date.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use warplit_filecheck::verify::{Expectation, expectations};
 use warplit_shell::Diagnostic;
 
 use super::Edits;
 
 const NO_DIAGNOSTICS: &str = "expected-no-diagnostics";
 
-static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    let syntax = concat!(
-        r"[ \t]*\bexpected-(?<side>[a-z]+-)?(?<severity>error|warning|note|remark)(?<regex>-re)?",
-        r"(?:@(?<place>[^\s{]+))?\s*(?<count>[0-9+][0-9+-]*)?\s*\{\{(?<text>.*?)\}\}+",
-    );
-    Regex::new(syntax).expect("a valid regex")
-});
-
 pub(super) fn edits(lines: &[&str], diagnostics: &[Diagnostic]) -> Edits {
     let mut unexpected: Vec<&Diagnostic> = diagnostics.iter().collect();
     let mut revised: Vec<String> = Vec::new();
     for (number, line) in (1..).zip(lines) {
-        let keep = |found: &Captures| {
-            if accounts_for(found, number, &mut unexpected) {
-                found[0].to_owned()
-            } else {
-                String::new()
+        let (mut kept, mut copied) = (String::new(), 0);
+        for found in expectations(line, number) {
+            let stays = match found.severity {
+                Some(_) => accounts_for(&found, &mut unexpected),
+                None => diagnostics.is_empty(),
+            };
+            if !stays {
+                kept += line[copied..found.span.start].trim_end_matches([' ', '\t']);
+                copied = found.span.end;
             }
-        };
-        let line = DIRECTIVE.replace_all(line, keep);
-        revised.push(if diagnostics.is_empty() {
-            line.into()
-        } else {
-            line.replace(NO_DIAGNOSTICS, "")
-        });
+        }
+        revised.push(kept + &line[copied..]);
     }
     let mut edits = Edits::default();
     // Nothing after `.q` is read.
@@ -92,27 +82,20 @@ fn attach(line: &mut String, wanted: &[&Diagnostic]) -> Option<String> {
     None
 }
 
-/// Takes the diagnostics that a directive on `line` stands for, and says whether it is to stay.
-fn accounts_for(directive: &Captures, line: u32, unexpected: &mut Vec<&Diagnostic>) -> bool {
-    let place = directive.name("place").map_or("+0", |place| place.as_str());
-    let target = place.parse::<i32>().ok().and_then(|number| {
-        if place.starts_with(['+', '-']) {
-            line.checked_add_signed(number)
-        } else {
-            number.try_into().ok()
-        }
-    });
-    let is_regex = directive.name("regex").is_some();
+/// Removes from `unexpected` the diagnostics that `directive` matches, and returns whether to keep
+/// the directive. One that is not plain was written by a person, and is always kept.
+fn accounts_for(directive: &Expectation, unexpected: &mut Vec<&Diagnostic>) -> bool {
     let fits = |diagnostic: &&Diagnostic| {
-        diagnostic.severity.name() == &directive["severity"]
-            && (target.is_none() || target == diagnostic.line)
-            && (is_regex || diagnostic.message.contains(directive["text"].trim()))
+        directive.severity == Some(diagnostic.severity)
+            && directive
+                .line
+                .is_none_or(|line| diagnostic.line == Some(line))
+            && directive
+                .text
+                .as_ref()
+                .is_none_or(|text| diagnostic.message.contains(text.trim()))
     };
-    let is_hand_tuned = is_regex
-        || directive.name("count").is_some()
-        || directive.name("side").is_some()
-        || (target.is_none() && place != "*:*");
-    if is_hand_tuned {
+    if !directive.is_plain {
         unexpected.retain(|diagnostic| !fits(diagnostic));
         return true;
     }
@@ -138,7 +121,8 @@ fn by_line<'a>(
 }
 
 fn directive(diagnostic: &Diagnostic, place: &str) -> String {
-    // A part of the message is enough, and these would end the directive or name this machine.
+    // A directive may hold only part of the message. Cut it before anything that would end the
+    // directive early, or that is a path on this machine.
     let cut = ["{{", "}}", "\n", "\\", " at /", "'/"]
         .iter()
         .filter_map(|special| diagnostic.message.find(special))

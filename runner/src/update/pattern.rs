@@ -1,14 +1,16 @@
-//! Between lines of output and FileCheck patterns.
+//! Turns lines of output into FileCheck patterns, and patterns into regexes.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::script::Keyword;
+
 const ADDRESS: &str = "0x{{[0-9a-f]+}}";
 const ANYTHING: &str = "{{.*}}";
 const NUMBER: &str = "{{[0-9]+}}";
-/// A style of writing, which an update keeps, rather than tuning, which it must not touch.
+/// An update keeps these anchors, and still rewrites the rest of a pattern that has them.
 const ANCHORS: [&str; 2] = ["{{^}}", "{{$}}"];
 /// Text that would mean something to FileCheck, to lit, to `-verify` or to C, were it left plain.
 const ESCAPES: [(&str, &str); 6] = [
@@ -34,6 +36,10 @@ impl Generaliser {
             .map(|folder| escape(folder))
             .chain([r"[\p{Cc}\u{fffd}--\t]+".into()])
             .collect();
+        // `END.` counts only at the end of a line.
+        let keywords = Vec::from_iter(Keyword::all().map(|(spelling, keyword)| {
+            regex::escape(spelling) + if keyword == Keyword::End { "$" } else { "" }
+        }));
         let alternatives = [
             // Shorter numbers are values, such as 0xdeadbeef, and so are those of all 64 bits.
             r"(?<address>\b0x[0-9a-f]{9,14}\b)".into(),
@@ -43,7 +49,8 @@ impl Generaliser {
                 escape(test.file_name().unwrap_or_default().as_ref())
             ),
             r"(?<doubled>\{\{+|\[\[+)".into(),
-            r"(?:RUN|DEFINE|REQUIRES|UNSUPPORTED|XFAIL|ALLOW_RETRIES):|END\.$|expected-|\\$".into(),
+            keywords.join("|"),
+            r"expected-|\\$".into(),
         ];
         Self {
             special: Regex::new(&alternatives.join("|")).expect("escaped paths make a valid regex"),
@@ -99,7 +106,7 @@ pub(super) fn is_hand_tuned(pattern: &str) -> bool {
         .into_iter()
         .chain(ANCHORS)
         .chain(ESCAPES.map(|escape| escape.1));
-    // Ours stands for a folder, so a `/` follows it.
+    // A `{{.*}}` that we wrote replaces a folder's name, so a `/` follows it.
     let rest = ours.fold(
         pattern.replace(&format!("{ANYTHING}/"), ""),
         |rest, block| rest.replace(block, " "),

@@ -133,7 +133,7 @@ fn checkpoints_past_the_cap_are_dropped_and_loaded_again() {
 
 #[test]
 fn a_script_recovers_from_an_error_after_its_checkpoint_was_dropped() {
-    // Each interpreter that it starts has the origin look at the cap.
+    // Each interpreter that it starts makes the fork server drop checkpoints past the memory cap.
     let script = r#"// RUN: cat %s | env OTHER="%cling" %cling -Xclang -verify | FileCheck %s
 #include <cstdlib>
 int kept = system("for n in 17 20; do echo 0 | eval $OTHER -std=c++$n; done");

@@ -118,10 +118,8 @@ fn killing_the_warm_compilers_costs_no_later_test() {
     let helpers = warplit_descendants(child.id());
     assert!(!helpers.is_empty());
     for pid in helpers {
-        let _ = rustix::process::kill_process(
-            rustix::process::Pid::from_raw(pid.cast_signed()).unwrap(),
-            rustix::process::Signal::KILL,
-        );
+        let pid = nix::unistd::Pid::from_raw(pid.cast_signed());
+        let _ = nix::sys::signal::kill(pid, nix::sys::signal::Signal::SIGKILL);
     }
     project.write("s/b.C.go", "");
     assert_eq!(

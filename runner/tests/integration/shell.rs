@@ -38,6 +38,8 @@ fn lists_pipes_and_redirections() {
                     "RUN: not false && not --crash sh -c 'kill -ABRT $$'",
                 ),
                 ("FAIL", "RUN: not --crash false"),
+                ("PASS", "RUN: not --crash sh -c 'kill -40 $$' && sh -c true"),
+                ("FAIL", "RUN: not sh -c 'kill -40 $$'"),
                 (
                     "PASS",
                     "RUN: export A=a\nRUN: B=b env C=c sh -c 'test $A$B$C = abc'\nRUN: env -u A sh -c 'test -z $A$B$C'",

@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
+use std::os::fd::AsFd;
 use std::process::Child;
 use std::sync::{Arc, Mutex};
 
-use rustix::pty::{OpenptFlags, grantpt, ioctl_tiocgptpeer, openpt, unlockpt};
+use nix::fcntl::OFlag;
+use nix::pty::{grantpt, posix_openpt, ptsname_r, unlockpt};
 
 use crate::support::{Project, WARPLIT, wait_until};
 
@@ -20,12 +22,12 @@ struct Terminal {
 
 impl Terminal {
     fn open(project: &Project) -> Self {
-        let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-        let keyboard = File::from(openpt(flags).unwrap());
-        grantpt(&keyboard)
-            .and_then(|()| unlockpt(&keyboard))
-            .unwrap();
-        let device = || ioctl_tiocgptpeer(&keyboard, flags).unwrap();
+        let flags = OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC;
+        let master = posix_openpt(flags).unwrap();
+        grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
+        let name = ptsname_r(&master).unwrap();
+        let keyboard = File::from(master.as_fd().try_clone_to_owned().unwrap());
+        let device = || nix::fcntl::open(&*name, flags, nix::sys::stat::Mode::empty()).unwrap();
         // Ctrl-C becomes a signal on a controlling terminal alone.
         let mut command = project.program("setsid", &["--ctty", WARPLIT, "repl"]);
         command

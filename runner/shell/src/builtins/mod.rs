@@ -8,11 +8,11 @@ mod text;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use anyhow::Result;
-use rustix::fs::{Mode, OFlags};
+use nix::fcntl::OFlag;
 
 use crate::{Environment, InputMark, MAX_STREAM_BYTES, Problem, ShellKind, UsageError};
 
@@ -91,8 +91,8 @@ pub(crate) fn find(args: &[String], cwd: &Path, shell: ShellKind) -> Option<Buil
 }
 
 pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    read_regular(&rustix::fs::open(path, flags, Mode::empty())?.into())
+    let flags = OFlag::O_NONBLOCK.bits();
+    read_regular(&File::options().read(true).custom_flags(flags).open(path)?)
 }
 
 /// Refuses what could block or never end, since no timeout can stop a built-in command.
