@@ -4,6 +4,7 @@ use crate::options::{self, CheckOptions, Dump};
 use crate::parse_error::ParseError;
 use crate::report::{self, Input, Report, ScriptLine, Source};
 use crate::text::read_canonical;
+use crate::warning::Warning;
 use crate::{check_file, engine, exit, lint};
 use std::ffi::OsString;
 use std::fs::File;
@@ -33,6 +34,8 @@ pub struct Outcome {
     pub check_file: Option<PathBuf>,
     /// The check prefixes in use.
     pub prefixes: Vec<String>,
+    /// The directives that matched only the start of an integer.
+    pub warnings: Vec<Warning>,
 }
 
 /// One reason for a non-zero exit code.
@@ -201,6 +204,8 @@ impl Run<'_> {
             );
         }
         self.report.findings(&findings, &source, &input, options);
+        self.warn(&source, &findings.warnings, options);
+        self.outcome.warnings = findings.warnings;
         Ok(())
     }
 
@@ -233,9 +238,13 @@ impl Run<'_> {
             &options.check_prefixes,
             &options.comment_prefixes,
         );
-        self.report.near_misses(source, &warnings, options.strict);
-        for warning in warnings.into_iter().filter(|_| options.strict) {
-            self.fail(exit::ERROR, Some(warning.line), warning.message);
+        self.warn(source, &warnings, options);
+    }
+
+    fn warn(&mut self, source: &Source, warnings: &[Warning], options: &CheckOptions) {
+        self.report.near_misses(source, warnings, options.strict);
+        for warning in warnings.iter().filter(|_| options.strict) {
+            self.fail(exit::ERROR, Some(warning.line), warning.message.clone());
         }
     }
 

@@ -32,6 +32,7 @@ mod pattern;
 mod posix;
 mod report;
 mod text;
+mod tolerance;
 mod variables;
 pub mod verify;
 mod warning;

@@ -1,6 +1,6 @@
 //! What the lints find.
 
-/// A line that looks like a directive but checks nothing.
+/// A line that looks like a directive but checks nothing, or less than it seems to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Warning {

@@ -4,7 +4,8 @@ use crate::check_file::Directive;
 use crate::directive::Kind;
 use crate::number_format::NoValue;
 use crate::pattern::{Obstacle, Part, Searcher, Segment};
-use crate::text::printable;
+use crate::text::{line_around, printable};
+use crate::tolerance::Miss;
 use crate::variables::Variables;
 use std::borrow::Cow;
 use std::ops::Range;
@@ -45,6 +46,8 @@ pub(crate) struct Mismatch<'a> {
     pub(crate) values: Vec<(&'a [u8], Cow<'a, [u8]>)>,
     /// A match outside the range searched.
     pub(crate) elsewhere: Option<Range<usize>>,
+    /// The numbers outside their tolerances, at a place where all else matches.
+    pub(crate) misses: Vec<Miss>,
 }
 
 impl<'a> Mismatch<'a> {
@@ -59,7 +62,8 @@ impl<'a> Mismatch<'a> {
             let text = part.text(variables).ok().flatten();
             match part {
                 Part::Regex(fragment) => expected.push(Segment::Regex(&fragment.source)),
-                Part::Backreference(_, id) => expected.push(Segment::Reuse(variables[*id].name)),
+                Part::Backreference(_, id) => expected.push(Segment::Block(variables[*id].name)),
+                Part::Tolerance(_, tolerance) => expected.push(Segment::Block(tolerance.source)),
                 Part::String(id) => {
                     values.extend(text.clone().map(|text| (variables[*id].name, text)))
                 }
@@ -79,7 +83,28 @@ impl<'a> Mismatch<'a> {
             expected,
             values,
             elsewhere: None,
+            misses: Vec::new(),
         }
+    }
+
+    /// Finds how far off the numbers are, if the directive has tolerances.
+    pub(super) fn measure(&mut self, searcher: &mut Searcher<'a>, input: &[u8]) {
+        let pattern = &self.directive.pattern;
+        let is_absent = matches!(
+            self.problem,
+            MismatchKind::NotFound { .. } | MismatchKind::WrongLine { .. }
+        );
+        if !is_absent || pattern.tolerances().next().is_none() {
+            return;
+        }
+        let Range { start, end } = self.searched;
+        let line_end = line_around(input, start).end;
+        let range = match self.directive.kind {
+            Kind::Same => start..line_end,
+            Kind::Next => line_around(input, end.min(line_end + 1)),
+            _ => start..start + LOOK_AROUND,
+        };
+        self.misses = searcher.misses(pattern, range.start..range.end.min(end));
     }
 
     /// Text that is there but out of order is a common cause, and invisible in the range searched.
@@ -92,7 +117,7 @@ impl<'a> Mismatch<'a> {
         let Range { start, end } = self.searched;
         let line_start = |at| crate::text::line_start(input, at);
         let before = line_start(start.saturating_sub(LOOK_AROUND))
-            ..crate::text::line_around(input, start).end;
+            ..line_around(input, start).end;
         let after = line_start(end)..input.len().min(end + LOOK_AROUND);
         self.elsewhere = [before, after].into_iter().find_map(|range| {
             let found = searcher.peek(&self.directive.pattern, range).ok()??;
@@ -125,7 +150,10 @@ impl<'a> Mismatch<'a> {
             (MismatchKind::Obstacle(Obstacle::NoValue(reason)), _) => reason.to_string(),
             (MismatchKind::Obstacle(Obstacle::Limit(limit)), _) => limit.to_string(),
         };
-        format!("{}: {problem}", printable(self.directive.name))
+        let distance = self.misses.first().map_or(String::new(), |miss| {
+            format!(": a number is {}", miss.explanation)
+        });
+        format!("{}: {problem}{distance}", printable(self.directive.name))
     }
 
     pub(crate) fn exit_code(&self) -> u8 {

@@ -9,9 +9,13 @@ use crate::check_file::{CheckFile, Directive};
 use crate::directive::Kind;
 use crate::options::CheckOptions;
 use crate::pattern::{Part, Searcher};
-use crate::text::count_line_breaks;
+use crate::text::{count_line_breaks, printable};
 use crate::variables::Variables;
+use crate::warning::Warning;
 use std::ops::Range;
+
+/// How far a warning follows a number, on each side of the end of a match.
+const MAX_QUOTED_DIGITS: usize = 40;
 
 /// What happened to a directive that did not fail.
 pub(crate) struct Success<'a> {
@@ -25,6 +29,8 @@ pub(crate) struct Findings<'a> {
     pub(crate) mismatches: Vec<Mismatch<'a>>,
     /// Kept only for `-v` and `-vv`.
     pub(crate) successes: Vec<Success<'a>>,
+    /// The first few directives that matched only the start of an integer.
+    pub(crate) warnings: Vec<Warning>,
 }
 
 /// A directive failed, and the mismatch is on record.
@@ -211,8 +217,40 @@ impl<'a> Engine<'a> {
     }
 
     fn succeed(&mut self, directive: &'a Directive<'a>, range: Range<usize>) {
+        if self.input.get(range.end).is_some_and(u8::is_ascii_digit) {
+            self.warn_if_cut(directive, range.end);
+        }
         if self.options.verbosity > u8::from(directive.kind == Kind::Not) {
             self.findings.successes.push(Success { directive, range });
+        }
+    }
+
+    /// `CHECK: 4` passes on `42`. A fraction or an address is often cut on purpose.
+    fn warn_if_cut(&mut self, directive: &Directive, end: usize) {
+        let warnings = &mut self.findings.warnings;
+        let (Some(line), Some(Part::Text(_) | Part::Number(_))) =
+            (directive.pattern.line, directive.pattern.parts.last())
+        else {
+            return;
+        };
+        if directive.kind == Kind::Not
+            || warnings.len() == DETAILED
+            || warnings.last().is_some_and(|last| last.line == line)
+        {
+            return;
+        }
+        let is_digit = |byte: &&u8| byte.is_ascii_digit();
+        let start = end - self.input[..end].iter().rev().take(MAX_QUOTED_DIGITS).take_while(is_digit).count();
+        let stop = end + self.input[end..].iter().take(MAX_QUOTED_DIGITS).take_while(is_digit).count();
+        let before = self.input[..start].last();
+        if start < end && !before.is_some_and(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte)) {
+            let message = format!(
+                "{}: the match ends in the middle of the number {}; write all of it, and end the \
+                 pattern with {{{{$}}}} or with the text that follows",
+                printable(directive.name),
+                printable(&self.input[start..stop])
+            );
+            warnings.push(Warning { line, message });
         }
     }
 
@@ -225,6 +263,7 @@ impl<'a> Engine<'a> {
         let detailed = self.findings.mismatches.len() < DETAILED;
         let mut mismatch = Mismatch::new(directive, problem, range, &self.searcher.variables);
         if detailed {
+            mismatch.measure(&mut self.searcher, self.input);
             mismatch.look_elsewhere(&mut self.searcher, self.input);
         }
         self.findings.mismatches.push(mismatch);

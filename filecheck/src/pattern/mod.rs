@@ -11,6 +11,7 @@ use crate::number_format::{Format, NoValue};
 use crate::numeric::Expression;
 use crate::posix::Flags;
 use crate::posix::syntax::{self, SyntaxError};
+use crate::tolerance::Tolerance;
 use crate::variables::{Id, Variables};
 use std::borrow::Cow;
 use std::rc::Rc;
@@ -31,6 +32,8 @@ pub(crate) enum Part<'a> {
     Number(Box<Number<'a>>),
     /// A string variable that this directive has just defined, by its group.
     Backreference(u8, Id),
+    /// A number within a tolerance, and the group that takes it.
+    Tolerance(usize, Box<Tolerance<'a>>),
     Open {
         group: usize,
     },
@@ -58,8 +61,8 @@ pub(crate) struct Definition {
 pub(crate) enum Segment<'a> {
     Text(Cow<'a, [u8]>),
     Regex(&'a [u8]),
-    /// A variable that the same directive defines, by name.
-    Reuse(&'a [u8]),
+    /// What is between `[[` and `]]`, if only a match gives it a text.
+    Block(&'a [u8]),
 }
 
 /// How much of a text a pattern must cover.
@@ -127,6 +130,14 @@ impl<'a> Pattern<'a> {
         } else {
             None
         }
+    }
+
+    /// Each tolerance, with its group.
+    pub(crate) fn tolerances(&self) -> impl Iterator<Item = (usize, &Tolerance<'a>)> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Tolerance(group, tolerance) => Some((*group, &**tolerance)),
+            _ => None,
+        })
     }
 
     /// The longest text that every match holds on its first line.

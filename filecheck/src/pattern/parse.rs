@@ -8,6 +8,7 @@ use crate::options::CheckOptions;
 use crate::parse_error::{ErrorClass, ParseError, Parsed};
 use crate::posix::syntax;
 use crate::text::{eat, is_blank, trim_end_blanks};
+use crate::tolerance::Tolerance;
 use crate::variables::{Id, Variables, eat_name, name_taken};
 use memchr::{memchr, memchr2_iter};
 use rustc_hash::FxHashMap;
@@ -189,6 +190,12 @@ impl<'a> PatternParser<'a> {
             };
             let parsed = numeric::parse_block(rest, b':', context)?;
             return self.numeric_block(parsed, rest);
+        }
+        if block.starts_with(b"~") {
+            let tolerance = Box::new(Tolerance::parse(block)?);
+            self.groups += 1;
+            self.parts.push(Part::Tolerance(self.groups, tolerance));
+            return Ok(());
         }
         let colon = memchr(b':', block);
         if let Some(blank) = block[..colon.unwrap_or(block.len())]

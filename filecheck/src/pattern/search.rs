@@ -3,13 +3,16 @@
 use super::chain::{self, Chain, Link};
 use super::{Definition, Part, Pattern};
 use crate::number_format::NoValue;
-use crate::posix::{Flags, Limit, Regex, syntax};
+use crate::posix::{Flags, GroupTest, Limit, Regex, syntax};
+use crate::tolerance::{Miss, NUMBER_REGEX, Tolerance, is_whole_number};
 use crate::variables::Variables;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// Enough for the implicit checks and the `-DAG` retries that come back again and again.
 const CACHED_REGEXES: usize = 64;
+/// How many places with other numbers are compared, to report the nearest.
+const MAX_CANDIDATES: usize = 1000;
 
 /// Why a search has no answer.
 #[derive(Debug)]
@@ -59,12 +62,37 @@ impl<'a> Searcher<'a> {
             Some(literal) if !self.flags.ignore_case => {
                 memchr::memmem::find(text, literal).map(|start| start..start + literal.len())
             }
-            _ => self.search(pattern, text)?,
+            _ => self.search(pattern, range.clone(), Tolerance::accepts)?,
         };
         Ok(found.map(|found| range.start + found.start..range.start + found.end))
     }
 
-    fn search(&mut self, pattern: &'a Pattern<'a>, text: &[u8]) -> Search {
+    /// The numbers that are too far off, where the rest of `pattern` matches and they are nearest.
+    pub(crate) fn misses(&mut self, pattern: &'a Pattern<'a>, mut range: Range<usize>) -> Vec<Miss> {
+        let mut candidates = Vec::new();
+        while candidates.len() < MAX_CANDIDATES
+            && let Ok(Some(found)) = self.search(pattern, range.clone(), |_, _| true)
+        {
+            let misses = pattern.tolerances().filter_map(|(group, tolerance)| {
+                let [start, end] = [0, 1].map(|edge| range.start + self.slots[2 * group + edge]);
+                tolerance.miss(self.input, start..end)
+            });
+            candidates.push(Vec::from_iter(misses));
+            range.start += found.end;
+        }
+        let excess = |misses: &[Miss]| misses.iter().map(|miss| miss.excess).sum::<f64>();
+        let nearest = candidates.into_iter().min_by(|a, b| excess(a).total_cmp(&excess(b)));
+        nearest.unwrap_or_default()
+    }
+
+    /// The match is relative to the start of `range`.
+    fn search(
+        &mut self,
+        pattern: &'a Pattern<'a>,
+        range: Range<usize>,
+        accepts: fn(&Tolerance<'a>, &[u8]) -> bool,
+    ) -> Search {
+        let (input, text) = (self.input, &self.input[range.clone()]);
         if pattern.line.is_some() && pattern.parts.iter().any(Part::is_substitution) {
             self.variables.line = pattern.line;
         }
@@ -75,7 +103,16 @@ impl<'a> Searcher<'a> {
             return Ok(found);
         }
         self.write_source(pattern).map_err(Obstacle::NoValue)?;
-        self.search_regex(pattern, text).map_err(Obstacle::Limit)
+        // A number may begin before the range does, so it is judged in the whole input.
+        let test = |group, taken: Range<usize>| {
+            let number = range.start + taken.start..range.start + taken.end;
+            let mut own = pattern.tolerances().filter(|(own, _)| *own == group);
+            own.all(|(_, tolerance)| {
+                is_whole_number(input, number.clone()) && accepts(tolerance, &input[number.clone()])
+            })
+        };
+        let test = pattern.tolerances().next().map(|_| &test as GroupTest);
+        self.search_regex(pattern, text, test).map_err(Obstacle::Limit)
     }
 
     /// Lays the pattern out in `self.links`. False if it is no chain.
@@ -88,7 +125,7 @@ impl<'a> Searcher<'a> {
                     Some(steps) => self.links.extend(steps.iter().map(Link::Step)),
                     None => return Ok(false),
                 },
-                Part::Backreference(..) => return Ok(false),
+                Part::Backreference(..) | Part::Tolerance(..) => return Ok(false),
                 Part::Open { group } => {
                     open = true;
                     self.slots.resize(self.slots.len().max(2 * group + 2), 0);
@@ -115,6 +152,7 @@ impl<'a> Searcher<'a> {
             match part {
                 Part::Regex(fragment) => self.source.extend_from_slice(&fragment.source),
                 Part::Backreference(group, _) => self.source.extend([b'\\', b'0' + group]),
+                Part::Tolerance(..) => self.source.extend([b"(", NUMBER_REGEX, b")"].concat()),
                 Part::Open { .. } => self.source.push(b'('),
                 Part::Close { .. } => self.source.push(b')'),
                 _ => syntax::escape_into(
@@ -130,6 +168,7 @@ impl<'a> Searcher<'a> {
         &mut self,
         pattern: &Pattern<'a>,
         text: &[u8],
+        test: Option<GroupTest>,
     ) -> Result<Option<Range<usize>>, Limit> {
         let defines = pattern.parts.iter().any(|part| {
             matches!(
@@ -140,9 +179,9 @@ impl<'a> Searcher<'a> {
                 }
             )
         });
-        let slots = defines.then_some(&mut self.slots);
+        let slots = (defines || test.is_some()).then_some(&mut self.slots);
         if let Some(regex) = self.regexes.get_mut(&self.source) {
-            return regex.find(text, slots);
+            return regex.find_where(text, slots, test);
         }
         let parsed = match syntax::parse(&self.source, self.flags) {
             Ok(parsed) => parsed,
@@ -156,7 +195,7 @@ impl<'a> Searcher<'a> {
         self.regexes
             .entry(self.source.clone())
             .or_insert(Regex::new(parsed)?)
-            .find(text, slots)
+            .find_where(text, slots, test)
     }
 
     fn define(&mut self, pattern: &Pattern<'a>, text: &'a [u8]) {

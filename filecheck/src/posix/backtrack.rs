@@ -1,7 +1,7 @@
-//! Matches regexes with backreferences, which no automaton can, within a budget.
+//! Matches regexes with backreferences or tolerances, which no automaton can, within a budget.
 
 use super::program::{Op, Program};
-use super::{Limit, UNSET};
+use super::{GroupTest, Limit, UNSET};
 use rustc_hash::FxHashSet;
 
 /// The steps that one search may take, on top of [`STEPS_PER_BYTE`]: about a second.
@@ -28,6 +28,7 @@ enum Frame {
 pub(super) struct Backtracker<'a> {
     text: &'a [u8],
     referenced: &'a [usize],
+    test: Option<GroupTest<'a>>,
     steps_left: usize,
     /// The choice points met so far: instruction, position and the referenced groups.
     seen: FxHashSet<Box<[usize]>>,
@@ -37,10 +38,11 @@ pub(super) struct Backtracker<'a> {
 }
 
 impl<'a> Backtracker<'a> {
-    pub(super) fn new(text: &'a [u8], referenced: &'a [usize], slot_count: usize) -> Self {
+    pub(super) fn new(text: &'a [u8], referenced: &'a [usize], slot_count: usize, test: Option<GroupTest<'a>>) -> Self {
         Self {
             text,
             referenced,
+            test,
             steps_left: text
                 .len()
                 .saturating_mul(STEPS_PER_BYTE)
@@ -131,6 +133,13 @@ impl<'a> Backtracker<'a> {
                 Op::Anchor(_) => return Ok(None),
                 Op::Save(slot) => {
                     let slot = slot as usize;
+                    if let Some(test) = self.test.filter(|_| slot % 2 == 1) {
+                        let taken = self.slots[slot - 1]..at;
+                        self.spend(taken.len() / 4)?;
+                        if !test(slot / 2, taken) {
+                            return Ok(None);
+                        }
+                    }
                     let value = std::mem::replace(&mut self.slots[slot], at);
                     self.stack.push(Frame::Restore { slot, value });
                 }

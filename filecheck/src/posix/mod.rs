@@ -27,6 +27,9 @@ const STEPS_BEFORE_TRANSLATION: usize = 8_000;
 /// The slot of a group that took no part in a match.
 pub(crate) const UNSET: usize = usize::MAX;
 
+/// Says whether a group, given by its number, may take this range of the text.
+pub(crate) type GroupTest<'a> = &'a dyn Fn(usize, Range<usize>) -> bool;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Flags {
     pub(crate) ignore_case: bool,
@@ -57,8 +60,8 @@ impl fmt::Display for Limit {
             Self::Size => "the regex is too large once its repetition counts are multiplied out",
             Self::Nesting => syntax::TOO_DEEP,
             Self::Backtracking => {
-                "the backtracking budget ran out; narrow the regexes around the reused variable, \
-                 or move its use to a -SAME directive"
+                "the backtracking budget ran out; narrow the regexes around the reused variable or \
+                 the tolerance, or move that to a -SAME directive"
             }
         })
     }
@@ -93,15 +96,26 @@ impl Regex {
     pub(crate) fn find(
         &mut self,
         text: &[u8],
+        slots: Option<&mut Vec<usize>>,
+    ) -> Result<Option<Range<usize>>, Limit> {
+        self.find_where(text, slots, None)
+    }
+
+    /// Like [`find`](Self::find), among the matches whose groups pass `test`. A group that it may
+    /// refuse must be one repeated set, since the backtracker prunes by position alone.
+    pub(crate) fn find_where(
+        &mut self,
+        text: &[u8],
         mut slots: Option<&mut Vec<usize>>,
+        test: Option<GroupTest>,
     ) -> Result<Option<Range<usize>>, Limit> {
         let slot_count = 2 * self.syntax.groups + 2;
         if let Some(slots) = &mut slots {
             slots.clear();
             slots.resize(slot_count, UNSET);
         }
-        if !self.syntax.referenced.is_empty() {
-            return self.backtrack(text, slots.unwrap_or(&mut vec![UNSET; slot_count]));
+        if !self.syntax.referenced.is_empty() || test.is_some() {
+            return self.backtrack(text, slots.unwrap_or(&mut vec![UNSET; slot_count]), test);
         }
         let found = self.scan(text, 0);
         if let (Some(found), Some(slots)) = (&found, slots) {
@@ -135,9 +149,10 @@ impl Regex {
         &mut self,
         text: &[u8],
         slots: &mut [usize],
+        test: Option<GroupTest>,
     ) -> Result<Option<Range<usize>>, Limit> {
         let referenced = self.syntax.referenced.clone();
-        let mut backtracker = Backtracker::new(text, &referenced, slots.len());
+        let mut backtracker = Backtracker::new(text, &referenced, slots.len(), test);
         let must_agree = self.automaton_can_refuse();
         let mut from = 0;
         while from <= text.len()

@@ -185,7 +185,7 @@ impl Difference {
             let pieces: [&[u8]; 3] = match segment {
                 Segment::Text(text) => [b"", text, b""],
                 Segment::Regex(source) => [b"{{", source, b"}}"],
-                Segment::Reuse(name) => [b"[[", name, b"]]"],
+                Segment::Block(name) => [b"[[", name, b"]]"],
             };
             self.expected.extend(pieces.concat());
             if !matches!(segment, Segment::Text(_)) {

@@ -32,6 +32,7 @@ impl Explanation<'_> {
             problem,
             searched,
             values,
+            misses,
             ..
         } = self.mismatch;
         super::directive_heading(
@@ -47,6 +48,11 @@ impl Explanation<'_> {
         }
         let mut has_evidence = true;
         match problem {
+            _ if !misses.is_empty() => {
+                for miss in misses.iter().take(SHOWN_VALUES) {
+                    self.evidence(miss.found.clone(), &miss.explanation);
+                }
+            }
             MismatchKind::Obstacle(_) => {}
             MismatchKind::Excluded { found } => self.evidence(found.clone(), "found here"),
             MismatchKind::Taken { found } => self.evidence(

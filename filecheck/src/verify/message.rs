@@ -49,7 +49,7 @@ impl Message {
         for segment in self.segments() {
             match segment {
                 Segment::Text(text) => syntax::escape_into(&mut source, &text),
-                Segment::Regex(regex) | Segment::Reuse(regex) => {
+                Segment::Regex(regex) | Segment::Block(regex) => {
                     source.extend([b"(", regex, b")"].concat())
                 }
             }

@@ -9,5 +9,6 @@ mod limits;
 mod lint;
 mod reports;
 mod support;
+mod tolerance;
 mod verify;
 mod verify_differential;
