@@ -11,6 +11,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use nix::sys::wait::waitpid;
@@ -32,12 +33,16 @@ const SERVER_VARIABLE: &str = "WARPLIT_INTERNAL_ORIGIN";
 /// A fork server that was forked ahead of need, and waits to be told its settings.
 static FORKED: Mutex<Option<ServerProcess>> = Mutex::new(None);
 
+/// Whether this program calls [`dispatch_internal`], and so can be started as a fork server.
+static DISPATCHES: AtomicBool = AtomicBool::new(false);
+
 /// The whole of `warplit repl`: from its arguments to its exit status.
 pub type Repl = fn(Vec<OsString>) -> u8;
 
 /// Call this first in `main`, before any thread starts. In a process that the interpreter started
 /// for its own ends, it never returns.
 pub fn dispatch_internal(repl: Repl) {
+    DISPATCHES.store(true, Ordering::Relaxed);
     probe::answer_if_asked();
     if std::env::var_os(SERVER_VARIABLE).is_some() {
         let Ok(owner) = io::stdin().as_fd().try_clone_to_owned() else {
@@ -218,6 +223,10 @@ fn start_server(settings: &Settings) -> io::Result<ServerProcess> {
 }
 
 fn spawn_server() -> io::Result<ServerProcess> {
+    // Any other program, such as a unit test's, would run its own `main` again, without end.
+    if !DISPATCHES.load(Ordering::Relaxed) {
+        return Err(io::Error::other("`main` did not call dispatch_internal"));
+    }
     let (channel, far) = Channel::pair()?;
     let mut command = Command::new(std::env::current_exe()?);
     command
