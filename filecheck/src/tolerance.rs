@@ -175,7 +175,9 @@ fn misspelt<'a>(at: &'a [u8], expected: &str) -> ParseError<'a> {
 }
 
 fn rounded(number: &[u8]) -> f64 {
-    let parsed = str::from_utf8(number).ok().and_then(|text| text.parse().ok());
+    let parsed = str::from_utf8(number)
+        .ok()
+        .and_then(|text| text.parse().ok());
     parsed.unwrap_or(f64::NAN)
 }
 

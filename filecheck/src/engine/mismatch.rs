@@ -116,8 +116,7 @@ impl<'a> Mismatch<'a> {
         }
         let Range { start, end } = self.searched;
         let line_start = |at| crate::text::line_start(input, at);
-        let before = line_start(start.saturating_sub(LOOK_AROUND))
-            ..line_around(input, start).end;
+        let before = line_start(start.saturating_sub(LOOK_AROUND))..line_around(input, start).end;
         let after = line_start(end)..input.len().min(end + LOOK_AROUND);
         self.elsewhere = [before, after].into_iter().find_map(|range| {
             let found = searcher.peek(&self.directive.pattern, range).ok()??;

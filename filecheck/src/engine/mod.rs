@@ -240,10 +240,23 @@ impl<'a> Engine<'a> {
             return;
         }
         let is_digit = |byte: &&u8| byte.is_ascii_digit();
-        let start = end - self.input[..end].iter().rev().take(MAX_QUOTED_DIGITS).take_while(is_digit).count();
-        let stop = end + self.input[end..].iter().take(MAX_QUOTED_DIGITS).take_while(is_digit).count();
+        let start = end
+            - self.input[..end]
+                .iter()
+                .rev()
+                .take(MAX_QUOTED_DIGITS)
+                .take_while(is_digit)
+                .count();
+        let stop = end
+            + self.input[end..]
+                .iter()
+                .take(MAX_QUOTED_DIGITS)
+                .take_while(is_digit)
+                .count();
         let before = self.input[..start].last();
-        if start < end && !before.is_some_and(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte)) {
+        if start < end
+            && !before.is_some_and(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte))
+        {
             let message = format!(
                 "{}: the match ends in the middle of the number {}; write all of it, and end the \
                  pattern with {{{{$}}}} or with the text that follows",

@@ -68,7 +68,11 @@ impl<'a> Searcher<'a> {
     }
 
     /// The numbers that are too far off, where the rest of `pattern` matches and they are nearest.
-    pub(crate) fn misses(&mut self, pattern: &'a Pattern<'a>, mut range: Range<usize>) -> Vec<Miss> {
+    pub(crate) fn misses(
+        &mut self,
+        pattern: &'a Pattern<'a>,
+        mut range: Range<usize>,
+    ) -> Vec<Miss> {
         let mut candidates = Vec::new();
         while candidates.len() < MAX_CANDIDATES
             && let Ok(Some(found)) = self.search(pattern, range.clone(), |_, _| true)
@@ -81,7 +85,9 @@ impl<'a> Searcher<'a> {
             range.start += found.end;
         }
         let excess = |misses: &[Miss]| misses.iter().map(|miss| miss.excess).sum::<f64>();
-        let nearest = candidates.into_iter().min_by(|a, b| excess(a).total_cmp(&excess(b)));
+        let nearest = candidates
+            .into_iter()
+            .min_by(|a, b| excess(a).total_cmp(&excess(b)));
         nearest.unwrap_or_default()
     }
 
@@ -112,7 +118,8 @@ impl<'a> Searcher<'a> {
             })
         };
         let test = pattern.tolerances().next().map(|_| &test as GroupTest);
-        self.search_regex(pattern, text, test).map_err(Obstacle::Limit)
+        self.search_regex(pattern, text, test)
+            .map_err(Obstacle::Limit)
     }
 
     /// Lays the pattern out in `self.links`. False if it is no chain.

@@ -38,7 +38,12 @@ pub(super) struct Backtracker<'a> {
 }
 
 impl<'a> Backtracker<'a> {
-    pub(super) fn new(text: &'a [u8], referenced: &'a [usize], slot_count: usize, test: Option<GroupTest<'a>>) -> Self {
+    pub(super) fn new(
+        text: &'a [u8],
+        referenced: &'a [usize],
+        slot_count: usize,
+        test: Option<GroupTest<'a>>,
+    ) -> Self {
         Self {
             text,
             referenced,

@@ -21,7 +21,11 @@ fn the_bounds_are_exact_and_inclusive() {
         &["0.3334", "0.3332", ".33331", "+3.333E-1", "0.3333f"],
         &["0.33340000000000000000001", "0.33319", "nan", "inf"],
     );
-    assert_matches("[[~-1000+-.5%]]", &["-995", "-1.005e3"], &["-994.9", "1000"]);
+    assert_matches(
+        "[[~-1000+-.5%]]",
+        &["-995", "-1.005e3"],
+        &["-994.9", "1000"],
+    );
     assert_matches(
         "[[~18446744073709551615 +- 0]]",
         &["18446744073709551615"],
@@ -109,7 +113,9 @@ fn random_blocks_are_accepted_exactly_when_the_grammar_does() {
     let number = r"([0-9]+\.[0-9]+|\.[0-9]+|[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+\.[eE][-+]?[0-9]+";
     let grammar = format!(r"^ *[-+]?({number}) *\+- *\+?({number}) *%? *$");
     let grammar = regex::Regex::new(&grammar).unwrap();
-    let noise = ["0", "1", "9", ".", "e", "E", "-", "+", "+-", " ", "%", "é", "~", ":"];
+    let noise = [
+        "0", "1", "9", ".", "e", "E", "-", "+", "+-", " ", "%", "é", "~", ":",
+    ];
     let mut valid = 0;
     for seed in seeds(2000) {
         let mut random = fastrand::Rng::with_seed(seed);
@@ -124,7 +130,10 @@ fn random_blocks_are_accepted_exactly_when_the_grammar_does() {
         let block = pieces.concat();
         let (outcome, report) = run(&[], format!("CHECK: [[~{block}]]"), &block);
         let parsed = outcome.exit_code != 2 || report.contains("past 5000");
-        assert!(parsed == grammar.is_match(&block) || report.contains("past 5000"), "{block}");
+        assert!(
+            parsed == grammar.is_match(&block) || report.contains("past 5000"),
+            "{block}"
+        );
         valid += usize::from(parsed);
     }
     assert!(valid > 0);
@@ -146,7 +155,11 @@ fn random_values_get_the_verdict_of_integer_arithmetic() {
         };
         let check = format!("CHECK: [[~{value}e{scale} +- {margin}]]");
         let sign = if found < 0 { "-" } else { "" };
-        let input = format!("{sign}{}.{:02}e{scale:+}", found.abs() / 100, found.abs() % 100);
+        let input = format!(
+            "{sign}{}.{:02}e{scale:+}",
+            found.abs() / 100,
+            found.abs() % 100
+        );
         let expected = u8::from((found - 100 * value).abs() > reach);
         assert_eq!(status(&[], &check, &input), expected, "{check} on {input}");
     }

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::fs;
 use std::path::Path;
 
-use crate::parse::{CommandList, Connector, Redirect, SimpleCommand, Word};
+use crate::syntax::{CommandList, Connector, Redirect, SimpleCommand, Word};
 use crate::words::replace_readfile;
 use crate::{CommandRecord, Failure, RunLine, Shell, ShellError, StepRecord, Transcript, quote};
 
@@ -66,7 +66,11 @@ impl Shell<'_> {
         if let Some(last) = steps.last_mut() {
             last.commands = records;
         }
-        Transcript { steps, failure }
+        Transcript {
+            steps,
+            failure,
+            warnings: Vec::new(),
+        }
     }
 
     fn run_script(&mut self, text: &str, records: &mut Vec<CommandRecord>) -> Result<(), Failure> {
@@ -74,8 +78,13 @@ impl Shell<'_> {
         fs::write(&path, text).map_err(|error| ShellError::Write(path.clone(), error))?;
         let words = ["bash".into(), path.display().to_string()];
         let command = SimpleCommand {
-            words: words.map(|text| Word { text, glob: None }).into(),
-            redirects: Vec::new(),
+            words: words
+                .map(|text| Word {
+                    text,
+                    ..Word::default()
+                })
+                .into(),
+            ..SimpleCommand::default()
         };
         self.run_pipeline(&[command], records)
     }
@@ -106,7 +115,9 @@ impl Shell<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::parse::parse;
+    fn parse(line: &str) -> Result<super::CommandList, crate::parse::LineError> {
+        crate::parse::parse(line, crate::Dialect::Lit)
+    }
 
     fn is_plain(line: &str) -> bool {
         parse(line).is_ok_and(|list| super::means_the_same_without_bash(&list))

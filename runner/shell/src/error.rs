@@ -46,6 +46,12 @@ pub enum ShellError {
     Enter(String, io::Error),
     #[error("the working folder {} does not exist", .0.display())]
     MissingFolder(PathBuf),
+    #[error("cannot keep a subshell's input or output: {0}")]
+    Capture(io::Error),
+    #[error("the output of a command substitution is not UTF-8 text")]
+    OutputNotText,
+    #[error("a command substitution printed nothing, and left no command to run")]
+    EmptyCommand,
     #[error("cannot make a pipe: {0}")]
     Pipe(io::Error),
     #[error("cannot start {0}: {1}")]

@@ -21,6 +21,15 @@ pub enum ShellKind {
     Bash,
 }
 
+/// How much syntax the internal shell knows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Dialect {
+    /// Only what lit's does, so that a lit suite keeps its verdicts.
+    Lit,
+    /// Also subshells and command substitution.
+    Warplit,
+}
+
 /// The settings for one run of one test.
 pub struct Job<'a> {
     /// The test file.
@@ -31,6 +40,8 @@ pub struct Job<'a> {
     pub scratch: &'a Path,
     /// The syntax of the lines.
     pub shell: ShellKind,
+    /// The syntax of the internal shell.
+    pub dialect: Dialect,
     /// Whether any command of a pipeline can fail it, or only the last.
     pub pipefail: bool,
     /// The limit for all the lines together.

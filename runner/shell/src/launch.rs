@@ -29,7 +29,7 @@ impl Shell<'_> {
                 path,
                 stage.args[0].contains('/') || ["bash", "sh"].contains(&&*stage.args[0]),
             ),
-            StageKind::Builtin(_) | StageKind::StateChange => {
+            StageKind::Builtin(_) | StageKind::StateChange | StageKind::Subshell(_) => {
                 unreachable!("only processes are started")
             }
         };

@@ -26,17 +26,21 @@ mod process;
 mod redirect;
 mod stage;
 mod state;
+mod subshell;
 mod supervise;
+mod syntax;
 mod transcript;
 mod words;
 
+use std::fs::File;
+use std::rc::Rc;
 use std::time::Instant;
 
 pub use builtins::linked::{LINKED_TOOLS, run_linked_tool};
 pub use cancel::Cancel;
 pub use clip::Clip;
 pub use error::{ShellError, UsageError};
-pub use job::{Environment, Job, ShellKind};
+pub use job::{Dialect, Environment, Job, ShellKind};
 pub use launcher::{
     InterpreterCommand, InterpreterEvent, InterpreterProcess, LaunchRequest, Launcher, ProgramKind,
 };
@@ -48,9 +52,10 @@ pub use transcript::{
     Transcript,
 };
 
-use parse::{CommandList, Connector};
 use process::ProcessGroup;
+use redirect::Streams;
 use state::ShellState;
+use syntax::{CommandList, Connector};
 
 /// How much output of its earlier RUN lines a test keeps for its report.
 const MAX_KEPT_BYTES: usize = 256 << 10;
@@ -58,14 +63,23 @@ const MAX_KEPT_BYTES: usize = 256 << 10;
 struct Shell<'a> {
     job: &'a Job<'a>,
     state: ShellState,
+    /// The streams of the subshell that is running, or else the test's.
+    inherited: Streams,
+    /// The files that are taking the output of subshells.
+    captures: Vec<Rc<File>>,
     group: ProcessGroup,
     deadline: Option<Instant>,
 }
 
 /// Runs `lines` until one fails. Every process they started has been killed when this returns.
 pub fn run(job: &Job, environment: Environment, lines: &[RunLine]) -> Result<Transcript, Problem> {
+    // bash gets every line that has more than lit's syntax.
+    let dialect = match job.shell {
+        ShellKind::Internal => job.dialect,
+        ShellKind::Bash => Dialect::Lit,
+    };
     let parse_line = |line: &RunLine| {
-        parse::parse(&line.text).map_err(|error| Problem {
+        parse::parse(&line.text, dialect).map_err(|error| Problem {
             line: line.line,
             message: format!("shell syntax error: {error}: {}", line.text),
         })
@@ -74,6 +88,8 @@ pub fn run(job: &Job, environment: Environment, lines: &[RunLine]) -> Result<Tra
     let mut shell = Shell {
         job,
         state: ShellState::new(job.cwd, environment),
+        inherited: Streams::default(),
+        captures: Vec::new(),
         group: ProcessGroup::default(),
         deadline: job
             .timeout
@@ -88,9 +104,29 @@ pub fn run(job: &Job, environment: Environment, lines: &[RunLine]) -> Result<Tra
     })
 }
 
+fn ignored_syntax(line: &RunLine, list: &CommandList, dialect: Dialect) -> Option<Problem> {
+    let syntax = list.taken_as_text.filter(|_| !list.starts_a_shell())?;
+    let (shell, setting) = match dialect {
+        Dialect::Lit => ("lit's internal shell", "`ShTest(execute_external=True)`"),
+        Dialect::Warplit => ("the internal shell", "`shell = \"bash\"`"),
+    };
+    Some(Problem {
+        line: line.line,
+        message: format!(
+            "{shell} takes {syntax} as plain text: run the command with `bash -c '...'`, give the \
+             suite {setting}, or put text that is meant as such in single quotes"
+        ),
+    })
+}
+
 impl Shell<'_> {
     fn run_lines(&mut self, lines: &[RunLine], lists: &[CommandList]) -> Transcript {
-        let mut transcript = Transcript::default();
+        let warnings = (lines.iter().zip(lists))
+            .filter_map(|(line, list)| ignored_syntax(line, list, self.job.dialect));
+        let mut transcript = Transcript {
+            warnings: warnings.collect(),
+            ..Transcript::default()
+        };
         let mut kept = 0;
         for (line, list) in lines.iter().zip(lists) {
             let mut commands = Vec::new();
@@ -197,6 +233,7 @@ exec "$@"
             cwd: folder.path(),
             scratch: folder.path(),
             shell: ShellKind::Internal,
+            dialect: Dialect::Warplit,
             pipefail: true,
             timeout: None,
             cancel: &Cancel::new().unwrap(),

@@ -1,7 +1,15 @@
-//! The syntax of lit's internal shell: words, quotes, globs, redirections, pipes and lists.
+//! The internal shell's syntax: words, quotes, globs, redirections, pipes, lists and subshells.
 
 use std::iter::Peekable;
+use std::rc::Rc;
 use std::str::Chars;
+
+use crate::Dialect;
+use crate::syntax::{
+    CommandList, Connector, Pipeline, Redirect, SimpleCommand, Substitution, Word,
+};
+
+const MAX_NESTING: usize = 16;
 
 /// Why a line cannot be parsed.
 #[derive(Debug, thiserror::Error)]
@@ -12,118 +20,151 @@ pub(crate) enum LineError {
     MissingCommand,
     #[error("a closing {0} is missing")]
     OpenQuote(char),
-}
-
-/// One RUN line.
-#[derive(Debug, Default)]
-pub(crate) struct CommandList {
-    pub(crate) pipelines: Vec<Pipeline>,
-    /// Whether bash would read some character of the line differently.
-    pub(crate) has_bash_syntax: bool,
-}
-
-#[derive(Debug)]
-pub(crate) struct Pipeline {
-    pub(crate) connector: Connector,
-    pub(crate) commands: Vec<SimpleCommand>,
-}
-
-/// What stands before a pipeline.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Connector {
-    Always,
-    And,
-    Or,
-    Background,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct SimpleCommand {
-    pub(crate) words: Vec<Word>,
-    pub(crate) redirects: Vec<Redirect>,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Word {
-    pub(crate) text: String,
-    /// The word as a glob, with its quoted parts escaped, if it has an unquoted `*` or `?`.
-    pub(crate) glob: Option<String>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Redirect {
-    pub(crate) descriptor: Option<u32>,
-    /// `<`, `>`, `>>`, `>&`, `&>`, `&>>`, `<&` or `<<`.
-    pub(crate) operator: &'static str,
-    pub(crate) target: Word,
+    #[error("a `)` closes nothing")]
+    StrayParenthesis,
+    #[error("`{0}` follows a subshell, where only a redirection may")]
+    WordAfterSubshell(String),
+    #[error("subshells and command substitutions nest more than {MAX_NESTING} deep")]
+    TooDeep,
 }
 
 enum ShellToken {
     Word(Word),
     Redirect(Option<u32>, &'static str),
     Pipe,
+    /// The `)` of a subshell or a command substitution.
+    Close,
     Connector(Connector),
 }
 
-pub(crate) fn parse(line: &str) -> Result<CommandList, LineError> {
-    let mut lexer = Lexer {
-        chars: line.chars().peekable(),
-        has_bash_syntax: false,
-    };
-    let mut list = CommandList::default();
-    let mut connector = Connector::Always;
-    let (mut pipeline, mut command) = (Vec::new(), SimpleCommand::default());
-    loop {
-        let token = lexer.token()?;
-        match token {
-            Some(ShellToken::Word(word)) => command.words.push(word),
-            Some(ShellToken::Redirect(descriptor, operator)) => match lexer.token()? {
-                Some(ShellToken::Word(target)) => command.redirects.push(Redirect {
-                    descriptor,
-                    operator,
-                    target,
-                }),
-                _ => return Err(LineError::MissingFile(operator)),
-            },
-            None if line.is_empty() => return Ok(list),
-            _ if command.words.is_empty() => {
-                return Err(LineError::MissingCommand);
-            }
-            Some(ShellToken::Pipe) => pipeline.push(std::mem::take(&mut command)),
-            Some(ShellToken::Connector(_)) | None => {
-                pipeline.push(std::mem::take(&mut command));
-                let commands = std::mem::take(&mut pipeline);
-                list.pipelines.push(Pipeline {
-                    connector,
-                    commands,
-                });
-                let Some(ShellToken::Connector(next)) = token else {
-                    break;
-                };
-                connector = next;
-            }
-        }
-    }
-    list.has_bash_syntax = lexer.has_bash_syntax;
-    Ok(list)
+pub(crate) fn parse(line: &str, dialect: Dialect) -> Result<CommandList, LineError> {
+    Lexer::new(line, dialect, 0).list(false)
 }
 
 struct Lexer<'a> {
     chars: Peekable<Chars<'a>>,
+    dialect: Dialect,
+    /// How many subshells and substitutions are open.
+    depth: usize,
+    /// How many `(` inside words still wait for their `)`, which is then text too.
+    open_in_words: usize,
     has_bash_syntax: bool,
+    taken_as_text: Option<&'static str>,
 }
 
 fn ends_word(c: char) -> bool {
     c.is_ascii_whitespace() || "|&;<>".contains(c)
 }
 
-impl Lexer<'_> {
+impl<'a> Lexer<'a> {
+    fn new(line: &'a str, dialect: Dialect, depth: usize) -> Self {
+        Self {
+            chars: line.chars().peekable(),
+            dialect,
+            depth,
+            open_in_words: 0,
+            has_bash_syntax: false,
+            taken_as_text: None,
+        }
+    }
+
+    /// Reads up to the end of the line or, if the list is `enclosed`, up to its `)`.
+    fn list(&mut self, enclosed: bool) -> Result<CommandList, LineError> {
+        if self.depth > MAX_NESTING {
+            return Err(LineError::TooDeep);
+        }
+        let mut list = CommandList::default();
+        let is_empty = self.chars.peek().is_none();
+        let mut connector = Connector::Always;
+        let (mut pipeline, mut command) = (Vec::new(), SimpleCommand::default());
+        loop {
+            if command.has_no_name() && self.opens_subshell() {
+                command.subshell = Some(self.enclosed_list()?);
+            }
+            let token = self.token()?;
+            let is_blank = command.words.is_empty() && command.subshell.is_none();
+            match token {
+                Some(ShellToken::Word(word)) if command.subshell.is_some() => {
+                    return Err(LineError::WordAfterSubshell(word.text));
+                }
+                Some(ShellToken::Word(word)) => command.words.push(word),
+                Some(ShellToken::Redirect(descriptor, operator)) => match self.token()? {
+                    Some(ShellToken::Word(target)) => command.redirects.push(Redirect {
+                        descriptor,
+                        operator,
+                        target,
+                    }),
+                    _ => return Err(LineError::MissingFile(operator)),
+                },
+                None if enclosed => return Err(LineError::OpenQuote(')')),
+                Some(ShellToken::Close) if !enclosed => return Err(LineError::StrayParenthesis),
+                None if is_empty => break,
+                // A last `;`, as in `(a; b;)`.
+                Some(ShellToken::Close)
+                    if is_blank
+                        && connector == Connector::Always
+                        && pipeline.is_empty()
+                        && command.redirects.is_empty()
+                        && !list.pipelines.is_empty() =>
+                {
+                    break;
+                }
+                _ if is_blank => return Err(LineError::MissingCommand),
+                Some(ShellToken::Pipe) => pipeline.push(std::mem::take(&mut command)),
+                Some(ShellToken::Connector(_) | ShellToken::Close) | None => {
+                    pipeline.push(std::mem::take(&mut command));
+                    let commands = std::mem::take(&mut pipeline);
+                    list.pipelines.push(Pipeline {
+                        connector,
+                        commands,
+                    });
+                    let Some(ShellToken::Connector(next)) = token else {
+                        break;
+                    };
+                    connector = next;
+                }
+            }
+        }
+        list.has_bash_syntax = self.has_bash_syntax;
+        list.taken_as_text = self.taken_as_text;
+        Ok(list)
+    }
+
+    fn enclosed_list(&mut self) -> Result<Rc<CommandList>, LineError> {
+        let outer = std::mem::take(&mut self.open_in_words);
+        self.depth += 1;
+        let list = self.list(true)?;
+        self.depth -= 1;
+        self.open_in_words = outer;
+        Ok(Rc::new(list))
+    }
+
+    fn opens_subshell(&mut self) -> bool {
+        self.skip_blanks();
+        if self.dialect == Dialect::Lit && self.chars.peek() == Some(&'(') {
+            self.taken_as_text = Some("`( ... )`");
+        }
+        self.dialect == Dialect::Warplit && self.accept('(')
+    }
+
+    fn closes_list(&mut self) -> bool {
+        self.depth > 0 && self.open_in_words == 0 && self.chars.peek() == Some(&')')
+    }
+
     fn accept(&mut self, c: char) -> bool {
         self.chars.next_if_eq(&c).is_some()
     }
 
-    fn token(&mut self) -> Result<Option<ShellToken>, LineError> {
+    fn skip_blanks(&mut self) {
         while self.chars.next_if(char::is_ascii_whitespace).is_some() {}
+    }
+
+    fn token(&mut self) -> Result<Option<ShellToken>, LineError> {
+        self.skip_blanks();
+        if self.closes_list() {
+            self.chars.next();
+            return Ok(Some(ShellToken::Close));
+        }
         let mut ahead = self.chars.clone();
         let descriptor = ahead
             .next()
@@ -157,53 +198,142 @@ impl Lexer<'_> {
     }
 
     fn word(&mut self) -> Result<Word, LineError> {
-        let (mut text, mut glob, mut is_glob) = (String::new(), String::new(), false);
-        while let Some(c) = self.chars.next_if(|&c| !ends_word(c)) {
+        let mut word = WordBuilder::default();
+        while !self.closes_list()
+            && let Some(c) = self.chars.next_if(|&c| !ends_word(c))
+        {
             self.has_bash_syntax |= "$`(){}[]~#!*?\\".contains(c);
-            let literal = match c {
-                '\'' | '"' => self.quoted(c)?,
+            if let Some(list) = self.substitution(c)? {
+                word.push_substitution(list, false);
+                continue;
+            }
+            match c {
+                '\'' | '"' => self.quoted(c, &mut word)?,
                 // lit keeps a backslash that starts a word, and suites rely on it: `grep \.text`.
-                '\\' if text.is_empty()
+                '\\' if word.text.is_empty()
                     && self
                         .chars
                         .peek()
                         .is_some_and(|&c| !ends_word(c) && !"'\"".contains(c)) =>
                 {
-                    c.into()
-                }
-                '\\' => self.chars.next().into_iter().collect(),
-                _ => {
-                    is_glob |= "*?".contains(c);
-                    text.push(c);
-                    // `**` is no different from `*`.
-                    if !(c == '*' && glob.ends_with('*')) {
-                        glob.push(c);
+                    word.push_literal("\\");
+                    if self.dialect == Dialect::Warplit
+                        && let Some(next) = self.chars.next_if(|&c| "$`()".contains(c))
+                    {
+                        word.push_plain(next);
                     }
-                    continue;
                 }
-            };
-            glob += &glob::Pattern::escape(&literal);
-            text += &literal;
+                '\\' => word.push_literal(&String::from_iter(self.chars.next())),
+                '(' | ')' => {
+                    let step = if c == '(' { 1 } else { -1 };
+                    self.open_in_words = self.open_in_words.saturating_add_signed(step);
+                    word.push_plain(c);
+                }
+                _ => word.push_plain(c),
+            }
         }
-        Ok(Word {
-            text,
-            glob: is_glob.then_some(glob),
-        })
+        Ok(word.finish())
     }
 
-    fn quoted(&mut self, quote: char) -> Result<String, LineError> {
-        let mut text = String::new();
+    fn quoted(&mut self, quote: char, word: &mut WordBuilder) -> Result<(), LineError> {
+        let escapable = match self.dialect {
+            Dialect::Lit => "\"\\$",
+            Dialect::Warplit => "\"\\$`",
+        };
         while let Some(c) = self.chars.next() {
             if c == quote {
-                return Ok(text);
+                return Ok(());
             }
             self.has_bash_syntax |= quote == '"' && "$`".contains(c);
+            if quote == '"'
+                && let Some(list) = self.substitution(c)?
+            {
+                word.push_substitution(list, true);
+                continue;
+            }
             let escaped = self
                 .chars
-                .next_if(|&next| quote == '"' && c == '\\' && "\"\\$".contains(next));
-            text.push(escaped.unwrap_or(c));
+                .next_if(|&next| quote == '"' && c == '\\' && escapable.contains(next));
+            word.push_literal(escaped.unwrap_or(c).encode_utf8(&mut [0; 4]));
         }
         Err(LineError::OpenQuote(quote))
+    }
+
+    /// The commands of the `$(...)` or the backticks that `first` opens, if it opens any.
+    fn substitution(&mut self, first: char) -> Result<Option<Rc<CommandList>>, LineError> {
+        let mut ahead = self.chars.clone();
+        let syntax = match (first, ahead.next(), ahead.next()) {
+            ('$', Some('('), Some('(')) => "`$((...))`",
+            ('$', Some('('), _) if self.dialect == Dialect::Lit => "`$(...)`",
+            ('`', ..) if self.dialect == Dialect::Lit => "backticks",
+            ('$', Some('('), _) => {
+                self.chars.next();
+                return self.enclosed_list().map(Some);
+            }
+            ('`', ..) => return self.backticked_list().map(Some),
+            _ => return Ok(None),
+        };
+        self.taken_as_text = Some(syntax);
+        Ok(None)
+    }
+
+    fn backticked_list(&mut self) -> Result<Rc<CommandList>, LineError> {
+        let mut text = String::new();
+        while let Some(c) = self.chars.next() {
+            if c == '`' {
+                let list = Lexer::new(&text, self.dialect, self.depth + 1).list(false)?;
+                self.taken_as_text = self.taken_as_text.or(list.taken_as_text);
+                return Ok(Rc::new(list));
+            }
+            let escaped = self
+                .chars
+                .next_if(|&next| c == '\\' && "\\$`".contains(next));
+            text.push(escaped.unwrap_or(c));
+        }
+        Err(LineError::OpenQuote('`'))
+    }
+}
+
+/// Keeps a word's text and its glob in step.
+#[derive(Default)]
+struct WordBuilder {
+    text: String,
+    glob: String,
+    is_glob: bool,
+    substitutions: Vec<Substitution>,
+}
+
+impl WordBuilder {
+    fn push_plain(&mut self, c: char) {
+        self.is_glob |= "*?".contains(c);
+        self.text.push(c);
+        // `**` is no different from `*`.
+        if !(c == '*' && self.glob.ends_with('*')) {
+            self.glob.push(c);
+        }
+    }
+
+    fn push_literal(&mut self, text: &str) {
+        self.glob += &glob::Pattern::escape(text);
+        self.text += text;
+    }
+
+    fn push_substitution(&mut self, list: Rc<CommandList>, is_quoted: bool) {
+        self.substitutions.push(Substitution {
+            list,
+            is_quoted,
+            text_offset: self.text.len(),
+            glob_offset: self.glob.len(),
+        });
+    }
+
+    fn finish(self) -> Word {
+        Word {
+            text: self.text,
+            glob: self.is_glob.then_some(self.glob),
+            substitutions: self.substitutions,
+            is_final: false,
+        }
     }
 }
 
@@ -212,7 +342,7 @@ mod tests {
     use super::*;
 
     fn first_words(line: &str) -> Vec<Word> {
-        let mut list = parse(line).unwrap();
+        let mut list = parse(line, Dialect::Warplit).unwrap();
         list.pipelines[0].commands.remove(0).words
     }
 
@@ -246,20 +376,33 @@ mod tests {
             "a 'b",
             "a \"b\\\"",
             "> f",
+            "(a",
+            "()",
+            "(a) b",
+            "(a |)",
+            "a $(b",
+            "a `b",
+            "a `b )`",
+            &"( ".repeat(100_000),
         ] {
-            assert!(parse(line).is_err(), "{line}");
+            assert!(parse(line, Dialect::Warplit).is_err(), "{line}");
         }
     }
 
     #[test]
     fn random_lines_never_panic() {
         let mut random = fastrand::Rng::with_seed(1);
-        let alphabet: Vec<char> = "a2 |&;<>'\"\\*é".chars().collect();
+        let alphabet: Vec<char> = "a2 |&;<>'\"\\*é()$`".chars().collect();
         let lines = (0..20_000).map(|_| {
             (0..random.usize(..10))
                 .map(|_| alphabet[random.usize(..alphabet.len())])
                 .collect::<String>()
         });
-        assert!(lines.filter(|line| parse(line).is_ok()).count() > 1000);
+        assert!(
+            lines
+                .filter(|line| parse(line, Dialect::Warplit).is_ok())
+                .count()
+                > 500
+        );
     }
 }

@@ -7,11 +7,11 @@ use std::os::fd::OwnedFd;
 
 use crate::builtins::{self, Builtin, Call};
 use crate::descriptor::set_nonblocking;
-use crate::parse::SimpleCommand;
 use crate::process::Process;
 use crate::redirect::{Sink, Streams};
 use crate::stage::{Stage, StageKind};
 use crate::supervise::{Member, RunningStages};
+use crate::syntax::SimpleCommand;
 use crate::{Clip, CommandRecord, Failure, InterpreterLog, Shell, ShellError, Status};
 
 /// What flows from one part of a pipeline to the next.
@@ -28,20 +28,27 @@ impl Shell<'_> {
         commands: &[SimpleCommand],
         records: &mut Vec<CommandRecord>,
     ) -> Result<(), Failure> {
-        let stages = commands
+        let mut substituted = Vec::new();
+        for command in commands {
+            substituted.push(self.substitute(command, records)?);
+        }
+        let stages = substituted
             .iter()
             .map(|command| Stage::resolve(command, &self.state, self.job, commands.len() > 1));
         let stages = stages.collect::<Result<Vec<_>, _>>()?;
         let first = records.len();
+        let (mut started, mut last_start) = (0, first);
         let mut carried = PipeData::default();
         for part in stages.chunk_by(Stage::runs_beside) {
-            let is_last = records.len() - first + part.len() == stages.len();
-            let streams = part
-                .iter()
-                .map(|stage| Streams::open(stage.redirects, &self.state.cwd));
+            let streams = (started..).zip(part).map(|(index, stage)| {
+                let inherited = self.inherited.for_stage(index, stages.len());
+                inherited.redirected(stage.redirects, &self.state.cwd)
+            });
             let mut streams = streams.collect::<Result<Vec<_>, _>>()?;
-            let start = records.len();
-            carried = match part[0].program {
+            started += part.len();
+            let is_last = started == stages.len();
+            last_start = records.len() + part.len() - 1;
+            carried = match &part[0].program {
                 StageKind::StateChange => {
                     records.push(self.change_state(&part[0])?);
                     PipeData::default()
@@ -52,25 +59,36 @@ impl Shell<'_> {
                         .and_then(|record| record.interpreter.as_ref())
                         .filter(|log| log.runs_the_test);
                     let (record, output) =
-                        self.run_builtin(builtin, &part[0], &streams[0], carried, writer)?;
+                        self.run_builtin(*builtin, &part[0], &streams[0], carried, writer)?;
                     records.push(record);
                     output
                 }
+                StageKind::Subshell(list) => PipeData {
+                    bytes: self.run_subshell(
+                        (&part[0], list),
+                        &streams[0],
+                        &carried.bytes,
+                        !is_last,
+                        records,
+                    )?,
+                    is_the_test: false,
+                },
                 _ => self.run_processes(part, &mut streams, &carried, !is_last, records)?,
             };
-            for ((record, stage), streams) in records[start..].iter_mut().zip(part).zip(streams) {
+            // A subshell's own commands come before its record.
+            let own = records.len() - part.len();
+            for ((record, stage), streams) in records[own..].iter_mut().zip(part).zip(streams) {
                 judge(record, stage, streams, is_last);
             }
         }
-        let counted = if self.job.pipefail {
-            first
-        } else {
-            records.len() - 1
-        };
-        for (index, record) in records.iter_mut().enumerate() {
-            record.decisive = index >= counted;
+        let counted = if self.job.pipefail { first } else { last_start };
+        for record in &mut records[..counted] {
+            record.decisive = false;
         }
-        if records[counted..].iter().any(|record| record.failed) {
+        if records[counted..]
+            .iter()
+            .any(|record| record.failed && record.decisive)
+        {
             return Err(Failure::Command);
         }
         Ok(())
@@ -99,6 +117,7 @@ impl Shell<'_> {
         let mut call = Call::new(&stage.args, &self.state.cwd, stage.environment(&self.state));
         call.test = Some(self.job.source);
         match &streams.stdin {
+            Some(_) if streams.shares_stdin && !stage.takes_input() => {}
             Some(file) => {
                 call.stdin = builtins::read_regular(file)
                     .map_err(|error| ShellError::BuiltinInput(label.clone(), error))?
@@ -137,6 +156,7 @@ impl Shell<'_> {
             stderr: Clip::of(&errors),
             check_prefixes: call.check_prefixes,
             blame: call.blame,
+            warnings: call.warnings,
             ..CommandRecord::default()
         };
         Ok((
@@ -249,7 +269,10 @@ fn connect(
         Sink::Errors => errors.try_clone().map(OwnedFd::from),
         Sink::File(file) => File::try_clone(&file).map(OwnedFd::from),
     };
-    let stdin = streams.stdin.take().map_or(upstream.into(), OwnedFd::from);
+    let stdin = match streams.stdin.take() {
+        Some(file) => file.try_clone()?.into(),
+        None => upstream.into(),
+    };
     Ok((
         [
             stdin,
@@ -264,6 +287,7 @@ fn connect(
 /// Gives a finished command its verdict, and keeps the output that a reader of the report needs.
 fn judge(record: &mut CommandRecord, stage: &Stage, streams: Streams, is_last: bool) {
     record.failed = !record.status.is_some_and(|status| stage.passes(status));
+    record.decisive = true;
     if record.failed {
         for path in streams.written_files {
             if let Ok(bytes) = builtins::read_file(&path) {

@@ -9,12 +9,14 @@ use nix::fcntl::OFlag;
 
 use crate::ShellError;
 use crate::descriptor::set_nonblocking;
-use crate::parse::Redirect;
+use crate::syntax::Redirect;
 use crate::words::expand;
 
 pub(crate) struct Streams {
     /// `None`: the previous command's output.
-    pub(crate) stdin: Option<File>,
+    pub(crate) stdin: Option<Rc<File>>,
+    /// Whether `stdin` is a subshell's, of which later commands read the rest.
+    pub(crate) shares_stdin: bool,
     pub(crate) stdout: Sink,
     pub(crate) stderr: Sink,
     pub(crate) written_files: Vec<PathBuf>,
@@ -29,19 +31,56 @@ pub(crate) enum Sink {
     File(Rc<File>),
 }
 
-impl Streams {
-    /// Applies `redirects` from left to right.
-    pub(crate) fn open(redirects: &[Redirect], cwd: &Path) -> Result<Self, ShellError> {
-        let mut streams = Self {
+impl Default for Streams {
+    fn default() -> Self {
+        Self {
             stdin: None,
+            shares_stdin: false,
             stdout: Sink::Onward,
             stderr: Sink::Errors,
             written_files: Vec::new(),
-        };
-        for redirect in redirects {
-            streams.apply(redirect, cwd)?;
         }
-        Ok(streams)
+    }
+}
+
+impl Streams {
+    /// What the commands inside a subshell with these streams start from.
+    pub(crate) fn for_inner_commands(&self) -> Self {
+        Self {
+            stdin: self.stdin.clone(),
+            shares_stdin: self.stdin.is_some(),
+            stdout: self.stdout.clone(),
+            stderr: self.stderr.clone(),
+            written_files: Vec::new(),
+        }
+    }
+
+    /// What a command at `index` in a pipeline of `count` starts from, if these are the shell's.
+    pub(crate) fn for_stage(&self, index: usize, count: usize) -> Self {
+        let mut streams = self.for_inner_commands();
+        if index > 0 {
+            (streams.stdin, streams.shares_stdin) = (None, false);
+        }
+        if index + 1 < count {
+            streams.stdout = Sink::Onward;
+            // Onward is now the next command, where a subshell's `2>&1` did not mean to go.
+            if matches!(streams.stderr, Sink::Onward) {
+                streams.stderr = Sink::Errors;
+            }
+        }
+        streams
+    }
+
+    /// Applies `redirects` from left to right.
+    pub(crate) fn redirected(
+        mut self,
+        redirects: &[Redirect],
+        cwd: &Path,
+    ) -> Result<Self, ShellError> {
+        for redirect in redirects {
+            self.apply(redirect, cwd)?;
+        }
+        Ok(self)
     }
 
     fn apply(&mut self, redirect: &Redirect, cwd: &Path) -> Result<(), ShellError> {
@@ -60,7 +99,8 @@ impl Streams {
         let path = cwd.join(target);
         let sink = match (*operator, target.as_str()) {
             ("<", _) if descriptor.is_none_or(|number| number == 0) => {
-                self.stdin = Some(open(&path, OpenOptions::new().read(true))?);
+                self.stdin = Some(Rc::new(open(&path, OpenOptions::new().read(true))?));
+                self.shares_stdin = false;
                 return Ok(());
             }
             ("<" | "<<" | "<&", _) => return Err(unsupported()),

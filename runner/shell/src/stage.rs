@@ -2,15 +2,18 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use nix::unistd::{AccessFlags, access};
 
 use crate::builtins::{self, Builtin};
 use crate::negation::{self, Negation};
-use crate::parse::{Redirect, SimpleCommand};
 use crate::state::{STATE_COMMANDS, ShellState};
+use crate::syntax::{CommandList, Redirect, SimpleCommand};
 use crate::words::expand;
 use crate::{Environment, InterpreterCommand, Job, ProgramKind, ShellError, ShellKind, Status};
+
+pub(crate) const SUBSHELL_LABEL: &str = "(...)";
 
 pub(crate) struct Stage<'a> {
     pub(crate) program: StageKind,
@@ -27,6 +30,7 @@ pub(crate) struct Stage<'a> {
 pub(crate) enum StageKind {
     Builtin(Builtin),
     StateChange,
+    Subshell(Rc<CommandList>),
     External(PathBuf),
     Interpreter(PathBuf, InterpreterCommand),
 }
@@ -42,6 +46,10 @@ impl<'a> Stage<'a> {
         for word in &command.words {
             args.extend(expand(word, &state.cwd)?);
         }
+        args.extend(command.subshell.as_ref().map(|_| SUBSHELL_LABEL.into()));
+        if args.is_empty() {
+            return Err(ShellError::EmptyCommand);
+        }
         let mut stage = Self {
             program: StageKind::StateChange,
             args,
@@ -54,7 +62,9 @@ impl<'a> Stage<'a> {
         if job.shell == ShellKind::Internal {
             stage.refuse_misplaced_builtin(in_pipeline)?;
         }
-        if !STATE_COMMANDS.contains(&&*stage.args[0]) {
+        if let Some(list) = &command.subshell {
+            stage.program = StageKind::Subshell(list.clone());
+        } else if !STATE_COMMANDS.contains(&&*stage.args[0]) {
             stage.program = stage.find_program(state, job)?;
         }
         Ok(stage)
@@ -177,6 +187,16 @@ impl<'a> Stage<'a> {
         self.is_process() && next.is_process() && !is_checked
     }
 
+    /// Whether a built-in command reads its standard input.
+    pub(crate) fn takes_input(&self) -> bool {
+        let mut rest = self.args[1..].iter();
+        match program_name(&self.args[0]) {
+            "cat" | "diff" | "split-file" => rest.any(|arg| arg == "-" || arg == "/dev/stdin"),
+            ":" | "true" | "false" | "echo" | "env" | "mkdir" | "rm" => false,
+            _ => !rest.any(|arg| arg.contains("-input-file")),
+        }
+    }
+
     pub(crate) fn runs_a_script(&self) -> bool {
         matches!(&self.program, StageKind::Interpreter(_, command) if command.runs_a_script)
     }
@@ -219,6 +239,11 @@ impl<'a> Stage<'a> {
 
 fn program_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
+}
+
+pub(crate) fn is_assignment(word: &str) -> bool {
+    word.split_once('=')
+        .is_some_and(|(name, _)| is_variable_name(name))
 }
 
 fn is_variable_name(text: &str) -> bool {

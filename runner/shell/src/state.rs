@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{Environment, ShellError, normalize};
 
+#[derive(Clone)]
 pub(crate) struct ShellState {
     pub(crate) cwd: PathBuf,
     pub(crate) environment: Environment,

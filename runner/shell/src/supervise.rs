@@ -20,6 +20,8 @@ const SIGNAL_GRACE: [(Signal, Duration); 2] = [
     (Signal::SIGTERM, Duration::from_millis(250)),
     (Signal::SIGKILL, Duration::from_secs(10)),
 ];
+/// How often the files that take a subshell's output are measured.
+const CAPTURE_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 const READ_BYTES: usize = 64 << 10;
 /// Linux's default for `fs.pipe-max-size`.
 const MAX_PIPE_BYTES: usize = 1 << 20;
@@ -56,6 +58,7 @@ impl Shell<'_> {
         let mut grace_ends = None;
         loop {
             self.check_clock()?;
+            self.check_captures()?;
             if !running.is_running() {
                 let Some(holder) = running.members.iter().find(|member| member.has_open_pipe())
                 else {
@@ -68,7 +71,12 @@ impl Shell<'_> {
                     });
                 }
             }
-            let until = self.deadline.into_iter().chain(grace_ends).min();
+            let next_check =
+                (self.captures.first()).map(|_| Instant::now() + CAPTURE_CHECK_INTERVAL);
+            let until = [self.deadline, grace_ends, next_check]
+                .into_iter()
+                .flatten()
+                .min();
             running
                 .step(Some(self.job.cancel), until)
                 .map_err(ShellError::Wait)?;

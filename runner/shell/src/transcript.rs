@@ -26,6 +26,8 @@ pub struct Transcript {
     pub steps: Vec<StepRecord>,
     /// `None` if the test passed.
     pub failure: Option<Failure>,
+    /// Parts of the lines that may not do what their author meant.
+    pub warnings: Vec<Problem>,
 }
 
 /// What one RUN line did.
@@ -60,6 +62,8 @@ pub struct CommandRecord {
     pub check_prefixes: Vec<String>,
     /// The line of the test that a failed FileCheck stopped at, and why.
     pub blame: Option<Problem>,
+    /// FileCheck's warnings about what the test's directives matched.
+    pub warnings: Vec<Problem>,
 }
 
 /// The events that the interpreter reported while it ran.

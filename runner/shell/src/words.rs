@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::parse::Word;
+use crate::syntax::Word;
 use crate::{ShellError, builtins};
 
 /// The files that a glob matches, sorted, or else the word itself with `%{readfile:...}` filled in.
@@ -22,11 +22,19 @@ pub(crate) fn expand(word: &Word, cwd: &Path) -> Result<Vec<String>, ShellError>
             return Ok(matches);
         }
     }
+    if word.is_final {
+        return Ok(vec![word.text.clone()]);
+    }
+    Ok(vec![read_files(&word.text, cwd)?])
+}
+
+/// `text` with each `%{readfile:FILE}` replaced by the contents of FILE.
+pub(crate) fn read_files(text: &str, cwd: &Path) -> Result<String, ShellError> {
     let read = |file: &str| match builtins::read_file(&cwd.join(file)) {
         Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
         Err(error) => Err(ShellError::ReadFile(file.to_owned(), error)),
     };
-    Ok(vec![replace_readfile(&word.text, read)?])
+    replace_readfile(text, read)
 }
 
 /// `text` with each `%{readfile:FILE}` replaced by the `value` of FILE.

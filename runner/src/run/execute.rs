@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
-use warplit_shell::{Environment, Failure, Job, Problem, RunLine, ShellKind, Transcript};
+use warplit_shell::{Dialect, Environment, Failure, Job, Problem, RunLine, ShellKind, Transcript};
 
 use super::gate::Features;
 use super::queue::Needs;
@@ -177,7 +177,7 @@ impl Session<'_> {
             .or(execution.max_retries_per_test)
             .unwrap_or(0)
             .saturating_add(1);
-        let mut warnings = plan.warnings.clone();
+        let mut warnings = Vec::new();
         let mut attempts = 0;
         let (code, transcript) = loop {
             attempts += 1;
@@ -193,6 +193,13 @@ impl Session<'_> {
                 break (code, transcript);
             }
         };
+        let mut slips = plan.warnings.clone();
+        let from_commands = transcript.commands().flat_map(|command| &command.warnings);
+        for warning in transcript.warnings.iter().chain(from_commands) {
+            if !slips.contains(warning) && slips.len() < lint::MAX_WARNINGS {
+                slips.push(warning.clone());
+            }
+        }
         let (code, reason) = match (code, expected_failure) {
             (Code::Pass, Some(mark)) => (
                 Code::Xpass,
@@ -201,15 +208,15 @@ impl Session<'_> {
                     ..mark
                 }),
             ),
-            (Code::Pass, None) if execution.strict && !plan.warnings.is_empty() => {
-                (Code::Fail, Some(strict(&plan.warnings)))
+            (Code::Pass, None) if execution.strict && !slips.is_empty() => {
+                (Code::Fail, Some(strict(&slips)))
             }
             (Code::Pass, None) if attempts > 1 => (Code::FlakyPass, None),
             (Code::Fail, Some(_)) => (Code::Xfail, None),
             _ => (code, None),
         };
         Ok(Outcome {
-            warnings,
+            warnings: [slips, warnings].concat(),
             attempts: (attempts, allowed),
             ..Outcome::new(code, Detail::Ran { transcript, reason })
         })
@@ -306,6 +313,11 @@ impl Session<'_> {
             cwd: &prepared.folders.cwd,
             scratch: &prepared.folders.scratch,
             shell: config.shell,
+            dialect: if config.from_lit {
+                Dialect::Lit
+            } else {
+                Dialect::Warplit
+            },
             pipefail: config.pipefail,
             timeout: Some(
                 execution

@@ -7,7 +7,7 @@ use super::gate::Features;
 use crate::config::Config;
 use crate::script::{Keyword, Script};
 
-const MAX_WARNINGS: usize = 20;
+pub(super) const MAX_WARNINGS: usize = 20;
 
 pub(super) fn check(
     source: &[u8],
@@ -83,10 +83,8 @@ fn check_prefixes(commands: &[&str]) -> Vec<String> {
         .flat_map(|text| text.split("&&"))
     {
         // Quotes are dropped, since the command may itself be quoted for `sh -c`.
-        let words = command
-            .split([' ', '\t', '"', '\''])
-            .filter(|word| !word.is_empty());
-        let named = warplit_filecheck::check_prefixes(words);
+        let unquoted = command.replace(['"', '\''], "");
+        let named = warplit_filecheck::check_prefixes(unquoted.split_ascii_whitespace());
         if command.to_ascii_lowercase().contains("filecheck")
             && (named.is_empty() || command.contains("%if"))
         {

@@ -13,5 +13,6 @@ mod routing;
 mod scripts;
 mod selection;
 mod shell;
+mod subshells;
 mod support;
 mod terminal;

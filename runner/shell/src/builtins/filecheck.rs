@@ -45,6 +45,9 @@ pub(crate) fn run(call: &mut Call) -> Result<u8> {
     });
     if outcome.check_file.as_deref() == test {
         call.check_prefixes = outcome.prefixes;
+        call.warnings = (outcome.warnings.into_iter())
+            .map(|warning| Problem::at(warning.line as u32, warning.message))
+            .collect();
     }
     Ok(outcome.exit_code)
 }

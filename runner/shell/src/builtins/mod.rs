@@ -32,6 +32,7 @@ pub(crate) struct Call<'a> {
     pub(crate) stderr: Vec<u8>,
     pub(crate) check_prefixes: Vec<String>,
     pub(crate) blame: Option<Problem>,
+    pub(crate) warnings: Vec<Problem>,
 }
 
 impl<'a> Call<'a> {
@@ -47,6 +48,7 @@ impl<'a> Call<'a> {
             stderr: Vec::new(),
             check_prefixes: Vec::new(),
             blame: None,
+            warnings: Vec::new(),
         }
     }
 
