@@ -4,6 +4,8 @@ declare float @__nv_frexpf(float, ptr)
 declare double @__nv_frexp(double, ptr)
 declare float @__nv_modff(float, ptr)
 declare double @__nv_modf(double, ptr)
+declare float @__nv_scalbnf(float, i32)
+declare double @__nv_scalbn(double, i32)
 declare void @__nv_sincosf(float, ptr, ptr)
 declare void @__nv_sincos(double, ptr, ptr)
 
@@ -57,6 +59,25 @@ define { double, double } @wl.sincos.f64(double %x) alwaysinline {
   call void @__nv_sincos(double %x, ptr %sine, ptr %cosine)
   %both = load { double, double }, ptr %sine
   ret { double, double } %both
+}
+
+define i32 @wl.nearest_int(i64 %n) alwaysinline {
+  %below = call i64 @llvm.smin.i64(i64 %n, i64 2147483647)
+  %within = call i64 @llvm.smax.i64(i64 %below, i64 -2147483648)
+  %result = trunc i64 %within to i32
+  ret i32 %result
+}
+
+define float @wl.scalblnf(float %x, i64 %n) alwaysinline {
+  %exponent = call i32 @wl.nearest_int(i64 %n)
+  %result = call float @__nv_scalbnf(float %x, i32 %exponent)
+  ret float %result
+}
+
+define double @wl.scalbln(double %x, i64 %n) alwaysinline {
+  %exponent = call i32 @wl.nearest_int(i64 %n)
+  %result = call double @__nv_scalbn(double %x, i32 %exponent)
+  ret double %result
 }
 
 ; The top 64 bits of a number, and the power of two that scales them. The lowest of them also says

@@ -12,6 +12,9 @@ use warplit_llvm::value::Value;
 const SUPPORT: &str = include_str!("builtins.ll");
 const SUPPORT_PREFIX: &str = "wl.";
 
+/// The functions of C's that have a builtin form, and that libdevice lacks.
+pub(crate) const LONG_SCALINGS: [&str; 2] = ["scalbln", "scalblnf"];
+
 /// Makes each such operation a call, of libdevice or of a function of `builtins.ll`.
 pub(crate) fn replace<'c>(context: &'c Context, module: &Module<'c>) -> Result<()> {
     let mut needs_support = false;
@@ -58,7 +61,14 @@ fn replacement(step: Value) -> Option<String> {
 
 /// Clang makes these of `__builtin_exp` and its kin.
 fn for_intrinsic(call: Value) -> Option<String> {
-    let name = call.callee()?.name();
+    let callee = call.callee()?;
+    let name = callee.name();
+    if LONG_SCALINGS.contains(&name.as_str())
+        && callee.is_function()
+        && callee.global().is_declaration()
+    {
+        return Some([SUPPORT_PREFIX, &name].concat());
+    }
     let intrinsic = name.strip_prefix("llvm.")?;
     let (operation, types) = intrinsic.split_once('.')?;
     let kind = || float_name(call.operands()[0]);

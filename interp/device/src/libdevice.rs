@@ -7,7 +7,7 @@ use inkwell::module::{Linkage, Module};
 use inkwell::values::FunctionValue;
 
 use crate::math::Mode;
-use crate::{Error, Result};
+use crate::{Error, Result, builtins};
 use warplit_llvm::edit;
 use warplit_llvm::value::Value;
 
@@ -32,7 +32,7 @@ fn is_of_c(name: &str) -> bool {
 
 /// Whether a call of `name` is left to libdevice.
 pub(crate) fn may_define(name: &str) -> bool {
-    name.starts_with(PREFIX) || is_of_c(name)
+    name.starts_with(PREFIX) || is_of_c(name) || builtins::LONG_SCALINGS.contains(&name)
 }
 
 /// The function of libdevice, less its prefix, that stands for the declaration `name`.

@@ -23,7 +23,8 @@ const GLOBAL_SPACE: u16 = 1;
 const CONSTANT_SPACE: u32 = 4;
 
 /// Supplied by the driver, or never called.
-const BUILT_IN: [&str; 7] = [
+const BUILT_IN: [&str; 8] = [
+    "__cuda_syscall_aligned_malloc",
     "vprintf",
     "malloc",
     "free",
