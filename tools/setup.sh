@@ -91,7 +91,7 @@ toolkit_finding() {
 
 setup_cuda() {
   local finding folder=${XDG_DATA_HOME:-$HOME/.local/share}/warplit/cuda
-  local wheels=(nvidia-{cuda-runtime,cuda-crt,cuda-cccl,nvvm}'==13.0.*')
+  local wheels=(nvidia-{cuda-runtime,cuda-crt,cuda-cccl,cuda-profiler-api,nvtx,nvvm}'==13.0.*')
   cargo build
   finding=$(toolkit_finding)
   if [[ $finding == "no no CUDA toolkit was found"* ]]; then
@@ -104,6 +104,7 @@ setup_cuda() {
 
 setup_test() {
   want llvm-22-tools test -x "$(llvm_prefix)/bin/FileCheck"
+  want libomp-22-dev test -e "$(llvm_prefix)/lib/libomp.so"
   want libatomic1 test -e "$(cc -print-file-name=libatomic.so.1)"
   install_missing
   python_tools lit==23.1.8

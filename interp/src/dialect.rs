@@ -1,5 +1,7 @@
 //! Every difference between our own behaviour and `--compat=cling1`.
 
+use std::path::{Path, PathBuf};
+
 use crate::input::{Piece, PieceKind};
 use warplit_base::facts::Facts;
 use warplit_base::records::{Diagnostic, Part, Place};
@@ -58,6 +60,15 @@ impl Namer {
     pub(crate) fn note_printed(&mut self) {
         self.next += u32::from(!std::mem::replace(&mut self.printed, true));
     }
+}
+
+/// A symbol that nothing defines.
+pub(crate) struct Unresolved {
+    pub(crate) symbol: String,
+    /// One that is not loaded, and has it.
+    pub(crate) library: Option<PathBuf>,
+    /// The linked files that use it.
+    pub(crate) users: Vec<String>,
 }
 
 impl Dialect {
@@ -151,36 +162,40 @@ impl Dialect {
         }
     }
 
-    /// The error for a symbol that nothing defines, though `library` may.
-    pub(crate) fn unresolved(
-        self,
-        place: &Place,
-        symbol: &str,
-        library: Option<&str>,
-    ) -> Diagnostic {
+    pub(crate) fn unresolved(self, place: &Place, missing: &Unresolved) -> Diagnostic {
+        let (symbol, library) = (
+            &missing.symbol,
+            missing.library.as_deref().map(Path::display),
+        );
         let (name, lead) = (
             demangle(symbol),
             format!("symbol '{symbol}' unresolved while linking"),
         );
+        let users = match missing.users.join(" and ") {
+            none if none.is_empty() => none,
+            files => format!(" in {files}"),
+        };
         let advice = library
+            .as_ref()
             .map(|path| format!("; it is in {path}, which .L loads"))
             .unwrap_or_default();
         if !self.is_cling() {
             return Diagnostic::error(
                 place,
-                format!("'{name}' is used, and has no definition{advice}"),
+                format!("'{name}' is used{users}, and has no definition{advice}"),
             );
         }
         let mut lines = vec![format!(
             "IncrementalExecutor::executeFunction: {lead} [cling interface function]!"
         )];
-        if name != symbol {
+        if name != *symbol {
             lines.push(format!("You are probably missing the definition of {name}"));
             lines.push("Maybe you need to load the corresponding shared library?".into());
         }
         lines.extend(library.map(|path| {
             format!("Symbol found in '{path}'; did you mean to load it with '.L {path}'?")
         }));
+        lines.extend((!users.is_empty()).then(|| format!("It is used{users}")));
         let mut error = Diagnostic::error(place, lead);
         error.parts = vec![Part::Text(lines.join("\n") + "\n")];
         error

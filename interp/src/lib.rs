@@ -13,6 +13,7 @@ mod input;
 mod installation;
 mod options;
 mod pool;
+mod program;
 mod repl;
 mod reporter;
 mod session;

@@ -19,11 +19,11 @@ use warplit_llvm::Jit;
 use crate::engine::{Compilation, Ending, Engine, Parts, Policy};
 use crate::feed::feed;
 use crate::installation::{Installation, InstallationError};
-use crate::options::{Action, Options, USAGE, UsageError};
+use crate::options::{Action, Options, RUN_FLAG, RUN_USAGE, USAGE, UsageError, as_text};
 use crate::pool::{self, ForkServer, Handover};
 use crate::reporter::Reporter;
 use crate::session::Session;
-use crate::whole_file;
+use crate::{program, whole_file};
 
 const USAGE_ERROR: u8 = 2;
 
@@ -54,19 +54,21 @@ enum StartError {
 /// thread starts, and let the process end afterwards.
 pub fn run_repl(arguments: Vec<OsString>, judge: &mut dyn Judge) -> u8 {
     process::ignore_signal(Signal::SIGPIPE, false);
+    let is_run = arguments.first().is_some_and(|first| first == RUN_FLAG);
     run(arguments, judge).unwrap_or_else(|message| {
-        eprintln!("warplit repl: error: {message}");
+        eprintln!(
+            "warplit {}: error: {message}",
+            if is_run { "run" } else { "repl" }
+        );
         USAGE_ERROR
     })
 }
 
 fn run(arguments: Vec<OsString>, judge: &mut dyn Judge) -> Result<u8, StartError> {
     let handover = Handover::take();
-    let arguments: Result<Vec<_>, _> = arguments.into_iter().map(OsString::into_string).collect();
-    let arguments = arguments.map_err(UsageError::NotUtf8)?;
     if arguments.first().is_some_and(|first| first == "-cc1") {
         return Ok(whole_file::run_front_end(
-            arguments,
+            as_text(arguments)?,
             handover.runner,
             judge,
         )?);
@@ -74,6 +76,7 @@ fn run(arguments: Vec<OsString>, judge: &mut dyn Judge) -> Result<u8, StartError
     let options = Options::parse(arguments, Settings::from_environment()?, judge)?;
     trace::start(&options.settings);
     match options.action {
+        Action::Help if options.program.is_some() => print!("{RUN_USAGE}"),
         Action::Help => print!("{USAGE}"),
         Action::Version => println!("warplit {}", env!("CARGO_PKG_VERSION")),
         _ => return interpret(&options, handover, judge),
@@ -88,10 +91,7 @@ fn interpret(
 ) -> Result<u8, StartError> {
     let (settings, language) = (&options.settings, options.compiler.language);
     let installation = Installation::find()?;
-    let probe = |toolkit: &_| warplit_gpu::probe::hardware(toolkit, settings.cache.as_ref());
-    let target = (language == Language::Cuda)
-        .then(|| Target::choose(settings, options.gpu_arch.as_deref(), probe))
-        .transpose()?;
+    let target = choose_target(options)?;
     let interactive = options.inputs.is_empty() && io::stdin().is_terminal();
     let folders = search_folders(options, settings.script.as_deref());
     let unnamed = if interactive { "<prompt>" } else { "<stdin>" };
@@ -103,7 +103,8 @@ fn interpret(
         &folders,
     );
     let reporter = Reporter::new(handover.runner, options.verify, script, options.dialect);
-    if options.action == Action::Preprocess || language == Language::CxxHeader {
+    let writes_header = language == Language::CxxHeader && options.program.is_none();
+    if options.action == Action::Preprocess || writes_header {
         return whole_file::run(options, &flags, reporter, judge).map_err(StartError::Input);
     }
     // The server is forked before the device starts a thread.
@@ -112,6 +113,9 @@ fn interpret(
     let mut engine = assemble(options, compilation, target, folders, handover.jit)?;
     let mut session = Session::new(options, judge, reporter, interactive);
 
+    if let Some(arguments) = &options.program {
+        return Ok(program::run(session, engine, arguments));
+    }
     let fed = feed(&mut session, &mut engine, script);
     session.finish(&mut engine);
     if handover.may_be_reused && engine.recycle() {
@@ -130,6 +134,23 @@ fn interpret(
     })
 }
 
+/// `None` if there is no device side.
+fn choose_target(options: &Options) -> Result<Option<Target>, TargetError> {
+    let settings = &options.settings;
+    let probe = |toolkit: &_| warplit_gpu::probe::hardware(toolkit, settings.cache.as_ref());
+    let choose = || Target::choose(settings, &options.gpu_archs, probe);
+    match options.program {
+        None => (options.compiler.language == Language::Cuda)
+            .then(choose)
+            .transpose(),
+        // A plain C++ file may call the runtime, or may need no toolkit at all.
+        Some(_) => match choose() {
+            Err(TargetError::Toolkit(_)) if !options.has_cuda_source() => Ok(None),
+            chosen => chosen.map(Some),
+        },
+    }
+}
+
 /// Makes an engine, and starts its device.
 fn assemble(
     options: &Options,
@@ -146,6 +167,11 @@ fn assemble(
     }
     let runs_code = options.action == Action::Run;
     let device_code = target.map(SharedCode::new);
+    if let Some(code) = device_code.as_ref().filter(|_| options.program.is_some()) {
+        code.lock().belong_to_program(program::show_problem);
+    }
+    // Its memory is to lie near the C library, so it comes before the driver takes its share.
+    let jit = jit.map_or_else(Jit::new, Ok)?;
     let open = |code| -> Arc<dyn Device> {
         match options.settings.device {
             DeviceChoice::Cpu => warplit_emulator::Cpu::open(code, &options.settings),
@@ -156,7 +182,7 @@ fn assemble(
     Ok(Engine::new(Parts {
         compilation,
         device: device_code.clone().filter(|_| runs_code).map(open),
-        jit: jit.map_or_else(Jit::new, Ok)?,
+        jit,
         libraries,
         device_code,
         folders,

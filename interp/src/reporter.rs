@@ -1,7 +1,6 @@
 //! Shows the engine's events. Under `-verify`, diagnostics are kept for the verdict instead.
 
 use std::io::{IsTerminal, Write};
-use std::path::Path;
 
 use warplit_base::records::{Comment, Diagnostic, Judge, Place, Severity, Side, Transcript};
 use warplit_base::rendering::render;
@@ -60,6 +59,13 @@ impl Reporter {
         }
     }
 
+    /// A note that `-verify` does not have to expect.
+    pub(crate) fn advise(&self, advice: &str) {
+        if self.transcript.is_none() {
+            say(&format!("note: {advice}\n"));
+        }
+    }
+
     pub(crate) fn has_errors(&self) -> bool {
         self.errors > 0
     }
@@ -114,10 +120,7 @@ impl Reporter {
 
     fn fault(&mut self, place: &Place, fault: Fault) {
         let error = match fault {
-            Fault::Unresolved { symbol, library } => {
-                self.dialect
-                    .unresolved(place, &symbol, library.as_deref().and_then(Path::to_str))
-            }
+            Fault::Unresolved(missing) => self.dialect.unresolved(place, &missing),
             Fault::Uncaught { type_name, what } => {
                 let what = what.map(|what| format!(": {what}")).unwrap_or_default();
                 self.dialect

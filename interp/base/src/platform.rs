@@ -12,6 +12,11 @@ pub const LIBRARY_FOLDERS: [&str; 5] = [
     "/lib/x86_64-linux-gnu",
 ];
 
+/// The processor's number in an ELF header.
+pub const ELF_MACHINE: u16 = libc::EM_X86_64;
+/// `R_X86_64_32` and `R_X86_64_32S`, which code has that is not position-independent.
+pub const SHORT_ADDRESS_RELOCATIONS: [u32; 2] = [10, 11];
+
 /// The attributes by which Clang names the processor on each host function, as LLVM's text.
 pub const FUNCTION_ATTRIBUTES: &str = r#""min-legal-vector-width"="0" "target-cpu"="x86-64"
     "target-features"="+cmov,+cx8,+fxsr,+mmx,+sse,+sse2,+x87" "tune-cpu"="generic""#;

@@ -64,10 +64,10 @@ pub struct Target {
 }
 
 impl Target {
-    /// `arch` is the user's choice. `probe` is called if a GPU may be used and none is known yet.
+    /// `archs` are the user's choices. `probe` is called if a GPU may be used and none is known yet.
     pub fn choose(
         settings: &Settings,
-        arch: Option<&str>,
+        archs: &[String],
         probe: impl FnOnce(&Toolkit) -> Result<Hardware, ProbeError>,
     ) -> Result<Self, TargetError> {
         let toolkit = Toolkit::in_or_anywhere(settings.cuda_path.as_deref())?;
@@ -82,6 +82,7 @@ impl Target {
             DeviceChoice::Gpu => Ok(find().map_err(TargetError::NoGpu)?),
             choice => Err(ProbeError(format!("--device {choice} was given"))),
         };
+        let arch = best(archs, hardware.as_ref().ok());
         let (arch, sm, ptx) = select(arch, toolkit.version(), hardware.as_ref().ok())?;
         Ok(Self {
             toolkit,
@@ -96,6 +97,34 @@ impl Target {
     pub fn sdk_version(&self) -> (u32, u32) {
         self.toolkit.version().min(NEWEST_SDK)
     }
+}
+
+fn number(arch: &str) -> Option<u32> {
+    arch.strip_prefix("sm_")?
+        .trim_end_matches(['a', 'f'])
+        .parse()
+        .ok()
+}
+
+/// The one that the driver would pick from a program built for all of `archs`. If it could pick
+/// none, the oldest.
+fn best<'a>(archs: &'a [String], hardware: Option<&Hardware>) -> Option<&'a str> {
+    let all = archs.iter().map(String::as_str);
+    let runs = |arch: &&str| {
+        let (built, present) = (number(arch), hardware.map(|gpus| gpus.sm));
+        built
+            .zip(present)
+            .is_some_and(|(built, present)| match arch.chars().last() {
+                Some('a') => built == present,
+                Some('f') => built <= present && built / 10 == present / 10,
+                _ => built <= present,
+            })
+    };
+    let newest = all
+        .clone()
+        .filter(runs)
+        .max_by_key(|arch| (number(arch), arch.len()));
+    newest.or_else(|| all.min_by_key(|arch| number(arch)))
 }
 
 fn select(
@@ -123,10 +152,7 @@ fn select(
             .unwrap_or(WITHOUT_GPU);
         return Ok((format!("sm_{sm}"), sm, ptx));
     };
-    let number = arch
-        .strip_prefix("sm_")
-        .and_then(|rest| rest.trim_end_matches(['a', 'f']).parse().ok());
-    match number.filter(|&sm| usable.clone().any(|known| known == sm)) {
+    match number(arch).filter(|&sm| usable.clone().any(|known| known == sm)) {
         Some(sm) => Ok((arch.to_owned(), sm, ptx)),
         None => Err(TargetError::UnknownArchitecture {
             asked: arch.into(),
@@ -159,6 +185,23 @@ mod tests {
             select(None, (13, 0), None).unwrap(),
             ("sm_75".into(), 75, 90)
         );
+    }
+
+    #[test]
+    fn of_several_architectures_the_newest_that_runs_is_chosen() {
+        let archs = ["sm_80", "sm_90", "sm_90a", "sm_100f", "sm_75"].map(String::from);
+        let on = |sm| {
+            best(
+                &archs,
+                Some(&Hardware {
+                    sm,
+                    driver: (13, 0),
+                }),
+            )
+        };
+        let chosen = [89, 90, 103, 120, 70].map(on).map(Option::unwrap);
+        assert_eq!(chosen, ["sm_80", "sm_90a", "sm_100f", "sm_90", "sm_75"]);
+        assert_eq!(best(&archs, None), Some("sm_75"));
     }
 
     #[test]

@@ -1,4 +1,5 @@
 #include "frontend.h"
+#include "nvcc.h"
 
 using namespace clang;
 
@@ -14,6 +15,8 @@ public:
     Owner.Generator = Generator.get();
     std::vector<std::unique_ptr<ASTConsumer>> Consumers;
     Consumers.push_back(createRenamer(Owner));
+    if (Owner.NvccRules)
+      Consumers.push_back(createSharedVariableFinisher(Compiler));
     Consumers.push_back(createBodyChecks(Owner));
     Consumers.push_back(std::move(Generator));
     return std::make_unique<MultiplexConsumer>(std::move(Consumers));
@@ -65,11 +68,39 @@ bool isManaged(const Decl &Variable) {
   });
 }
 
+// Whether every unit that uses it has a definition.
+bool isReplicated(const Decl &Source) {
+  if (auto *Function = dyn_cast<FunctionDecl>(&Source))
+    return Function->isInlined() ||
+           Function->getTemplateSpecializationKind() == TSK_ImplicitInstantiation;
+  auto *Variable = dyn_cast<VarDecl>(&Source);
+  return Variable && (Variable->isInline() ||
+                      Variable->getTemplateSpecializationKind() == TSK_ImplicitInstantiation);
+}
+
+// Whether a definition is hidden from other units. Clang's linkage does not say: it is made for a
+// runtime that looks kernels up by name, and for a host that registers its own variables.
+bool isPrivateToUnit(const llvm::GlobalObject &Global, const Decl *Source, const LangOptions &Is) {
+  auto *Named = dyn_cast_or_null<NamedDecl>(Source);
+  if (Named ? !Named->isExternallyVisible() : Global.hasLocalLinkage())
+    return true;
+  // Without -rdc, each unit has its own instance of a device template, as under nvcc.
+  if (!Is.CUDA || Is.GPURelocatableDeviceCode)
+    return false;
+  if (!Named)
+    return Is.CUDAIsDevice && Global.hasLinkOnceLinkage();
+  bool StandsForDevice = Named->hasAttr<CUDAGlobalAttr>() ||
+                         (isa<VarDecl>(Named) &&
+                          (Named->hasAttr<CUDADeviceAttr>() || Named->hasAttr<CUDAConstantAttr>()));
+  return (Is.CUDAIsDevice || StandsForDevice) && isReplicated(*Named);
+}
+
 } // namespace
 
 Frontend::Frontend(const ffi::Options &Options) : Report(Options.headers) {
   noteBottomOfStack();
   CheckPointers = Options.check_pointers;
+  NvccRules = Options.nvcc_rules;
   Report.KeepComparisonNotes = Options.comparison_notes;
 }
 
@@ -125,10 +156,23 @@ void Frontend::start() {
   addClingPragmas(preprocessor(), Report);
   Compiler->createSema(TU_Complete, nullptr);
   Parser = std::make_unique<clang::Parser>(preprocessor(), sema(), /*SkipFunctionBodies=*/false);
+  if (NvccRules)
+    acceptNvcc();
   preprocessor().EnterMainSourceFile();
   if (ExternalASTSource *Precompiled = context().getExternalSource())
     Precompiled->StartTranslationUnit(&Compiler->getASTConsumer());
   Parser->Initialize();
+}
+
+void Frontend::acceptNvcc() {
+  for (unsigned Id : ErrorsThatNvccMayAllow)
+    Compiler->getDiagnostics().setSeverity(Id, diag::Severity::Remark, {});
+  acceptNvccTokens(preprocessor());
+  acceptNvccSides(*Parser);
+  // A header may give its functions sides under __CUDA_ARCH__ alone. This mode lets the host side's
+  // kernels call them; the device side still rejects a call of what is really the host's.
+  Compiler->getLangOpts().HIPStdPar = !isDevice();
+  Compiler->getLangOpts().GPUExcludeWrongSideOverloads = !isDevice();
 }
 
 void Frontend::beginModule() {
@@ -173,8 +217,11 @@ void Frontend::annotate(llvm::Module &Module) {
     }
     Undefined.erase(Symbol);
     Defined.insert(Symbol);
+    if (IsUnit && !Global.getName().starts_with("llvm.") &&
+        isPrivateToUnit(Global, Source, Compiler->getLangOpts()))
+      Global.setLinkage(llvm::GlobalValue::InternalLinkage);
     // To later inputs, a static is one more thing that is defined once.
-    if (Global.hasInternalLinkage() && (Source || Global.getName().starts_with("_Z")))
+    else if (Global.hasInternalLinkage() && (Source || Global.getName().starts_with("_Z")))
       Global.setLinkage(llvm::GlobalValue::WeakODRLinkage);
     auto *Variable = dyn_cast_or_null<VarDecl>(Source);
     if (!Variable)
@@ -194,6 +241,8 @@ std::unique_ptr<llvm::Module> Frontend::finishModule() {
     Generator->HandleTranslationUnit(context());
   if (Report.Failed)
     return nullptr;
+  if (isDevice())
+    lowerCoordinates(*Generator->GetModule());
   annotate(*Generator->GetModule());
   std::unique_ptr<llvm::Module> Module = Generator->ReleaseModule();
   Generator->StartModule("input", Context);

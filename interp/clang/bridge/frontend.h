@@ -27,6 +27,9 @@ struct Frontend {
   std::unique_ptr<clang::Parser> Parser;
   clang::CodeGenerator *Generator = nullptr;
   bool CheckPointers = false;
+  bool NvccRules = false;
+  // Whether the input is a whole file, whose statics no other input sees.
+  bool IsUnit = false;
   // The names that the current input defines again, and the ABI tag that sets them apart.
   llvm::DenseSet<clang::DeclarationName> Redefined;
   std::string RedefinitionTag;
@@ -36,6 +39,7 @@ private:
     clang::FunctionDecl *Declaration;
     llvm::FunctionType *Type;
   };
+  void acceptNvcc();
   void finishDeclarations();
   void annotate(llvm::Module &);
   // Functions in use with no definition yet, by symbol.

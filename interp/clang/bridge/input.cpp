@@ -1,6 +1,7 @@
 // Parses one input. Statements are wrapped at the level of tokens, after preprocessing, so every
 // diagnostic shows the user's own text.
 #include "frontend.h"
+#include "nvcc.h"
 
 using namespace clang;
 
@@ -96,6 +97,8 @@ public:
   void parse(StringRef Text) {
     if (Mode == ffi::Mode::FindFunction)
       return findFunction(Owner, Text);
+    if (Mode == ffi::Mode::Unit)
+      return parseUnit(Text);
     enter(Text);
     hideDefinitions(Owner, Input.hide, Input.id);
     while (P.getCurToken().isNot(tok::eof)) {
@@ -113,6 +116,26 @@ public:
   }
 
 private:
+  void parseUnit(StringRef Lead) {
+    SourceManager &Sources = PP.getSourceManager();
+    auto Entry = PP.getFileManager().getFileRef(view(Input.name), /*OpenFile=*/true);
+    if (!Entry) {
+      S.Diag({}, diag::err_cannot_open_file) << view(Input.name) << toString(Entry.takeError());
+      return;
+    }
+    PP.getHeaderSearchInfo().getFileInfo(*Entry);
+    // Some warnings are for the main file alone.
+    Sources.setMainFileID(Sources.createFileID(*Entry, {}, SrcMgr::C_User));
+    PP.EnterSourceFile(Sources.getMainFileID(), nullptr, {});
+    enter(Lead);
+    while (P.getCurToken().isNot(tok::eof))
+      emit(parseNext());
+    endNvccSides(S);
+    S.ActOnEndOfTranslationUnit();
+    for (Decl *Weak : S.WeakTopLevelDecls())
+      emit(DeclGroupRef(Weak));
+  }
+
   // As in cling, a file of the user's may hold statements too.
   bool mayBeStatement(SourceLocation Loc) const {
     const SourceManager &Sources = PP.getSourceManager();
@@ -123,7 +146,7 @@ private:
   void enter(StringRef Text) {
     SourceManager &Sources = PP.getSourceManager();
     SourceLocation Main = Sources.getLocForStartOfFile(Sources.getMainFileID());
-    StringRef Name = view(Input.name);
+    StringRef Name = Mode == ffi::Mode::Unit ? "<command line>" : view(Input.name);
     // With no file of its own, Clang takes any two inputs for the same header included twice.
     std::string Path = llvm::formatv("/warplit/inputs/{0}-{1}", Sources.loaded_sloc_entry_size(),
                                      Sources.local_sloc_entry_size());
@@ -141,9 +164,14 @@ private:
     if (Mode == ffi::Mode::Completion)
       collectCompletions(Owner);
     // Whatever needs this closing semicolon lacked its own, and so is to be printed.
-    if (Mode != ffi::Mode::Declarations)
+    if (Mode != ffi::Mode::Declarations && Mode != ffi::Mode::Unit)
       push({make(Mode == ffi::Mode::Completion ? tok::code_completion : tok::semi, End)});
     PP.EnterSourceFile(File, nullptr, Main);
+    if (Input.implicit_headers) {
+      auto Header = PP.getFileManager().getFileRef("/warplit/include/warplit/cuda/implicit.h");
+      PP.getHeaderSearchInfo().getFileInfo(*Header);
+      PP.EnterSourceFile(Sources.createFileID(*Header, Main, SrcMgr::C_System), nullptr, Main);
+    }
     P.ConsumeAnyToken();
   }
 
@@ -268,6 +296,7 @@ llvm::Module *ffi::parse(Frontend &Owner, const Input &Next, Bytes Text) {
     Code.UnrollLoops = Code.OptimizationLevel > 1;
     Code.setInlining(CodeGenOptions::NormalInlining);
   }
+  Owner.IsUnit = Next.mode == Mode::Unit;
   Owner.beginModule();
   InputParser(Owner, Next).parse(view(Text));
   Owner.Report.Disk->unpinAll();

@@ -1,4 +1,5 @@
 #include "report.h"
+#include "nvcc.h"
 
 using namespace clang;
 
@@ -100,6 +101,13 @@ bool isUnusedValue(unsigned Id) {
                                       Id);
 }
 
+bool isUndeclared(unsigned Id) {
+  return llvm::is_contained<unsigned>(
+      {diag::err_undeclared_var_use, diag::err_undeclared_var_use_suggest,
+       diag::err_unknown_typename, diag::err_unknown_typename_suggest},
+      Id);
+}
+
 } // namespace
 
 void Recorder::watch(Preprocessor &PP) {
@@ -155,6 +163,11 @@ void Recorder::HandleDiagnostic(DiagnosticsEngine::Level Level, const Diagnostic
     if (AtPrompt)
       Message = "captures will be by reference, not copy";
   }
+  if (Level == DiagnosticsEngine::Remark && llvm::is_contained(ErrorsThatNvccMayAllow, Id)) {
+    DroppingNotes = isAllowedByNvcc(Info);
+    Level = DiagnosticsEngine::Error;
+  }
+  Found.lacks_name |= isUndeclared(Id);
   if (!DroppingNotes)
     record(Level, Message, Info);
 }

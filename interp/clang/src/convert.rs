@@ -26,6 +26,7 @@ impl From<ffi::Report> for Report {
             files_missing: report.files_missing,
             include_names: report.include_names,
             reads_clock: report.reads_clock,
+            lacks_name: report.lacks_name,
         }
     }
 }

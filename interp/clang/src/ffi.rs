@@ -14,6 +14,7 @@ mod bridge {
         main_name: String,
         check_pointers: bool,
         comparison_notes: bool,
+        nvcc_rules: bool,
     }
 
     struct Header {
@@ -32,6 +33,7 @@ mod bridge {
         Quiet,
         Completion,
         FindFunction,
+        Unit,
     }
 
     struct Input {
@@ -41,6 +43,7 @@ mod bridge {
         mode: Mode,
         optimization: u8,
         color: bool,
+        implicit_headers: bool,
         /// Definitions to replace, by their locations in Clang's own encoding.
         hide: Vec<u32>,
     }
@@ -170,6 +173,7 @@ mod bridge {
         files_missing: Vec<String>,
         include_names: Vec<String>,
         reads_clock: bool,
+        lacks_name: bool,
     }
 
     #[namespace = "llvm"]

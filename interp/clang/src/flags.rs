@@ -55,7 +55,11 @@ pub struct Flags {
     macros: Vec<Macro>,
     include_paths: Vec<IncludePath>,
     forced_includes: Vec<String>,
-    cuda: bool,
+    /// The lines that the compilers start with.
+    own_lines: String,
+    prelude: &'static str,
+    resource_dir: PathBuf,
+    target: Option<Target>,
     /// The working folder, if some flag that we pass on unread may depend on it.
     folder: Option<PathBuf>,
 }
@@ -77,6 +81,7 @@ impl Flags {
             arguments: arguments(options, resource_dir, target, side),
             check_pointers: options.check_pointers,
             comparison_notes: options.comparison_notes,
+            nvcc_rules: options.language == Language::Cuda && !options.cuda.clang_rules,
         };
         let path = |angled| {
             move |folder: &PathBuf| IncludePath {
@@ -96,10 +101,32 @@ impl Flags {
                 .chain(options.include_dirs.iter().map(path(true)))
                 .collect(),
             forced_includes: options.forced_includes.clone(),
-            cuda: target.is_some(),
+            own_lines: CLING_MACROS.to_owned() + &cuda_lines(options, target),
+            prelude: PRELUDE,
+            resource_dir: resource_dir.into(),
+            target: target.cloned(),
             folder: (!options.clang_flags.iter().all(placeless))
                 .then(|| std::env::current_dir().unwrap_or_default()),
         }
+    }
+
+    /// The flags for a unit that is linked with this script, which has no part in the prompt. Its
+    /// forced includes are left to the text that comes with them.
+    pub(crate) fn for_unit(&self, options: &CompilerOptions) -> (Self, String) {
+        let target = self.target.as_ref();
+        let mut flags = Self::new(options, &self.resource_dir, target, &[]);
+        let lead = flags.forced_lines();
+        flags.forced_includes.clear();
+        (flags.own_lines, flags.prelude) = (cuda_lines(options, target), "");
+        if flags.has_nvcc_rules() {
+            flags.prelude = "#include <warplit/cuda/implicit.h>\n";
+        }
+        (flags, lead)
+    }
+
+    /// Whether this is CUDA by nvcc's rules.
+    pub fn has_nvcc_rules(&self) -> bool {
+        self.setups.iter().any(|setup| setup.nvcc_rules)
     }
 
     /// Where the additions can go among `includes`, from the latest place, which shares most.
@@ -163,7 +190,7 @@ impl Flags {
             ..command_line_input(self.macro_lines() + after_macros)
         };
         let mut steps = vec![command_line_input(
-            self.own_lines() + PRELUDE + after_prelude,
+            [&self.own_lines, self.prelude, after_prelude].concat(),
         )];
         steps.extend_from_slice(includes);
         let mut rest = None;
@@ -184,7 +211,7 @@ impl Flags {
 
     /// For each side: a setup for a whole file, and the text to put before that file.
     pub fn whole_file(&self) -> (Vec<Setup>, String) {
-        let lead = self.macro_lines() + &self.own_lines() + &self.forced_lines();
+        let lead = self.macro_lines() + &self.own_lines + &self.forced_lines();
         (
             self.setups
                 .iter()
@@ -205,15 +232,6 @@ impl Flags {
         self.macros.iter().map(Macro::directive).collect()
     }
 
-    fn own_lines(&self) -> String {
-        let cuda = if self.cuda {
-            "#include <warplit/cuda/prelude.h>\n"
-        } else {
-            ""
-        };
-        [CLING_MACROS, cuda].concat()
-    }
-
     fn with_include_paths(&self, setup: &Setup) -> Setup {
         let mut setup = setup.clone();
         for path in &self.include_paths {
@@ -223,6 +241,13 @@ impl Flags {
             ]);
         }
         setup
+    }
+}
+
+fn cuda_lines(options: &CompilerOptions, target: Option<&Target>) -> String {
+    match target {
+        Some(target) if options.language == Language::Cuda => options.cuda.prelude(target),
+        _ => String::new(),
     }
 }
 
@@ -258,30 +283,26 @@ fn arguments(
         HEADER_FOLDER,
     ]);
     add(&["-fno-stack-protector", "-ferror-limit=50"]);
-    if let Some(target) = target {
-        // The driver's own search knows neither the wheels nor conda, so it is told everything.
-        let (major, minor) = target.sdk_version();
-        add(&["-nocudainc", "-nocudalib", "--cuda-path=/nonexistent"]);
-        add(&[
-            &format!("--cuda-gpu-arch={}", target.arch),
-            &format!("--cuda-feature=+ptx{}", target.ptx),
-        ]);
-        add(&[
-            "-Xclang",
-            &format!("-target-sdk-version={major}.{minor}"),
-            "-fuse-cuid=none",
-        ]);
-        for folder in &target.toolkit.include_dirs {
-            add(&["-isystem", &text(folder)]);
-        }
-        add(if side == Side::Host {
-            &["--cuda-host-only"]
-        } else {
-            &["--cuda-device-only"]
-        });
+    // Under nvcc, a plain C or C++ file finds the toolkit's headers too.
+    for folder in target
+        .iter()
+        .flat_map(|target| &target.toolkit.include_dirs)
+    {
+        add(&["-isystem", &text(folder)]);
+    }
+    if let Some(target) = target.filter(|_| options.language == Language::Cuda) {
+        all.extend(options.cuda.clang_flags(target, side));
     }
     if side == Side::Host {
-        add(&["-fPIC"]);
+        all.push("-fPIC".into());
+        all.extend(options.host_flags.iter().cloned());
+    } else if options
+        .clang_flags
+        .iter()
+        .any(|flag| flag.starts_with("-fopenmp"))
+    {
+        // Clang gives the flag to the host alone, and both sides must see the same code.
+        all.push("-D_OPENMP=202011".into());
     }
     all.extend(options.clang_flags.iter().cloned());
     if side == Side::Device {

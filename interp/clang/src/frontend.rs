@@ -31,6 +31,7 @@ fn options(setup: &Setup, main_name: &str) -> ffi::Options {
         main_name: main_name.into(),
         check_pointers: setup.check_pointers,
         comparison_notes: setup.comparison_notes,
+        nvcc_rules: setup.nvcc_rules,
     }
 }
 
@@ -74,9 +75,11 @@ impl Frontend {
                 Mode::Quiet => ffi::Mode::Quiet,
                 Mode::Completion => ffi::Mode::Completion,
                 Mode::FindFunction => ffi::Mode::FindFunction,
+                Mode::Unit => ffi::Mode::Unit,
             },
             optimization: input.optimization,
             color: input.color,
+            implicit_headers: input.implicit_headers,
             hide: hidden.map(|&(_, place)| place).collect(),
         };
         let module = ffi::parse(self.raw.as_mut(), &settings, &input.text);

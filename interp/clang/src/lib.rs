@@ -5,6 +5,7 @@
 
 mod checkpoint;
 mod convert;
+mod cuda;
 mod ffi;
 mod flags;
 mod frontend;
@@ -15,9 +16,11 @@ mod pair;
 mod protocol;
 mod registry;
 mod side;
+mod unit;
 mod worker;
 
 pub use checkpoint::Startup;
+pub use cuda::CudaOptions;
 pub use flags::Flags;
 pub use frontend::run_whole;
 pub use math::MathMode;
@@ -27,3 +30,4 @@ pub use protocol::{
     Acquire, Environment, IncludePath, Input, Mode, Output, Pragma, Report, Setup, SourceFile, Verb,
 };
 pub use registry::Registry;
+pub use unit::{Unit, file_id};

@@ -1,7 +1,8 @@
 //! The options that decide what the compilers make of a text.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crate::cuda::CudaOptions;
 use crate::math::MathMode;
 use warplit_base::records::Side;
 
@@ -33,6 +34,16 @@ impl Language {
             .into_iter()
             .find(|&(known, _)| known == name)
             .map(|(_, language)| language)
+    }
+
+    /// The language that nvcc gives a file with this suffix.
+    pub fn of_file(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()? {
+            "cu" => Some(Self::Cuda),
+            "cpp" | "cc" | "cxx" | "c++" | "C" => Some(Self::Cxx),
+            "c" => Some(Self::C),
+            _ => None,
+        }
     }
 
     /// As `-x` takes it.
@@ -87,6 +98,10 @@ pub struct CompilerOptions {
     pub forced_includes: Vec<String>,
     /// The flags that Clang gets as they are.
     pub clang_flags: Vec<String>,
+    /// The same for the host side alone.
+    pub host_flags: Vec<String>,
+    /// What concerns CUDA alone.
+    pub cuda: CudaOptions,
     /// The one side of CUDA code to compile, if not both.
     pub only_side: Option<Side>,
     /// How device code does arithmetic.

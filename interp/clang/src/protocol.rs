@@ -20,6 +20,8 @@ pub struct Setup {
     pub check_pointers: bool,
     /// Whether a printed `a == b` draws Clang's note about `=`.
     pub comparison_notes: bool,
+    /// Whether it is CUDA by nvcc's rules.
+    pub nvcc_rules: bool,
 }
 
 /// How an input's text is read.
@@ -36,6 +38,8 @@ pub enum Mode {
     Completion,
     /// Asks for the functions that the text names.
     FindFunction,
+    /// The text, and then the file of the input's name, to the end of a translation unit.
+    Unit,
 }
 
 /// A file of the user's, as a compiler read it.
@@ -84,6 +88,8 @@ pub struct Input {
     pub optimization: u8,
     /// Whether source lines in its diagnostics have colours.
     pub color: bool,
+    /// Whether the C library's headers that nvcc always includes come before the text.
+    pub implicit_headers: bool,
     /// The definitions to replace, from [`Report::clashes`].
     pub hide: Vec<(Side, u32)>,
     /// Folders to search from now on.
@@ -125,6 +131,8 @@ pub struct Pragma {
 pub struct Report {
     /// Whether there was an error.
     pub failed: bool,
+    /// Whether one was about a name that nothing declares.
+    pub lacks_name: bool,
     /// In order.
     pub diagnostics: Vec<Diagnostic>,
     /// Those outside the system's headers.

@@ -20,6 +20,8 @@ pub struct Code {
     /// The name on the device of each kernel and variable, by the address of its host stub.
     host_stubs: HashMap<usize, String>,
     problems: Vec<Diagnostic>,
+    /// Set for a whole program, which has no end of an input to wait for. It shows a problem.
+    program: Option<fn(&Diagnostic)>,
 }
 
 /// [`Code`] behind a lock.
@@ -57,6 +59,7 @@ impl Code {
             place: Place::line_of("", 0),
             host_stubs: HashMap::new(),
             problems: Vec::new(),
+            program: None,
         }
     }
 
@@ -88,8 +91,19 @@ impl Code {
             .iter()
             .any(|known| known.identity() == problem.identity())
         {
+            self.program.iter().for_each(|show| show(&problem));
             self.problems.push(problem);
         }
+    }
+
+    /// From now on the code is a whole program's, and each problem goes to `show` at once.
+    pub fn belong_to_program(&mut self, show: fn(&Diagnostic)) {
+        self.program = Some(show);
+    }
+
+    /// Whether a fault that the runtime reports is for the code's own error handling alone.
+    pub fn handles_faults(&self) -> bool {
+        self.program.is_some()
     }
 
     /// What was reported since the last call.

@@ -14,22 +14,19 @@ pub enum Error {
     )]
     NoDeviceCode(String),
     #[error(
-        "cannot link kernel '{kernel}': '{missing}', used by '{user}', has no definition for the device"
+        "cannot link kernel '{kernel}': '{missing}', used by '{user}'{file}, has no definition for the device"
     )]
     Undefined {
         kernel: String,
         missing: String,
         user: String,
+        /// Such as " in a.cu".
+        file: String,
     },
-    #[error(
-        "cannot link kernel '{kernel}': '{missing}', used by '{user}', is part of the device \
-         runtime (cudadevrt), which warplit does not link"
-    )]
-    DeviceRuntime {
-        kernel: String,
-        missing: String,
-        user: String,
-    },
+    #[error("it calls '{0}' of the device runtime, which needs a GPU")]
+    DeviceRuntime(String),
+    #[error("it calls the device runtime, and the toolkit has no libcudadevrt.a")]
+    NoDeviceRuntime,
     #[error("cannot compile kernel '{kernel}'{}: {cause}", if *.emulated { " for the CPU" } else { "" })]
     Compile {
         kernel: String,

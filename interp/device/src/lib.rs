@@ -12,6 +12,7 @@ mod libdevice;
 mod link;
 mod loader;
 mod math;
+mod registers;
 
 pub use code::{Code, SharedCode};
 pub use error::{Error, Result};

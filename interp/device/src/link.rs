@@ -14,7 +14,7 @@ use inkwell::targets::FileType;
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::UnnamedAddress;
 
-use crate::{Code, Error, Result, builtins, libdevice};
+use crate::{Code, Error, Result, builtins, libdevice, registers};
 use warplit_llvm::edit::{self, Image};
 use warplit_llvm::value::{Value, globals};
 use warplit_llvm::{Closure, Kind, SHARED_SPACE, demangle, target};
@@ -40,8 +40,15 @@ pub struct Plan {
     exported: Vec<String>,
     /// What an indirect call may reach.
     targets: Vec<String>,
+    /// A function of the device runtime that they call, if there is any.
+    pub runtime_call: Option<String>,
     /// Changes if and only if they need linking again.
     pub identity: blake3::Hash,
+}
+
+/// Whether it is a function of the device runtime, cudadevrt.
+fn is_runtime(name: &str) -> bool {
+    name.trim_start_matches('_').starts_with("cuda")
 }
 
 /// Even, since an odd pointer to a member function means a virtual one.
@@ -60,24 +67,23 @@ impl Code {
         if self.library.get(kernel).is_none() {
             return Err(Error::NoDeviceCode(demangle(kernel)));
         }
-        let plan = self.plan_unchecked(vec![kernel.to_owned()]);
-        let closure = self.closure(&plan);
+        self.check_complete(kernel)?;
+        Ok(self.plan_unchecked(vec![kernel.to_owned()]))
+    }
+
+    /// Whether all that a kernel uses is defined.
+    pub fn check_complete(&self, kernel: &str) -> Result<()> {
+        let closure = self.library.closure([kernel], |_| false);
         let Some((missing, user)) = self.first_missing(&closure) else {
-            return Ok(plan);
+            return Ok(());
         };
-        let is_runtime = missing.trim_start_matches('_').starts_with("cuda");
+        let file = self.library.file_of(user).map(|file| format!(" in {file}"));
         let [kernel, missing, user] = [kernel, missing, user].map(demangle);
-        Err(match is_runtime {
-            true => Error::DeviceRuntime {
-                kernel,
-                missing,
-                user,
-            },
-            false => Error::Undefined {
-                kernel,
-                missing,
-                user,
-            },
+        Err(Error::Undefined {
+            kernel,
+            missing,
+            user,
+            file: file.unwrap_or_default(),
         })
     }
 
@@ -86,6 +92,7 @@ impl Code {
         let mut plan = Plan {
             exported,
             targets: Vec::new(),
+            runtime_call: None,
             identity: blake3::hash(&[]),
         };
         if self
@@ -108,7 +115,10 @@ impl Code {
             };
             plan.targets = taken.into_iter().filter(callable).cloned().collect();
         }
-        plan.identity = self.library.identity(&self.closure(&plan));
+        let closure = self.closure(&plan);
+        let identity = self.library.identity(&closure);
+        let mut undefined = closure.undefined.into_iter().map(|(name, _)| name);
+        (plan.runtime_call, plan.identity) = (undefined.find(|name| is_runtime(name)), identity);
         plan
     }
 
@@ -125,6 +135,7 @@ impl Code {
     fn first_missing<'c>(&self, closure: &'c Closure) -> Option<(&'c str, &'c str)> {
         let supplied = |name: &str| {
             libdevice::may_define(name)
+                || is_runtime(name)
                 || BUILT_IN.contains(&name)
                 || self.library.is_optional(name)
         };
@@ -150,7 +161,16 @@ impl Code {
         );
         for global in globals(&module) {
             let name = global.name();
-            if global.is_function() && !name.starts_with("llvm.") {
+            let is_kernel = self
+                .library
+                .get(&name)
+                .is_some_and(|symbol| symbol.kind == Kind::Kernel);
+            if is_kernel {
+                registers::limit(&module, &name);
+            }
+            // The device runtime launches a kernel by its real address.
+            let is_launched = is_kernel && plan.runtime_call.is_some();
+            if global.is_function() && !name.starts_with("llvm.") && !is_launched {
                 edit::replace_address(global, function_address(&name));
             }
             if global.global().is_declaration() || plan.exported.contains(&name) {

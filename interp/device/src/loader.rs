@@ -95,8 +95,12 @@ pub trait Loader {
             loaded.checked = checked;
             return Ok(loaded.kernel.clone());
         }
-        let kernel = self
-            .compile(code, stub, name, &plan)
+        let refused = plan.runtime_call.clone().filter(|_| Self::EMULATED);
+        let kernel = refused
+            .map_or_else(
+                || self.compile(code, stub, name, &plan),
+                |call| Err(Error::DeviceRuntime(call)),
+            )
             .map_err(|cause| match cause {
                 Error::Runtime => cause,
                 _ => Error::Compile {

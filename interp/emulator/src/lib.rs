@@ -141,7 +141,12 @@ impl Cpu {
         run::show(&output);
         if let Some((error, complaint)) = report {
             let _ = std::io::stderr().write_all(complaint.as_bytes());
-            self.code.lock().report(error);
+            // A GPU tells a program of a failed assertion too, and the program may expect it.
+            let is_assertion = self.usable() == Err(Status::Assert);
+            let mut code = self.code.lock();
+            if !(is_assertion && code.handles_faults()) {
+                code.report(error);
+            }
         }
         self.usable()
     }

@@ -60,7 +60,8 @@ impl GpuDevice {
             state: Mutex::default(),
         });
         *ACTIVE.write().unwrap_or_else(PoisonError::into_inner) = Some(gpu.clone());
-        if target.hardware.is_ok() {
+        // A program may set up its environment, or fork, before its first call.
+        if target.hardware.is_ok() && gpu.watches_faults() {
             let gpu = gpu.clone();
             // This takes longer than most scripts, so it starts before the compilers answer.
             std::thread::spawn(move || {
@@ -69,6 +70,10 @@ impl GpuDevice {
             });
         }
         gpu
+    }
+
+    fn watches_faults(&self) -> bool {
+        !self.code.lock().handles_faults()
     }
 
     fn active() -> Option<Arc<Self>> {
@@ -122,7 +127,10 @@ impl GpuDevice {
             Some(name) => loader.kernel(code, host_stub, name),
             None => Ok(host_stub),
         });
-        if let Some(runtime) = self.runtime().filter(|_| handle.is_some()) {
+        if let Some(runtime) = self
+            .runtime()
+            .filter(|_| handle.is_some() && self.watches_faults())
+        {
             self.lock()
                 .1
                 .launches
@@ -153,7 +161,7 @@ impl GpuDevice {
     }
 
     fn launched(&self, host_stub: usize, stream: usize) {
-        let Some(runtime) = self.runtime() else {
+        let Some(runtime) = self.runtime().filter(|_| self.watches_faults()) else {
             return;
         };
         let (code, mut state) = self.lock();
@@ -163,7 +171,10 @@ impl GpuDevice {
 
     /// Looks at the status of a call that waited for the GPU.
     fn waited(&self, status: i32) {
-        let Some(runtime) = self.runtime().filter(|_| faults::is_fault(status)) else {
+        let Some(runtime) = self
+            .runtime()
+            .filter(|_| faults::is_fault(status) && self.watches_faults())
+        else {
             return;
         };
         let (mut code, mut state) = self.lock();

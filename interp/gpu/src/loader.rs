@@ -70,6 +70,12 @@ fn home_ptx(
     )
 }
 
+fn read_device_runtime(target: &Target) -> Result<Vec<u8>> {
+    let mut folders = target.toolkit.library_dirs.iter();
+    let library = folders.find_map(|folder| std::fs::read(folder.join("libcudadevrt.a")).ok());
+    library.ok_or(Error::NoDeviceRuntime)
+}
+
 impl Loader for GpuLoader<'_> {
     type Kernel = usize;
     type Variable = Home;
@@ -113,7 +119,7 @@ impl Loader for GpuLoader<'_> {
         let cubin = match self.cached(key) {
             Some(cubin) => cubin,
             None => self
-                .assemble(&ptx)
+                .assemble(&ptx, None)
                 .inspect(|cubin| self.store(key, cubin))?,
         };
         let module = fatbin::wrap(&cubin, sm);
@@ -175,7 +181,11 @@ impl GpuLoader<'_> {
             bind_variables(&module, |name| self.variable(code, name).map(Self::address))?;
         let ptx = code.ptx(&module)?;
         drop(span);
-        let cubin = self.assemble(&ptx)?;
+        let runtime = plan
+            .runtime_call
+            .as_ref()
+            .map(|_| read_device_runtime(target));
+        let cubin = self.assemble(&ptx, runtime.transpose()?.as_deref())?;
         // An address is good in this process alone.
         if !has_addresses {
             self.store(key, &cubin);
@@ -193,10 +203,10 @@ impl GpuLoader<'_> {
         }
     }
 
-    fn assemble(&self, ptx: &str) -> Result<Vec<u8>> {
+    fn assemble(&self, ptx: &str, library: Option<&[u8]>) -> Result<Vec<u8>> {
         self.runtime.create_context().ok_or(Error::Runtime)?;
         let _span = trace::span("assemble PTX");
-        driver::assemble(ptx)
+        driver::assemble(ptx, library)
     }
 
     fn device_sm(&self, target: &Target) -> Result<u32> {

@@ -76,6 +76,27 @@ fn with_node(
     call(copy.as_ref())
 }
 
+/// The runtime writes to these parameters too, so the kernel is changed in place, and put back.
+fn with_any_node(address: usize, call: impl FnOnce() -> i32) -> i32 {
+    const KERNEL_NODE: u32 = 0;
+    // SAFETY: it is null or a `cudaGraphNodeParams`, which starts with its type and, for a kernel,
+    // has the function in its third word.
+    let function = unsafe {
+        let node = address as *mut usize;
+        (!node.is_null() && node.cast::<u32>().read() == KERNEL_NODE).then(|| node.add(2))
+    };
+    let Some(function) = function else {
+        return call();
+    };
+    // SAFETY: as above.
+    unsafe {
+        let host_stub = function.replace(kernel(function.read()));
+        let status = call();
+        function.write(host_stub);
+        status
+    }
+}
+
 /// Each rule gives some functions' names, their parameters, and a body in which `$real` is the
 /// runtime's function and `$called` its name. A parameter with no type is one word.
 macro_rules! shims {
@@ -135,6 +156,13 @@ shims! {
     [cudaGraphAddKernelNode] (a, b, c, d, node: Option<&NodeParameters>) => with_node(node, |node| real(a, b, c, d, node));
     [cudaGraphKernelNodeSetParams] (a, node: Option<&NodeParameters>) => with_node(node, |node| real(a, node));
     [cudaGraphExecKernelNodeSetParams] (a, b, node: Option<&NodeParameters>) => with_node(node, |node| real(a, b, node));
+    // CUDA 13 gave the old name to the version with one more parameter.
+    [cudaGraphAddNode, cudaGraphAddNode_v2] (a, b, c, d, e, f) => {
+        let is_short = !called.ends_with("_v2") && with_gpu(|gpu| gpu.toolkit.version().0 < 13);
+        with_any_node(if is_short { e } else { f }, || real(a, b, c, d, e, f))
+    };
+    [cudaGraphNodeSetParams] (a, node) => with_any_node(node, || real(a, node));
+    [cudaGraphExecNodeSetParams] (a, b, node) => with_any_node(node, || real(a, b, node));
 
     [cudaGetSymbolAddress, cudaGetSymbolSize] (a, symbol) => real(a, variable(symbol));
     [cudaMemcpyToSymbol, cudaMemcpyToSymbol_ptds] (symbol, a, b, c, d) => waited(real(variable(symbol), a, b, c, d));

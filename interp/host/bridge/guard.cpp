@@ -114,6 +114,13 @@ Outcome guardedCall(size_t Function, size_t Argument) {
   return guarded([=] { reinterpret_cast<void (*)(size_t)>(Function)(Argument); });
 }
 
+Outcome guardedMain(size_t Function, int32_t Count, size_t Arguments, int32_t &Status) {
+  // As in a program of its own, an exception that nothing catches calls std::terminate.
+  return guarded([&]() noexcept {
+    Status = reinterpret_cast<int (*)(int, size_t, char **)>(Function)(Count, Arguments, environ);
+  });
+}
+
 Outcome guardedPrint(size_t Printer, size_t Value, rust::Vec<uint8_t> &Text) {
   return guarded([&] {
     for (char Byte : reinterpret_cast<std::string (*)(size_t)>(Printer)(Value))

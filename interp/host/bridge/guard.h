@@ -9,6 +9,7 @@ enum class Ending : uint8_t;
 struct Outcome;
 
 Outcome guardedCall(size_t Function, size_t Argument);
+Outcome guardedMain(size_t Function, int32_t Count, size_t Arguments, int32_t &Status);
 Outcome guardedPrint(size_t Printer, size_t Value, rust::Vec<uint8_t> &Text);
 void leaveGuard(Ending, int32_t Code);
 size_t exchangeGuard(size_t Guard);

@@ -32,7 +32,12 @@ pub fn set_running(input: InputId) -> InputId {
 
 /// What an input's code passes as `owner`, in place of the address of `__dso_handle`.
 pub fn handle_of(input: InputId) -> usize {
-    input.0 as usize + 1
+    first_handle() + input.0 as usize
+}
+
+/// An object file takes a handle's address as that of a neighbour, and the C library's code is near.
+fn first_handle() -> usize {
+    nix::libc::abort as *const () as usize
 }
 
 /// Has `call` made when `input` ends.
@@ -48,7 +53,7 @@ pub unsafe extern "C" fn cxa_atexit(function: usize, argument: usize, owner: usi
     shielded(|| {
         let input = match owner {
             NO_OWNER => registered().running,
-            handle => InputId(handle as u64 - 1),
+            handle => InputId(handle.wrapping_sub(first_handle()) as u64),
         };
         // SAFETY: the caller's promise.
         add(input, unsafe { Call::new(function, argument) });

@@ -35,7 +35,15 @@ mod bridge {
         /// Calls `function(argument)`, and catches whatever ends it early.
         #[cxx_name = "guardedCall"]
         unsafe fn guarded_call(function: usize, argument: usize) -> Outcome;
-        /// The same for a function that returns a `std::string`.
+        /// Calls a function as the C library calls `main`, and catches only a crash.
+        #[cxx_name = "guardedMain"]
+        unsafe fn guarded_main(
+            function: usize,
+            count: i32,
+            arguments: usize,
+            status: &mut i32,
+        ) -> Outcome;
+        /// As `guarded_call`, for a function that returns a `std::string`.
         #[cxx_name = "guardedPrint"]
         unsafe fn guarded_print(printer: usize, value: usize, text: &mut Vec<u8>) -> Outcome;
         /// Ends the innermost guarded call of this thread. Returns only if there is none.

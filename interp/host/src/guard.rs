@@ -60,7 +60,7 @@ pub(crate) unsafe fn call_printer(printer: usize, value: usize) -> Result<Vec<u8
     result_of(unsafe { ffi::guarded_print(printer, value, &mut text) }).map(|()| text)
 }
 
-fn result_of(outcome: ffi::Outcome) -> Result<(), Abrupt> {
+pub(crate) fn result_of(outcome: ffi::Outcome) -> Result<(), Abrupt> {
     match outcome.ending {
         Ending::Returned => Ok(()),
         Ending::Threw => Err(Abrupt::Threw {

@@ -10,6 +10,7 @@ pub mod guard;
 mod libraries;
 pub mod print;
 mod program;
+pub mod start;
 
-pub use libraries::{Libraries, LoadError, is_library};
+pub use libraries::{Binary, Libraries, LoadError};
 pub use program::{LinkError, Program, Resolver};

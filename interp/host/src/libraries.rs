@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
 use nix::libc;
-use object::{Object, ObjectSymbol};
+use object::{Object, ObjectSymbol, archive};
 
 use warplit_base::platform;
 use warplit_base::toolkit::entries_in;
@@ -32,13 +32,34 @@ pub(crate) extern "C" fn thread_local_address(name: *const c_char) -> usize {
     unsafe { libc::dlsym(libc::RTLD_DEFAULT, name) as usize }
 }
 
-/// Whether the file is a shared library.
-pub fn is_library(path: &Path) -> bool {
-    let mut magic = [0; 4];
-    std::fs::File::open(path)
-        .and_then(|mut file| file.read_exact(&mut magic))
-        .is_ok()
-        && magic == *b"\x7fELF"
+/// What a compiler or a linker made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary {
+    /// A `.o`.
+    Object,
+    /// A `.a`.
+    Archive,
+    /// A `.so`.
+    SharedLibrary,
+}
+
+impl Binary {
+    /// By the file's first bytes.
+    pub fn of(path: &Path) -> Option<Self> {
+        let mut start = Vec::new();
+        let file = std::fs::File::open(path).ok()?;
+        file.take(17).read_to_end(&mut start).ok()?;
+        match start[..] {
+            [0x7f, b'E', b'L', b'F', .., kind] if u16::from(kind) == object::elf::ET_REL => {
+                Some(Self::Object)
+            }
+            [0x7f, b'E', b'L', b'F', ..] => Some(Self::SharedLibrary),
+            _ if start.starts_with(&archive::MAGIC) || start.starts_with(&archive::THIN_MAGIC) => {
+                Some(Self::Archive)
+            }
+            _ => None,
+        }
+    }
 }
 
 fn symbol_in(library: &Library, name: &str) -> Option<usize> {
@@ -77,7 +98,8 @@ impl Libraries {
             .filter(|folder| folder.is_dir())
     }
 
-    /// `name` is a path or a file name, with or without `lib` and `.so`. `also` are more folders.
+    /// `name` is a path or a file name, with or without `lib` and `.so` or `.a`. `also` are more
+    /// folders.
     pub fn find(&self, name: &str, also: &[PathBuf]) -> Option<PathBuf> {
         let folders = self
             .folders
@@ -99,10 +121,18 @@ impl Libraries {
                     .into_iter()
                     .flat_map(|start| entries_in(&folder, &start))
             };
+            let is_binary = |path: &PathBuf| Binary::of(path).is_some();
+            let archives = [format!("{name}.a"), format!("lib{name}.a")];
             exact
                 .into_iter()
-                .find(|path| is_library(path))
-                .or_else(|| versioned().find(|path| is_library(path)))
+                .find(is_binary)
+                .or_else(|| versioned().find(is_binary))
+                .or_else(|| {
+                    archives
+                        .map(|file| folder.join(file))
+                        .into_iter()
+                        .find(is_binary)
+                })
         };
         folders.into_iter().find_map(in_folder)?.canonicalize().ok()
     }
@@ -164,6 +194,25 @@ impl Libraries {
 
     /// A symbol of anything in this process, such as the C and C++ libraries.
     pub fn process_symbol(name: &str) -> Option<usize> {
+        unsafe extern "C" {
+            fn at_quick_exit();
+            fn __cpu_indicator_init();
+            static __cpu_model: u8;
+            static __cpu_features2: u8;
+        }
+        // Each program has its own copy of these, from a static library. Ours will do.
+        let copied = match name {
+            "atexit" => libc::atexit as *const (),
+            "at_quick_exit" => at_quick_exit as _,
+            "pthread_atfork" => libc::pthread_atfork as _,
+            "__cpu_indicator_init" => __cpu_indicator_init as _,
+            "__cpu_model" => (&raw const __cpu_model).cast(),
+            "__cpu_features2" => (&raw const __cpu_features2).cast(),
+            _ => std::ptr::null(),
+        };
+        if !copied.is_null() {
+            return Some(copied as usize);
+        }
         let name = CString::new(name).ok()?;
         Some(thread_local_address(name.as_ptr())).filter(|&address| address != 0)
     }

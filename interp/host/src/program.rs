@@ -12,7 +12,7 @@ use inkwell::values::InstructionValue;
 use warplit_base::records::{InputId, Store};
 use warplit_base::trace;
 use warplit_llvm::value::{Value, globals};
-use warplit_llvm::{Closure, Jit, Kind, Library, Package, Result, Symbol};
+use warplit_llvm::{Binding, Closure, Jit, Kind, Library, Package, Result, Symbol};
 
 use crate::libraries;
 
@@ -86,6 +86,11 @@ impl Program {
     /// Takes an input's code, and links none of it yet.
     pub fn add(&mut self, input: InputId, package: Package) {
         self.library.add(input, package);
+    }
+
+    /// The same for a member of an archive.
+    pub fn add_archived(&mut self, input: InputId, package: Package) {
+        self.library.add_archived(input, package);
     }
 
     /// Forgets the symbols from outside for which `gone` holds, given the name and the address.
@@ -177,14 +182,19 @@ impl Program {
         if closure.symbols().next().is_none() {
             return Ok(new);
         }
-        let context = Context::create();
-        let module = library.link(&context, &closure)?;
         let defined: HashMap<_, _> = closure
             .symbols()
             .map(|symbol| (symbol.name.clone(), self.fresh_name(&symbol.name)))
             .collect();
-        self.bind(&module, &defined)?;
-        self.jit.add_module(&module, optimization)?;
+        let context = Context::create();
+        let module = library.link(&context, &closure)?;
+        if !globals(&module).is_empty() {
+            self.bind(&module, &defined)?;
+            self.jit.add_module(&module, optimization)?;
+        }
+        for package in library.objects(&closure) {
+            self.add_object(library, package, &defined)?;
+        }
         // Looking one up links the object, so a failure leaves nothing half done.
         roots
             .iter()
@@ -193,6 +203,32 @@ impl Program {
         new.extend(defined.keys().cloned());
         self.linked.extend(defined);
         Ok(new)
+    }
+
+    fn add_object(
+        &self,
+        library: &Library,
+        package: &Package,
+        defined: &HashMap<String, String>,
+    ) -> Result<()> {
+        let is_own = |name: &str| {
+            library
+                .package_of(name)
+                .is_some_and(|first| std::ptr::eq(first, package))
+        };
+        let bind = |name: &str| match defined.get(name) {
+            Some(new) if is_own(name) => Some(Binding::Defined(new)),
+            new => {
+                let outside = self.outside.get(name).map(|(known_as, _)| known_as);
+                Some(Binding::Elsewhere(
+                    new.or(self.linked.get(name)).or(outside)?,
+                ))
+            }
+        };
+        let object = package.bound_object(bind).map_err(|why| {
+            warplit_llvm::Error::Native(package.file.clone().unwrap_or_default(), why)
+        })?;
+        self.jit.add_object(&object)
     }
 
     fn resolve<R: Resolver>(
@@ -221,7 +257,8 @@ impl Program {
         }
     }
 
-    fn define_outside(&mut self, name: &str, address: usize) -> Result<()> {
+    /// Has later code find `name` at `address`.
+    pub fn define_outside(&mut self, name: &str, address: usize) -> Result<()> {
         let known_as = self.define(name, address)?;
         self.outside.insert(name.to_owned(), (known_as, address));
         Ok(())

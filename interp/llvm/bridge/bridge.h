@@ -5,6 +5,10 @@
 
 #include <rust/cxx.h>
 
+namespace llvm::orc {
+class LLJITBuilder;
+}
+
 namespace warplit {
 
 struct Relocation;
@@ -22,6 +26,7 @@ void replaceAddress(llvm::Value *Function, llvm::Value *Replacement);
 bool initialBytes(llvm::Value *Variable, rust::Slice<uint8_t> Zeroed, rust::Vec<Relocation> &);
 void detach(llvm::Value *);
 void useEmulatedTls(llvm::TargetMachine *);
+void useArena(llvm::orc::LLJITBuilder *);
 
 // The passes that turn a module into an object file.
 struct ObjectPasses {

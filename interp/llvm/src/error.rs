@@ -18,6 +18,9 @@ pub enum Error {
     /// The JIT cannot load an object or find a symbol.
     #[error("{0}")]
     Jit(String),
+    /// An object file, which is named, cannot be linked.
+    #[error("cannot link {0}: {1}")]
+    Native(String, crate::NativeError),
 }
 
 impl From<inkwell::builder::BuilderError> for Error {

@@ -24,6 +24,11 @@ mod bridge {
         type Value;
     }
 
+    #[namespace = "llvm::orc"]
+    extern "C++" {
+        type LLJITBuilder;
+    }
+
     unsafe extern "C++" {
         include!("bridge.h");
 
@@ -50,6 +55,9 @@ mod bridge {
         unsafe fn detach(value: *mut Value);
         #[cxx_name = "useEmulatedTls"]
         unsafe fn use_emulated_tls(machine: *mut TargetMachine);
+        /// Has the JIT pack its objects into memory that it reserves when it is made.
+        #[cxx_name = "useArena"]
+        unsafe fn use_arena(builder: *mut LLJITBuilder);
 
         type ObjectPasses;
         /// Null if the machine writes no object files. The machine must outlive the passes.

@@ -1,8 +1,10 @@
 //! ORC, which inkwell does not wrap. It is given object files, and never frees them.
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::collections::HashMap;
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_void};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use inkwell::context::Context;
 use inkwell::module::Module;
@@ -15,7 +17,7 @@ use llvm_sys::orc2::*;
 use warplit_base::platform;
 
 use crate::write::ObjectWriter;
-use crate::{Error, Result, edit, target};
+use crate::{Error, Result, edit, ffi, target};
 
 /// Links object files into this process.
 pub struct Jit {
@@ -40,6 +42,17 @@ fn check(error: LLVMErrorRef) -> Result<()> {
     }
 }
 
+static OBJECTS: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    /// Why a link failed. The lookup that caused it is told only which symbols did.
+    static CAUSE: Cell<Option<Error>> = const { Cell::new(None) };
+}
+
+extern "C" fn keep_cause(_: *mut c_void, error: LLVMErrorRef) {
+    CAUSE.set(CAUSE.take().or(check(error).err()));
+}
+
 fn c_name(name: &str) -> Result<CString> {
     CString::new(name).map_err(|error| Error::Jit(error.to_string()))
 }
@@ -49,8 +62,17 @@ impl Jit {
     pub fn new() -> Result<Self> {
         target::initialize();
         let mut jit = std::ptr::null_mut();
-        // SAFETY: a null builder means the defaults.
-        check(unsafe { LLVMOrcCreateLLJIT(&raw mut jit, std::ptr::null_mut()) })?;
+        // SAFETY: the builder is new, and the JIT takes it over.
+        check(unsafe {
+            let builder = LLVMOrcCreateLLJITBuilder();
+            ffi::use_arena(builder.cast());
+            LLVMOrcCreateLLJIT(&raw mut jit, builder)
+        })?;
+        // SAFETY: the session is the new JIT's, and the reporter needs no context.
+        unsafe {
+            let session = LLVMOrcLLJITGetExecutionSession(jit);
+            LLVMOrcExecutionSessionSetErrorReporter(session, keep_cause, std::ptr::null_mut());
+        }
         Ok(Self {
             orc: jit,
             writers: HashMap::new(),
@@ -88,12 +110,17 @@ impl Jit {
 
     /// Adds an object file, which is linked when one of its symbols is first looked up.
     pub fn add_object(&self, object: &[u8]) -> Result<()> {
+        // ORC makes a symbol of the name, so no two may be the same.
+        let name = c_name(&format!(
+            "object{}",
+            OBJECTS.fetch_add(1, Ordering::Relaxed)
+        ))?;
         // SAFETY: the buffer is a copy, which the JIT takes over.
         check(unsafe {
             let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
                 object.as_ptr().cast(),
                 object.len(),
-                c"input".as_ptr(),
+                name.as_ptr(),
             );
             LLVMOrcLLJITAddObjectFile(self.orc, LLVMOrcLLJITGetMainJITDylib(self.orc), buffer)
         })
@@ -127,7 +154,8 @@ impl Jit {
     pub fn address(&self, name: &str) -> Result<usize> {
         let (name, mut address) = (c_name(name)?, 0);
         // SAFETY: it writes one address.
-        check(unsafe { LLVMOrcLLJITLookup(self.orc, &raw mut address, name.as_ptr()) })?;
+        check(unsafe { LLVMOrcLLJITLookup(self.orc, &raw mut address, name.as_ptr()) })
+            .map_err(|symptom| CAUSE.take().unwrap_or(symptom))?;
         Ok(address as usize)
     }
 }

@@ -10,6 +10,7 @@ mod ffi;
 mod instruction;
 mod jit;
 mod library;
+mod native;
 mod package;
 pub mod target;
 pub mod value;
@@ -18,10 +19,12 @@ mod write;
 pub use error::{Error, Result};
 pub use jit::Jit;
 pub use library::{Closure, Library};
-pub use package::{DSO_HANDLE, Kind, Package, SHARED_SPACE, Symbol};
+pub use native::{Binding, NativeError, archive_members};
+pub use package::{DSO_HANDLE, Kind, Package, SHARED_SPACE, Symbol, private_name};
 
 /// The name as written in the source, for messages.
 pub fn demangle(symbol: &str) -> String {
+    let symbol = symbol.split(package::PRIVATE).next().unwrap_or(symbol);
     let parsed = symbol
         .starts_with("_Z")
         .then(|| cpp_demangle::Symbol::new(symbol).ok())

@@ -16,6 +16,8 @@ pub struct Library {
     packages: Vec<(InputId, Package)>,
     /// The first definition of each name: a package, and a symbol in it.
     index: HashMap<String, (usize, usize)>,
+    /// The same for the members of archives, which give way to any other definition.
+    archived: HashMap<String, (usize, usize)>,
     /// How many definitions use each name.
     users: HashMap<String, usize>,
     /// How many packages can do without each name.
@@ -52,29 +54,45 @@ fn count_down(counts: &mut HashMap<String, usize>, names: &[String]) {
 }
 
 impl Library {
-    /// The first symbol of `package` that may be defined only once, and already is.
-    pub fn clash<'p>(&self, package: &'p Package) -> Option<&'p str> {
+    /// The symbols of `package` that may be defined only once, and already are.
+    pub fn clashes<'p>(&self, package: &'p Package) -> impl Iterator<Item = &'p Symbol> {
         let clashes = |new: &&Symbol| {
-            new.unique
-                && !is_generated(&new.name)
-                && self.get(&new.name).is_some_and(|old| old.unique)
+            let old = self.index.get(&new.name);
+            new.unique && !is_generated(&new.name) && old.is_some_and(|&at| self.at(at).unique)
         };
-        package
-            .symbols
-            .iter()
-            .find(clashes)
-            .map(|symbol| symbol.name.as_str())
+        package.symbols.iter().filter(clashes)
     }
 
     /// `input` must be later than all that the library has.
     pub fn add(&mut self, input: InputId, package: Package) {
+        for (position, symbol) in package.symbols.iter().enumerate() {
+            // Among files that are linked together, a strong definition beats a weak one.
+            let gives_way = |&at: &(usize, usize)| {
+                symbol.unique && self.packages[at.0].0 == input && !self.at(at).unique
+            };
+            if self.index.get(&symbol.name).is_none_or(gives_way) {
+                let at = (self.packages.len(), position);
+                self.index.insert(symbol.name.clone(), at);
+            }
+        }
+        self.keep(input, package);
+    }
+
+    /// As [`Self::add`], for a member of an archive.
+    pub fn add_archived(&mut self, input: InputId, package: Package) {
+        for (position, symbol) in package.symbols.iter().enumerate() {
+            self.archived
+                .entry(symbol.name.clone())
+                .or_insert((self.packages.len(), position));
+        }
+        self.keep(input, package);
+    }
+
+    fn keep(&mut self, input: InputId, package: Package) {
         if package.symbols.is_empty() {
             return;
         }
-        for (position, symbol) in package.symbols.iter().enumerate() {
-            self.index
-                .entry(symbol.name.clone())
-                .or_insert((self.packages.len(), position));
+        for symbol in &package.symbols {
             symbol
                 .uses
                 .iter()
@@ -88,19 +106,20 @@ impl Library {
 
     /// Drops `input` and all later ones, and returns the names that only they defined.
     pub fn remove_from(&mut self, input: InputId) -> Vec<String> {
-        let kept = self.packages.partition_point(|(number, _)| *number < input);
+        // The flags' archives outlive a restart of the compilers.
+        let kept = self.packages.partition_point(|(number, package)| {
+            *number < input || (*number == InputId::PRELUDE && package.is_native())
+        });
         let mut removed = Vec::new();
         for (_, package) in self.packages.drain(kept..) {
             count_down(&mut self.optional, &package.optional);
             for symbol in package.symbols {
                 count_down(&mut self.users, &symbol.uses);
-                if self
-                    .index
-                    .get(&symbol.name)
-                    .is_some_and(|&(package, _)| package >= kept)
-                {
-                    self.index.remove(&symbol.name);
-                    removed.push(symbol.name);
+                for index in [&mut self.index, &mut self.archived] {
+                    if index.get(&symbol.name).is_some_and(|at| at.0 >= kept) {
+                        index.remove(&symbol.name);
+                        removed.push(symbol.name.clone());
+                    }
                 }
             }
         }
@@ -114,16 +133,44 @@ impl Library {
 
     /// The definition of `name`.
     pub fn get(&self, name: &str) -> Option<&Symbol> {
-        self.index
-            .get(name)
-            .map(|&(package, symbol)| &self.packages[package].1.symbols[symbol])
+        self.find(name).map(|at| self.at(at))
+    }
+
+    /// The package that defines `name`.
+    pub fn package_of(&self, name: &str) -> Option<&Package> {
+        self.find(name)
+            .map(|(package, _)| &self.packages[package].1)
     }
 
     /// The number of the input that defined `name`.
     pub fn input_of(&self, name: &str) -> Option<InputId> {
-        self.index
-            .get(name)
-            .map(|&(package, _)| self.packages[package].0)
+        self.find(name).map(|(package, _)| self.packages[package].0)
+    }
+
+    /// The unit or object file that defines `name`.
+    pub fn file_of(&self, name: &str) -> Option<&str> {
+        self.package_of(name)?.file.as_deref()
+    }
+
+    /// The units and object files that use `name`.
+    pub fn files_using(&self, name: &str) -> Vec<String> {
+        let uses = |symbol: &Symbol| symbol.uses.iter().any(|used| used == name);
+        let packages = self.packages.iter().map(|(_, package)| package);
+        let users = packages.filter(|package| package.symbols.iter().any(uses));
+        users.filter_map(|package| package.file.clone()).collect()
+    }
+
+    /// Whether the definition of `name` is in an archive.
+    pub fn is_archived(&self, name: &str) -> bool {
+        !self.index.contains_key(name) && self.archived.contains_key(name)
+    }
+
+    fn find(&self, name: &str) -> Option<(usize, usize)> {
+        self.index.get(name).or(self.archived.get(name)).copied()
+    }
+
+    fn at(&self, (package, position): (usize, usize)) -> &Symbol {
+        &self.packages[package].1.symbols[position]
     }
 
     /// Whether `name` may stay undefined.
@@ -156,7 +203,7 @@ impl Library {
             if elsewhere(name) || !seen.insert(name) {
                 continue;
             }
-            let Some(&(package, position)) = self.index.get(name) else {
+            let Some((package, position)) = self.find(name) else {
                 closure.undefined.push((name.to_owned(), user));
                 continue;
             };
@@ -167,10 +214,19 @@ impl Library {
         closure
     }
 
-    /// One module with the definitions of `closure`, all external.
+    /// The object files that `closure` needs.
+    pub fn objects<'l>(&'l self, closure: &Closure) -> impl Iterator<Item = &'l Package> {
+        let packages = closure.by_package.keys().map(|&at| &self.packages[at].1);
+        packages.filter(|package| package.is_native())
+    }
+
+    /// One module with the other definitions of `closure`, all external.
     pub fn link<'c>(&self, context: &'c Context, closure: &Closure) -> Result<Module<'c>> {
         let mut linked: Option<Module> = None;
         for (&package, symbols) in &closure.by_package {
+            if self.packages[package].1.is_native() {
+                continue;
+            }
             let names: Vec<_> = symbols.iter().map(|symbol| symbol.name.as_str()).collect();
             let part = edit::extract(context, &self.packages[package].1.bitcode, &names)
                 .ok_or(Error::DamagedBitcode)?;
@@ -246,18 +302,10 @@ mod tests {
     #[test]
     fn only_a_second_strong_definition_clashes() {
         let library = library_of(&["@strong = global i32 1\n@inline = linkonce_odr global i32 1"]);
-        assert_eq!(
-            library.clash(&package(2, "@strong = global i32 2")),
-            Some("strong")
-        );
-        assert_eq!(
-            library.clash(&package(2, "@inline = linkonce_odr global i32 1")),
-            None
-        );
-        assert_eq!(
-            library.clash(&package(2, "@strong = internal global i32 2")),
-            None
-        );
+        let clashes = |text| library.clashes(&package(2, text)).count();
+        assert_eq!(clashes("@strong = global i32 2"), 1);
+        assert_eq!(clashes("@inline = linkonce_odr global i32 1"), 0);
+        assert_eq!(clashes("@strong = internal global i32 2"), 0);
     }
 
     #[test]

@@ -2,23 +2,28 @@
 
 use std::collections::HashSet;
 
+use inkwell::context::Context;
 use inkwell::module::{Linkage, Module};
 use serde::{Deserialize, Serialize};
 
 use warplit_base::records::InputId;
 
 use crate::value::{Value, globals};
+use crate::{Error, NativeError, Result, edit};
 
 /// With the input's number after it, tells which input a destructor belongs to.
 pub const DSO_HANDLE: &str = "__dso_handle.input";
+/// Between the name of a static and its input's number. PTX allows no full stop.
+pub(crate) const PRIVATE: &str = "$input";
 const PTX_KERNEL_CONVENTION: u32 = 71;
 /// PTX's address space for shared memory.
 pub const SHARED_SPACE: u32 = 3;
 
 /// What a definition is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// An ordinary function, of either side.
+    #[default]
     Function,
     /// A `__global__` function, on the device.
     Kernel,
@@ -29,7 +34,7 @@ pub enum Kind {
 }
 
 /// One definition.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Symbol {
     /// As the linker knows it.
     pub name: String,
@@ -47,7 +52,7 @@ pub struct Symbol {
     pub calls_indirectly: bool,
 }
 
-/// The code that one side made of one input.
+/// The code that one side made of one input or unit, or an object file.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Package {
     /// Empty if it defines nothing.
@@ -63,6 +68,19 @@ pub struct Package {
     pub finalizers: Vec<String>,
     /// The host stub for each kernel and device variable, with the name on the device.
     pub host_stubs: Vec<(String, String)>,
+    /// The file that it was made of, if it is a unit or an object.
+    pub file: Option<String>,
+    /// An object file, in place of the bitcode.
+    #[serde(skip)]
+    pub(crate) object: Vec<u8>,
+    /// Why that cannot be linked. In an archive, it matters only if the member is needed.
+    #[serde(skip)]
+    pub(crate) refusal: Option<NativeError>,
+}
+
+/// The name under which other packages do not see the `name` of package `id`.
+pub fn private_name(name: &str, id: InputId) -> String {
+    format!("{name}{PRIVATE}{id}")
 }
 
 impl Package {
@@ -76,15 +94,19 @@ impl Package {
             .into_iter()
             .partition(|global| global.is_variable() && global.name().starts_with("llvm."));
         lists.into_iter().for_each(Value::remove);
-        let linkages: Vec<_> = all
+        let before: Vec<_> = all
             .iter()
-            .map(|&global| package.export(global, input))
+            .map(|&global| {
+                (
+                    managed.contains(&global.name()),
+                    package.export(global, input),
+                )
+            })
             .collect();
-        for (&global, linkage) in all.iter().zip(linkages) {
+        for (&global, (managed, linkage)) in all.iter().zip(before) {
             // A vtable that is there to be inlined must not become a second copy.
             let foreign = linkage == Linkage::AvailableExternally && !global.is_function();
             if !global.global().is_declaration() && !foreign {
-                let managed = managed.contains(&global.name());
                 package.symbols.push(Symbol {
                     managed,
                     ..describe(global, linkage)
@@ -104,13 +126,43 @@ impl Package {
         package
     }
 
+    /// Whether it is an object file.
+    pub fn is_native(&self) -> bool {
+        !self.object.is_empty()
+    }
+
+    /// Hides some of its definitions from other packages, as if they had been static.
+    pub fn make_private(&mut self, names: &[String], id: InputId) -> Result<()> {
+        if !self.symbols.iter().any(|own| names.contains(&own.name)) {
+            return Ok(());
+        }
+        let context = Context::create();
+        let all: Vec<_> = self.symbols.iter().map(|own| own.name.as_str()).collect();
+        let module = edit::extract(&context, &self.bitcode, &all).ok_or(Error::DamagedBitcode)?;
+        for global in globals(&module) {
+            if names.contains(&global.name()) {
+                global.rename(&private_name(&global.name(), id));
+            }
+        }
+        self.bitcode = crate::write::bitcode(&module);
+        let in_symbols = self.symbols.iter_mut().flat_map(|symbol| {
+            let mentioned = symbol.uses.iter_mut().chain(&mut symbol.takes_address_of);
+            mentioned.chain([&mut symbol.name])
+        });
+        let stubs = self.host_stubs.iter_mut().map(|(on_host, _)| on_host);
+        for name in in_symbols.chain(stubs).filter(|name| names.contains(name)) {
+            *name = private_name(name, id);
+        }
+        Ok(())
+    }
+
     /// Lets any later module refer to `global` by name. Returns the linkage that it had.
     fn export(&mut self, global: Value, input: InputId) -> Linkage {
         let (name, linkage) = (global.name(), global.global().get_linkage());
         if name == "__dso_handle" {
             global.rename(&format!("{DSO_HANDLE}{input}"));
         } else if matches!(linkage, Linkage::Internal | Linkage::Private) {
-            global.rename(&format!("{name}.input{input}"));
+            global.rename(&private_name(&name, input));
         }
         let shared_memory =
             global.address_space() == SHARED_SPACE && global.global().is_declaration();
@@ -127,19 +179,19 @@ impl Package {
 /// Removes the code that would register this module with the CUDA runtime, and returns what it
 /// would have registered. Device code is registered when it is first used instead.
 fn take_registrations<'c>(module: &Module<'c>) -> Vec<(Value<'c>, String)> {
-    let Some(register) = module
-        .get_function("__cuda_register_globals")
-        .map(Value::of)
-    else {
+    if module.get_function("__cuda_module_ctor").is_none() {
         return Vec::new();
-    };
+    }
+    let register = module
+        .get_function("__cuda_register_globals")
+        .map(Value::of);
     let registration = |call: Value<'c>| match call.callee().and(Some(call.operands()))?[..] {
         [_, host, name, ..] => Some((host, name.c_string()?)),
         _ => None,
     };
     let registrations = register
-        .instructions()
         .into_iter()
+        .flat_map(Value::instructions)
         .filter_map(registration)
         .collect();
     for name in [
@@ -152,6 +204,11 @@ fn take_registrations<'c>(module: &Module<'c>) -> Vec<(Value<'c>, String)> {
             .map(Value::of)
             .into_iter()
             .for_each(Value::remove);
+    }
+    // With -rdc there is also a name for NVIDIA's device linker to find.
+    let is_wrapper = |global: &Value| global.name().starts_with("__fatbinwrap");
+    for wrapper in globals(module).into_iter().filter(is_wrapper) {
+        wrapper.global().set_linkage(Linkage::Internal);
     }
     registrations
 }

@@ -22,6 +22,8 @@ pub const APPROXIMATE_SQUARE_ROOT: &str = "warplit-approximate-square-root";
 pub const NO_FUSION: &str = "warplit-no-fusion";
 /// Likewise, with `--use_fast_math`.
 pub const FAST_FUNCTIONS: &str = "warplit-fast-functions";
+/// Likewise with `-maxrregcount`, whose value it has.
+pub const MAX_REGISTERS: &str = "warplit-max-registers";
 
 pub(crate) fn initialize() {
     static DONE: Once = Once::new();

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
 use warplit_base::cache::Cache;
-use warplit_base::records::{InputId, Place, Store};
+use warplit_base::records::{InputId, Place, Severity, Store};
 use warplit_base::rendering::places_mut;
 use warplit_base::settings::Settings;
-use warplit_clang::{CompileError, Compilers, Flags, Input, Opening, Outputs};
+use warplit_clang::{CompileError, Compilers, Flags, Input, Opening, Outputs, Unit};
 
 use crate::pool::ForkServer;
 
@@ -30,6 +31,15 @@ pub(super) struct Started {
     pub(super) is_usable: bool,
     /// What is still to be compiled of the flags.
     pub(super) rest: Option<Input>,
+}
+
+fn count_errors(outputs: &Outputs) -> usize {
+    let diagnostics = outputs
+        .iter()
+        .flat_map(|(_, output)| &output.report.diagnostics);
+    diagnostics
+        .filter(|found| found.severity == Severity::Error)
+        .count()
 }
 
 impl Store for Compilation {
@@ -122,11 +132,38 @@ impl Compilation {
 
     /// `None` if there are no compilers.
     pub(super) fn compile(&mut self, input: Input) -> Option<Result<Outputs, CompileError>> {
-        let mut answer = self.compilers.as_mut()?.compile(input);
+        let compilers = self.compilers.as_mut()?;
+        let again = self.flags.has_nvcc_rules().then(|| input.clone());
+        let mut answer = compilers.compile(input);
+        // nvcc includes <time.h>. A script gets it once it uses a name that it lacks,
+        // so that until then it may have a `time` of its own.
+        if let (Some(input), Ok(first)) = (again, &answer)
+            && first.iter().any(|(_, output)| output.report.lacks_name)
+            && let Ok(second) = compilers.compile(Input {
+                implicit_headers: true,
+                ..input
+            })
+            && count_errors(&second) < count_errors(first)
+        {
+            answer = Ok(second);
+        }
         if let Ok(outputs) = &mut answer {
             self.restore_places(outputs);
         }
         Some(answer)
+    }
+
+    /// Compiles units side by side, with threads that are gone when it returns.
+    pub(super) fn compile_units(&self, units: &[&Unit]) -> Vec<Result<Outputs, CompileError>> {
+        let (server, flags, cache) = (&self.server, &self.flags, self.cache.as_ref());
+        let compile = |unit: &&Unit| unit.compile(server, flags, cache);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(units.len().clamp(1, cores));
+        threads
+            .build_scoped(rayon::ThreadBuilder::run, |pool| {
+                pool.install(|| units.par_iter().with_max_len(1).map(compile).collect())
+            })
+            .unwrap_or_else(|_| units.iter().map(compile).collect())
     }
 
     pub(super) fn is_worth_guessing(&self) -> bool {

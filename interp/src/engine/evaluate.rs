@@ -9,6 +9,7 @@ use warplit_clang::{
 
 use super::compilation::Started;
 use super::execute::Work;
+use super::linking::check_device_clashes;
 use super::{Client, Engine, Event, Outcome, Reported, Request, callbacks};
 
 /// Each round hides the definitions that the one before clashed with.
@@ -212,9 +213,15 @@ impl Engine {
                 pragmas.append(&mut report.pragmas);
             }
             match (side, &self.stores.device) {
-                (Side::Device, Some(code)) => code.lock().add(id, package),
+                (Side::Device, Some(code)) => {
+                    let mut code = code.lock();
+                    check_device_clashes(&code.library, &package)
+                        .map_err(|error| client.error(place, &error))?;
+                    code.add(id, package);
+                }
                 _ => {
-                    work.take_from(&mut package, report);
+                    work.take_from(&mut package);
+                    work.take_statements(report);
                     let added = self.stores.host.add(id, package);
                     added.map_err(|error| client.error(place, &error))?;
                 }

@@ -1,12 +1,13 @@
 //! What the engine tells its client, and asks of it.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use warplit_base::records::{Diagnostic, InputId, Place};
 use warplit_clang::Outputs;
 
 use super::Engine;
+use crate::dialect::Unresolved;
 
 /// An input went wrong, and the client has had an event that says why.
 #[derive(Debug)]
@@ -36,11 +37,7 @@ pub(crate) enum Event<'e> {
 }
 
 pub(crate) enum Fault {
-    /// A symbol has no definition, though `library` has one.
-    Unresolved {
-        symbol: String,
-        library: Option<PathBuf>,
-    },
+    Unresolved(Unresolved),
     Uncaught {
         type_name: String,
         what: Option<String>,

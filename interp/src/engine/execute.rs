@@ -1,7 +1,6 @@
 //! Links and runs the host code of an input.
 #![allow(unsafe_code)]
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use warplit_base::facts::Facts;
@@ -15,21 +14,26 @@ use warplit_host::{LinkError, destructors};
 use warplit_llvm::Package;
 
 use super::callbacks::{self, Stop};
+use super::host::Linked;
 use super::{Client, Ending, Engine, Event, Fault, Outcome, Reported};
+use crate::dialect::Unresolved;
 
 /// What the host is to run for an input. Clang made each of its functions, and none takes anything.
 #[derive(Default)]
 pub(super) struct Work {
-    functions: Vec<String>,
-    finalizers: Vec<String>,
+    pub(super) functions: Vec<String>,
+    pub(super) finalizers: Vec<String>,
     value: Option<Facts>,
 }
 
 impl Work {
-    pub(super) fn take_from(&mut self, package: &mut Package, mut report: Report) {
+    pub(super) fn take_from(&mut self, package: &mut Package) {
         self.functions.append(&mut package.initializers);
-        self.functions.append(&mut report.statements);
         self.finalizers.append(&mut package.finalizers);
+    }
+
+    pub(super) fn take_statements(&mut self, mut report: Report) {
+        self.functions.append(&mut report.statements);
         self.value = report.value;
     }
 }
@@ -56,13 +60,20 @@ impl Engine {
         if roots.is_empty() {
             return Ok(());
         }
-        let linked = self.link_host(client, &roots, place)?;
+        let Linked {
+            addresses: linked,
+            initializers,
+        } = self.link_host(client, &roots, place)?;
         // SAFETY: the functions of `Work` take nothing.
         let call = |name: &String| unsafe { Call::new(linked[name], 0) };
         for finalizer in &work.finalizers {
             destructors::add(id, call(finalizer));
         }
-        let calls: Vec<_> = work.functions.iter().map(call).collect();
+        let calls: Vec<_> = initializers
+            .iter()
+            .chain(&work.functions)
+            .map(call)
+            .collect();
         let printer = work.value.map(|facts| {
             client.event(Event::WillPrint);
             // SAFETY: its functions are linked, and only the code made for these facts calls it.
@@ -86,28 +97,41 @@ impl Engine {
         }
     }
 
-    fn link_host(
+    pub(super) fn link_host(
         &mut self,
         client: &mut dyn Client,
         roots: &[&str],
         place: &Place,
-    ) -> Outcome<HashMap<String, usize>> {
+    ) -> Outcome<Linked> {
         let (code, device) = (self.stores.device.as_ref(), self.device.as_deref());
         match self
             .stores
             .host
             .link(roots, self.policy.optimization, code, device)
         {
-            Ok(addresses) => Ok(addresses),
+            Ok(linked) => Ok(linked),
             Err(LinkError::Unresolved(symbols)) => {
-                for symbol in symbols {
-                    let library = self.libraries().suggest(&symbol);
-                    client.event(Event::Fault(place, Fault::Unresolved { symbol, library }));
-                }
-                Err(Reported)
+                Err(self.report_unresolved(client, symbols, place))
             }
             Err(error) => Err(client.error(place, &error)),
         }
+    }
+
+    pub(super) fn report_unresolved(
+        &self,
+        client: &mut dyn Client,
+        symbols: Vec<String>,
+        place: &Place,
+    ) -> Reported {
+        for symbol in symbols {
+            let missing = Unresolved {
+                library: self.libraries().suggest(&symbol),
+                users: self.stores.host.program().library().files_using(&symbol),
+                symbol,
+            };
+            client.event(Event::Fault(place, Fault::Unresolved(missing)));
+        }
+        Reported
     }
 
     pub(super) fn run_destructors(&mut self, client: &mut dyn Client, first: InputId) {

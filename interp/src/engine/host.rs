@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use warplit_base::records::{InputId, Store};
+use warplit_clang::file_id;
 use warplit_device::{Device, SharedCode};
 use warplit_host::{Libraries, LinkError, LoadError, Program, Resolver, destructors};
-use warplit_llvm::{DSO_HANDLE, Jit, Package, Symbol, demangle};
+use warplit_llvm::{DSO_HANDLE, Jit, Package, Symbol};
 
 use super::callbacks;
+use super::linking::Redefinition;
 
 pub(super) struct HostSide {
     program: Program,
@@ -19,15 +21,28 @@ pub(super) struct HostSide {
     added_folders: Vec<(InputId, PathBuf)>,
     /// By its name on the host: the name on the device of each host stub, and the input that had it first.
     device_names: HashMap<String, (String, InputId)>,
+    /// The input that linked each file, by the file's number.
+    file_owners: HashMap<InputId, InputId>,
+    /// Whether this is a whole program, whose `exit` and `atexit` are the C library's.
+    pub(super) is_whole_program: bool,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("redefinition of '{0}'")]
-pub(super) struct Redefinition(String);
+/// What linking gave.
+#[derive(Debug)]
+pub(super) struct Linked {
+    /// Of the roots, and of `initializers`.
+    pub(super) addresses: HashMap<String, usize>,
+    /// Those of the members of archives that were needed for the first time.
+    pub(super) initializers: Vec<String>,
+}
 
 impl Store for HostSide {
     fn roll_back(&mut self, first: InputId) {
         self.program.roll_back(first);
+        for (file, _) in self.file_owners.extract_if(|_, input| *input >= first) {
+            let handle = format!("{DSO_HANDLE}{file}");
+            self.program.forget_outside(|name, _| name == handle);
+        }
         self.device_names.retain(|_, (_, input)| *input < first);
         for (_, folder) in self
             .added_folders
@@ -49,6 +64,8 @@ impl HostSide {
             owners: Vec::new(),
             added_folders: Vec::new(),
             device_names: HashMap::new(),
+            file_owners: HashMap::new(),
+            is_whole_program: false,
         }
     }
 
@@ -61,9 +78,11 @@ impl HostSide {
     }
 
     pub(super) fn add(&mut self, input: InputId, mut package: Package) -> Result<(), Redefinition> {
-        if let Some(name) = self.program.library().clash(&package) {
-            return Err(Redefinition(demangle(name)));
+        let library = self.program.library();
+        if let Some(symbol) = library.clashes(&package).next() {
+            return Err(Redefinition::new(&symbol.name, library, &package));
         }
+        self.own_file(input, &package);
         for (on_host, on_device) in package.host_stubs.drain(..) {
             self.device_names
                 .entry(on_host)
@@ -73,35 +92,117 @@ impl HostSide {
         Ok(())
     }
 
-    /// Links `roots` and all that they use, and returns their addresses.
+    pub(super) fn add_archived(&mut self, input: InputId, package: Package) {
+        self.own_file(input, &package);
+        self.program.add_archived(input, package);
+    }
+
+    fn own_file(&mut self, input: InputId, package: &Package) {
+        let file = package.file.as_deref().map(file_id);
+        self.file_owners.extend(file.map(|file| (file, input)));
+    }
+
+    /// Links `roots` and all that they use.
     pub(super) fn link(
         &mut self,
         roots: &[&str],
         optimization: u8,
         code: Option<&SharedCode>,
         device: Option<&dyn Device>,
-    ) -> Result<HashMap<String, usize>, LinkError<warplit_device::Error>> {
-        let Self {
-            program,
-            libraries,
-            device_names,
-            ..
-        } = self;
-        let mut outside = Outside {
-            libraries,
-            device,
-            device_names,
+    ) -> Result<Linked, LinkError<warplit_device::Error>> {
+        let link = |host: &mut Self, roots: &[&str]| {
+            let (program, mut outside) = host.parts(device);
+            program.link(roots, optimization, &mut outside)
         };
-        for name in program.link(roots, optimization, &mut outside)? {
-            if let (Some(code), Some((on_device, _))) = (code, device_names.get(&name)) {
+        let mut new = Vec::new();
+        match link(self, roots) {
+            Err(LinkError::Unresolved(names)) => {
+                for name in &names {
+                    let Some(twin) = self.twin(name) else {
+                        continue;
+                    };
+                    new.extend(link(self, &[&twin])?);
+                    let address = self.program.address(&twin)?;
+                    self.program.define_outside(name, address)?;
+                }
+                new.extend(link(self, roots)?);
+            }
+            outcome => new = outcome?,
+        }
+        let (library, mut initializers) = (self.program.library(), Vec::new());
+        // The names come in no order, and a member's initialisers have theirs in their names.
+        new.sort_unstable_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
+        for name in new {
+            if let (Some(code), Some((on_device, _))) = (code, self.device_names.get(&name)) {
                 code.lock()
-                    .add_host_stub(program.address(&name)?, on_device.clone());
+                    .add_host_stub(self.program.address(&name)?, on_device.clone());
+            }
+            let member = library
+                .package_of(&name)
+                .filter(|_| library.is_archived(&name));
+            if member.is_some_and(|member| member.initializers.contains(&name)) {
+                initializers.push(name);
             }
         }
-        roots
+        let wanted = roots
             .iter()
-            .map(|&name| Ok((name.to_owned(), program.address(name)?)))
-            .collect()
+            .copied()
+            .chain(initializers.iter().map(String::as_str));
+        let address = |name: &str| Ok((name.to_owned(), self.program.address(name)?));
+        Ok(Linked {
+            addresses: wanted.map(address).collect::<warplit_llvm::Result<_>>()?,
+            initializers,
+        })
+    }
+
+    /// What `roots` use, and nothing has. None of it is linked.
+    pub(super) fn missing(&mut self, roots: &[&str], device: Option<&dyn Device>) -> Vec<String> {
+        let library = self.program.library();
+        let undefined = library.closure(roots.iter().copied(), |_| false).undefined;
+        let mut names: Vec<_> = undefined.into_iter().map(|(name, _)| name).collect();
+        names.retain(|name| !library.is_optional(name) && self.twin(name).is_none());
+        let (_, mut outside) = self.parts(device);
+        names.retain(|name| outside.resolve(name).is_none());
+        names.sort();
+        names
+    }
+
+    /// The defined name that the other compiler has for the host stub `name`. Clang marks a stub's
+    /// name, and nvcc gives it the kernel's.
+    fn twin(&self, name: &str) -> Option<String> {
+        const MARK: &str = "__device_stub__";
+        let twin = match name.split_once(MARK) {
+            Some(("", kernel)) => kernel.to_owned(),
+            Some((before, after)) => {
+                // The digits may end the name of a namespace, and then give the length.
+                let digits = before.trim_end_matches(|digit: char| digit.is_ascii_digit());
+                let unmarked = |start| {
+                    let length = before[start..]
+                        .parse::<usize>()
+                        .ok()?
+                        .checked_sub(MARK.len())?;
+                    Some(format!("{}{length}{after}", &before[..start]))
+                };
+                let mut names = (digits.len()..before.len()).filter_map(unmarked);
+                names.find(|name| self.program.library().get(name).is_some())?
+            }
+            None => {
+                let mut stubs = self.device_names.iter();
+                stubs.find(|(_, (kernel, _))| kernel == name)?.0.clone()
+            }
+        };
+        self.program.library().get(&twin).is_some().then_some(twin)
+    }
+
+    fn parts<'s>(&'s mut self, device: Option<&'s dyn Device>) -> (&'s mut Program, Outside<'s>) {
+        let outside = Outside {
+            libraries: &self.libraries,
+            device,
+            device_names: &self.device_names,
+            file_owners: &self.file_owners,
+            is_whole_program: self.is_whole_program,
+        };
+        (&mut self.program, outside)
     }
 
     pub(super) fn add_library_folder(&mut self, input: InputId, folder: PathBuf) {
@@ -140,6 +241,8 @@ struct Outside<'s> {
     libraries: &'s Libraries,
     device: Option<&'s dyn Device>,
     device_names: &'s HashMap<String, (String, InputId)>,
+    file_owners: &'s HashMap<InputId, InputId>,
+    is_whole_program: bool,
 }
 
 impl Resolver for Outside<'_> {
@@ -147,9 +250,13 @@ impl Resolver for Outside<'_> {
 
     fn resolve(&mut self, name: &str) -> Option<usize> {
         if let Some(input) = name.strip_prefix(DSO_HANDLE) {
-            return input.parse().ok().map(InputId).map(destructors::handle_of);
+            let id = InputId(input.parse().ok()?);
+            return Some(destructors::handle_of(
+                *self.file_owners.get(&id).unwrap_or(&id),
+            ));
         }
         callbacks::find(name)
+            .filter(|_| !self.is_whole_program)
             .or_else(|| self.device?.runtime_function(name))
             .or_else(|| self.libraries.symbol(name))
             .or_else(|| Libraries::process_symbol(name))

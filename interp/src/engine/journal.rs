@@ -10,8 +10,8 @@ struct Entry {
     place: Place,
     /// Its first line.
     label: String,
-    /// The source file that it loaded.
-    loaded: Option<PathBuf>,
+    /// The files that it loaded or linked.
+    loaded: Vec<PathBuf>,
 }
 
 #[derive(Default)]
@@ -43,13 +43,13 @@ impl Journal {
             id,
             place: place.clone(),
             label,
-            loaded: None,
+            loaded: Vec::new(),
         });
     }
 
-    pub(crate) fn set_loaded(&mut self, id: InputId, path: &Path) {
+    pub(crate) fn add_loaded(&mut self, id: InputId, path: &Path) {
         if let Some(entry) = self.entries.iter_mut().rfind(|entry| entry.id == id) {
-            entry.loaded = Some(path.into());
+            entry.loaded.push(path.into());
         }
     }
 
@@ -69,11 +69,15 @@ impl Journal {
         self.entries.get(position).map(|entry| entry.place.clone())
     }
 
+    pub(crate) fn has_loaded_any(&self) -> bool {
+        self.entries.iter().any(|entry| !entry.loaded.is_empty())
+    }
+
     /// The input that loaded `path`.
     pub(crate) fn loader_of(&self, path: &Path) -> Option<InputId> {
         self.entries
             .iter()
-            .find(|entry| entry.loaded.as_deref() == Some(path))
+            .find(|entry| entry.loaded.iter().any(|known| known == path))
             .map(|entry| entry.id)
     }
 

@@ -10,7 +10,9 @@ mod events;
 mod execute;
 mod host;
 mod journal;
+mod linking;
 mod listing;
+mod program;
 mod transaction;
 
 use std::path::{Path, PathBuf};
@@ -27,6 +29,7 @@ pub(crate) use compilation::Compilation;
 pub(crate) use events::{Client, Event, Fault, Outcome, Reported, Request};
 use host::HostSide;
 pub(crate) use journal::Journal;
+pub(crate) use linking::LinkedFile;
 pub(crate) use listing::ListingError;
 use transaction::{SearchPath, Stores};
 
@@ -162,22 +165,13 @@ impl Engine {
         self.stores.search_path.folders().cloned().collect()
     }
 
+    pub(crate) fn has_device_side(&self) -> bool {
+        self.stores.device.is_some()
+    }
+
     /// Whether host code that has run calls the CUDA runtime.
     pub(crate) fn uses_cuda_runtime(&self) -> bool {
         self.stores.host.program().uses_outside("cuda")
-    }
-
-    /// Loads a shared library, until `owner` is taken back. With none, it stays.
-    pub(crate) fn load_library(
-        &mut self,
-        client: &mut dyn Client,
-        path: &Path,
-        owner: Option<InputId>,
-        place: &Place,
-    ) -> Outcome {
-        client.event(Event::FileRead(path));
-        let loaded = self.stores.host.load_library(path, owner);
-        loaded.map_err(|why| client.error(place, &why))
     }
 
     /// Loads a shared library anew, as an input of its own.

@@ -1,17 +1,22 @@
-//! The settings of one `warplit repl`.
+//! The settings of one `warplit repl` or `warplit run`.
 
+mod database;
+mod nvcc;
 mod parse;
+mod units;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use warplit_base::settings::Settings;
 use warplit_clang::{CompilerOptions, Language, Macro};
 
-pub(crate) use parse::UsageError;
+pub(crate) use parse::{RUN_FLAG, UsageError, as_text};
 
 use crate::dialect::Dialect;
 
 pub(crate) const USAGE: &str = include_str!("usage.txt");
+pub(crate) const RUN_USAGE: &str = include_str!("run_usage.txt");
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Action {
@@ -38,11 +43,31 @@ pub(crate) struct Options {
     pub(crate) library_dirs: Vec<PathBuf>,
     pub(crate) libraries: Vec<String>,
     pub(crate) optimization: u8,
-    pub(crate) gpu_arch: Option<String>,
+    /// The architectures to choose among.
+    pub(crate) gpu_archs: Vec<String>,
     pub(crate) verify: bool,
     pub(crate) no_logo: bool,
     pub(crate) no_printing: bool,
     pub(crate) meta_prefix: String,
+    /// Under `warplit run`, the program's arguments.
+    pub(crate) program: Option<Vec<OsString>>,
+    /// As they were given.
+    arguments: Vec<String>,
+    /// What `-p` names, and then what that lists.
+    database_path: Option<PathBuf>,
+    database: Vec<database::Entry>,
+    language_flag: Option<Language>,
+    math: nvcc::MathFlags,
+    /// Those of nvcc's flags that set a field.
+    nvcc_flags: Vec<String>,
+    uses_openmp: bool,
+    verify_flags: Vec<String>,
+}
+
+fn read_text(path: &Path) -> Result<String, UsageError> {
+    let text = std::fs::read_to_string(path)
+        .map_err(|why| UsageError::Unreadable(path.into(), why.to_string()))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
 impl Options {
@@ -51,6 +76,7 @@ impl Options {
         let mut compiler = self.compiler.clone();
         let own = self.dialect.clang_flags().iter().map(ToString::to_string);
         compiler.clang_flags.splice(..0, own);
+        compiler.cuda.clang_rules |= self.dialect == Dialect::Cling1;
         compiler.comparison_notes = self.dialect.notes_printed_comparisons();
         compiler
     }
@@ -88,11 +114,11 @@ impl Options {
                 .map(|folder| format!("-L{}", folder.display())),
         );
         flags.extend(self.libraries.iter().map(|name| format!("-l{name}")));
-        flags.extend(
-            self.gpu_arch
-                .iter()
-                .map(|arch| format!("--cuda-gpu-arch={arch}")),
-        );
+        flags.extend(self.nvcc_flags.iter().cloned());
+        let host_flags = self.compiler.host_flags.iter();
+        flags.extend(host_flags.map(|flag| format!("-Xcompiler={flag}")));
+        let database = self.database_path.iter();
+        flags.extend(database.map(|path| format!("-p={}", path.display())));
         flags.extend(self.compiler.check_pointers.then(|| "--ptrcheck".into()));
         flags.extend((self.dialect == Dialect::Cling1).then(|| "--compat=cling1".into()));
         flags.extend(self.compiler.clang_flags.iter().cloned());

@@ -5,6 +5,7 @@ use std::io;
 use std::os::fd::AsFd;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
@@ -67,7 +68,8 @@ pub(super) fn fresh_address() -> String {
 }
 
 pub(crate) struct ForkServer {
-    channel: Channel,
+    /// Units ask for their compilers side by side.
+    channel: Mutex<Channel>,
     /// The fork server's pid, if it serves this process alone.
     own: Option<Pid>,
 }
@@ -83,14 +85,14 @@ impl ForkServer {
             |address| UnixStream::connect_addr(&SocketAddr::from_abstract_name(address).ok()?).ok();
         if let Some(socket) = address.and_then(connect).filter(server::is_same_user) {
             return Ok(Self {
-                channel: socket.into(),
+                channel: Mutex::new(socket.into()),
                 own: None,
             });
         }
         let (channel, far) = Channel::pair()?;
         match process::fork()? {
             Some(pid) => Ok(Self {
-                channel,
+                channel: Mutex::new(channel),
                 own: Some(pid),
             }),
             None => server::run_private(far, settings),
@@ -101,14 +103,18 @@ impl ForkServer {
     #[cfg(test)]
     pub(crate) fn unreachable() -> Self {
         Self {
-            channel: Channel::pair().unwrap().0,
+            channel: Mutex::new(Channel::pair().unwrap().0),
             own: None,
         }
     }
 
+    fn channel(&self) -> MutexGuard<'_, Channel> {
+        self.channel.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(crate) fn close(&self) {
         if let Some(pid) = self.own {
-            let _ = self.channel.send(&Message::Finish);
+            let _ = self.channel().send(&Message::Finish);
             let _ = nix::sys::wait::waitpid(pid, None);
         }
     }
@@ -117,7 +123,7 @@ impl ForkServer {
 impl CompilerSource for ForkServer {
     fn acquire(&self, request: Acquire) -> io::Result<Channel> {
         let (channel, far) = Channel::pair()?;
-        self.channel
+        self.channel()
             .send_with(&Message::Acquire(Box::new(request)), &[far.as_fd()])?;
         Ok(channel)
     }

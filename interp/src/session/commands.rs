@@ -25,6 +25,12 @@ const COMMANDS: &[Command] = &[
         run: load,
     },
     Command {
+        names: &["link"],
+        argument: "FILE...",
+        help: "compile each file on its own, and link them in",
+        run: link,
+    },
+    Command {
         names: &["x", "X"],
         argument: "FILE[(ARGS)]",
         help: "load a file, and call the function named after it",
@@ -191,6 +197,13 @@ fn load(session: &mut Session, engine: &mut Engine, name: &str, place: &Place) -
     list(engine.libraries().folders.clone(), "");
     list(Libraries::system_folders(), "[system] ");
     Ok(())
+}
+
+fn link(session: &mut Session, engine: &mut Engine, names: &str, place: &Place) -> Outcome {
+    let names =
+        shlex::split(names).ok_or_else(|| session.error(place, &"a quote is not closed"))?;
+    let names: Vec<_> = names.iter().map(|name| expand(name)).collect();
+    session.link(engine, &names, place)
 }
 
 fn execute(session: &mut Session, engine: &mut Engine, text: &str, place: &Place) -> Outcome {

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use warplit_base::records::{Diagnostic, InputId, Place, Severity};
 use warplit_clang::Mode;
+use warplit_host::Binary;
 
 use super::Session;
 use crate::engine::{Client, Engine, Event, Outcome};
 
-enum Found {
+pub(super) enum Found {
     Source(PathBuf),
-    Library(PathBuf),
+    Binary(Binary, PathBuf),
 }
 
 /// The function that `.x` calls for a file: its name, made into an identifier.
@@ -27,29 +28,37 @@ fn namesake(file: &str) -> String {
     lead.to_owned() + &stem.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
 }
 
-fn find(engine: &Engine, name: &str) -> Option<Found> {
+pub(super) fn find(engine: &Engine, name: &str) -> Option<Found> {
     let folders = engine.folders();
     let file = [PathBuf::from(name)]
         .into_iter()
         .chain(folders.iter().map(|folder| folder.join(name)))
         .find(|path| path.is_file());
     match file.and_then(|path| std::path::absolute(path).ok()) {
-        Some(path) if !warplit_host::is_library(&path) => Some(Found::Source(path)),
-        _ => engine.libraries().find(name, &folders).map(Found::Library),
+        Some(path) if Binary::of(&path).is_none() => Some(Found::Source(path)),
+        _ => find_binary(engine, name),
     }
+}
+
+fn find_binary(engine: &Engine, name: &str) -> Option<Found> {
+    let path = engine.libraries().find(name, &engine.folders())?;
+    Some(Found::Binary(Binary::of(&path)?, path))
 }
 
 impl Session<'_> {
     /// `.L`. A file that is loaded already is unloaded first, and with it all that came after.
     pub(super) fn load(&mut self, engine: &mut Engine, name: &str, place: &Place) -> Outcome {
         let path = match find(engine, name) {
-            Some(Found::Library(path)) => return engine.load_library_as_input(self, &path, place),
+            Some(Found::Binary(Binary::SharedLibrary, path)) => {
+                return engine.load_library_as_input(self, &path, place);
+            }
+            Some(Found::Binary(..)) => return self.link(engine, &[name.into()], place),
             Some(Found::Source(path)) => path,
             // It may be a header of the system's. If not, Clang says so.
             None => name.into(),
         };
         let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
-        self.unload_source(engine, &identity);
+        self.unload_file(engine, &identity);
         let (open, close) = if path.to_string_lossy().contains('"') {
             ('<', '>')
         } else {
@@ -63,19 +72,26 @@ impl Session<'_> {
             Mode::Declarations,
         );
         let id = input.id;
+        self.clashed = false;
         let loaded = engine.evaluate(self, input, &place, None);
-        engine.journal().set_loaded(id, &identity);
+        if loaded.is_err() && self.clashed && engine.journal().has_loaded_any() {
+            let prefix = &self.options.meta_prefix;
+            self.reporter.advise(&format!(
+                "{prefix}L reads files as one text; to give each its own statics, use '{prefix}link'"
+            ));
+        }
+        engine.journal().add_loaded(id, &identity);
         loaded
     }
 
     /// `.U`.
     pub(super) fn unload(&mut self, engine: &mut Engine, name: &str, place: &Place) -> Outcome {
         let was_loaded = match find(engine, name) {
-            Some(Found::Source(path)) => {
-                self.unload_source(engine, &path.canonicalize().unwrap_or(path))
+            Some(Found::Binary(Binary::SharedLibrary, path)) => engine.unload_library(&path),
+            Some(Found::Source(path) | Found::Binary(_, path)) => {
+                self.unload_file(engine, &path.canonicalize().unwrap_or(path))
             }
-            Some(Found::Library(path)) => engine.unload_library(&path),
-            None => self.unload_source(engine, name.as_ref()),
+            None => self.unload_file(engine, name.as_ref()),
         };
         if !was_loaded {
             return Err(self.error(place, &format!("'{name}' is not loaded")));
@@ -83,7 +99,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn unload_source(&mut self, engine: &mut Engine, path: &Path) -> bool {
+    pub(super) fn unload_file(&mut self, engine: &mut Engine, path: &Path) -> bool {
         let loader = engine.journal().loader_of(path);
         loader.inspect(|&id| engine.roll_back(self, id)).is_some()
     }
@@ -180,19 +196,28 @@ impl Session<'_> {
     }
 
     /// `-l`.
-    pub(super) fn load_libraries_of_flags(&mut self, engine: &mut Engine) {
+    pub(crate) fn load_libraries_of_flags(&mut self, engine: &mut Engine) -> Outcome {
         let place = Place::line_of("<command line>", 1);
-        let options = self.options;
-        let load = |name: &String| match find(engine, name) {
-            Some(Found::Library(path)) => engine.load_library(self, &path, None, &place),
-            _ => Err(self.error(
-                &place,
-                &format!("the library '{name}' was not found; name its folder with -L"),
-            )),
-        };
-        if options.libraries.iter().try_for_each(load).is_err() {
-            engine.mark_broken();
+        for (name, is_implied) in self.options.libraries_to_load() {
+            // The toolkit's static libraries need a linker's help, and their shared twins do not.
+            let shared = name
+                .strip_suffix("_static")
+                .and_then(|name| find_binary(engine, name));
+            match shared.or_else(|| find_binary(engine, name)) {
+                // A second copy of the runtime would not know the script's kernels.
+                _ if is_implied && (engine.has_device_side() || !name.starts_with("cu")) => {}
+                Some(Found::Binary(_, path)) => engine.load_library(self, &path, None, &place)?,
+                _ => {
+                    let advice = match name {
+                        "omp" => "OpenMP needs LLVM's runtime, libomp",
+                        _ => "name its folder with -L",
+                    };
+                    let why = format!("the library '{name}' was not found; {advice}");
+                    return Err(self.error(&place, &why));
+                }
+            }
         }
+        Ok(())
     }
 
     /// `#pragma cling load`, in input `id`.
@@ -204,7 +229,9 @@ impl Session<'_> {
         place: &Place,
     ) -> Outcome {
         let why = match find(engine, name) {
-            Some(Found::Library(path)) => return engine.load_library(self, &path, Some(id), place),
+            Some(Found::Binary(_, path)) => {
+                return engine.load_library(self, &path, Some(id), place);
+            }
             Some(Found::Source(_)) if self.options.dialect.pragma_loads_sources() => {
                 return self.load(engine, name, place);
             }

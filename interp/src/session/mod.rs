@@ -3,6 +3,7 @@
 //! A session turns pieces of text into inputs and metacommands, and shows the engine's events.
 
 mod commands;
+mod linking;
 mod loading;
 mod redirect;
 mod save;
@@ -34,6 +35,8 @@ pub(crate) struct Session<'s> {
     /// The inputs that had no error, for `.save`.
     typed: Vec<Vec<u8>>,
     raw_input: bool,
+    /// Whether an input has defined a name again.
+    clashed: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -46,8 +49,14 @@ enum OutputError {
 
 impl Client for Session<'_> {
     fn event(&mut self, event: Event) {
-        if matches!(event, Event::WillPrint) {
-            self.namer.note_printed();
+        match event {
+            Event::WillPrint => self.namer.note_printed(),
+            Event::Compiled(outputs) => {
+                self.clashed |= outputs
+                    .iter()
+                    .any(|(_, output)| !output.report.clashes.is_empty())
+            }
+            _ => {}
         }
         self.reporter.event(event);
     }
@@ -84,6 +93,7 @@ impl<'s> Session<'s> {
             redirections: redirect::Redirections::default(),
             typed: Vec::new(),
             raw_input: false,
+            clashed: false,
         }
     }
 
@@ -102,6 +112,11 @@ impl<'s> Session<'s> {
         self.redirections.restore();
         let errors_count = self.options.dialect.fails_after_errors() && !self.interactive;
         self.reporter.verdict(self.judge, errors_count)
+    }
+
+    /// Whether a program was built with no error, or with those that `-verify` expects.
+    pub(crate) fn program_verdict(self) -> bool {
+        self.reporter.verdict(self.judge, true)
     }
 
     fn write_listing(&self, engine: &Engine) -> Result<(), OutputError> {

@@ -105,7 +105,9 @@ impl Session<'_> {
                 marks.push(shared_as);
             }
         }
-        self.load_libraries_of_flags(engine);
+        if self.load_libraries_of_flags(engine).is_err() {
+            engine.mark_broken();
+        }
         for (mark, id) in marks.into_iter().zip(engine.start(self, &includes)) {
             *mark = Some(id);
         }

@@ -8,6 +8,7 @@ mod interpreter;
 mod language;
 mod layers;
 mod lit_config;
+mod programs;
 mod reports;
 mod routing;
 mod scripts;

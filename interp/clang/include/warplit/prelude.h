@@ -19,14 +19,6 @@ bool __warplit_show_element(int part, const volatile void *value, bool keyed);
 bool __warplit_interpret(const char *verb, const char *text);
 }
 
-#ifdef __CUDA__
-// As with nvcc, printf needs no #include.
-extern "C" int printf(const char *, ...);
-// Clang knows the `managed` attribute in HIP alone.
-#undef __managed__
-#define __managed__ __attribute__((device, annotate("warplit.managed")))
-#endif
-
 namespace cling {
 class Interpreter;
 namespace runtime {

@@ -1,0 +1,4 @@
+// What nvcc always includes, and yet has names that a script may want for itself.
+#pragma once
+
+#include <time.h>
