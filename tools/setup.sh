@@ -105,6 +105,7 @@ setup_cuda() {
 setup_test() {
   want llvm-22-tools test -x "$(llvm_prefix)/bin/FileCheck"
   want libomp-22-dev test -e "$(llvm_prefix)/lib/libomp.so"
+  want libgtest-dev test -e /usr/include/gtest/gtest.h
   want libatomic1 test -e "$(cc -print-file-name=libatomic.so.1)"
   install_missing
   python_tools lit==23.1.8

@@ -5,20 +5,25 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use walkdir::WalkDir;
 use warplit_shell::normalize;
 
 use crate::config::native::{self, ConfigFile};
 use crate::config::{Config, ConfigOptions, Suite, lit};
-use crate::script::{Script, read_source};
+use crate::script::{Script, Variant, read_source};
 
-#[derive(Debug)]
+/// From this many on, files are read on several threads.
+const MANY_FILES: usize = 256;
+
+#[derive(Clone, Debug)]
 pub(crate) struct Test {
     pub(crate) suite: Arc<Suite>,
     pub(crate) config: Arc<Config>,
     pub(crate) path: PathBuf,
-    /// `suite :: folder/file`.
+    /// `suite :: folder/file`, and then the variant.
     pub(crate) name: String,
+    pub(crate) variant: Variant,
 }
 
 impl Test {
@@ -29,13 +34,56 @@ impl Test {
             config: config.clone(),
             path: suite.source_root.join(relative),
             name,
+            variant: Variant::default(),
         }
+    }
+
+    /// A test for each variant of this file. One that cannot be read stays whole, and fails later.
+    fn variants(self) -> Vec<Self> {
+        let source = (self.config.format.is_none())
+            .then(|| read_source(&self.path).ok())
+            .flatten();
+        let script = source
+            .filter(|source| memchr::memmem::find(source, b"FOREACH:").is_some())
+            .and_then(|source| Script::parse(&source).ok());
+        let Some(script) = script else {
+            return vec![self];
+        };
+        let with = |variant| Self {
+            name: format!("{}{variant}", self.name),
+            variant,
+            ..self.clone()
+        };
+        Variant::all(&script.axes).into_iter().map(with).collect()
     }
 
     pub(crate) fn path_in_suite(&self) -> &Path {
         self.path
             .strip_prefix(&self.suite.source_root)
             .unwrap_or(&self.path)
+    }
+
+    /// The arguments that select this test alone. `spell` writes a path.
+    pub(crate) fn selector(&self, spell: impl Fn(&Path) -> String) -> Vec<String> {
+        // A lit suite that runs in a build folder is found through that folder.
+        let root = self
+            .suite
+            .exec_root
+            .as_ref()
+            .unwrap_or(&self.suite.source_root);
+        let argument = |path: &Path| match spell(path) {
+            text if text.is_empty() || text.starts_with('-') => format!("./{text}"),
+            text => text,
+        };
+        if self.config.format.is_some() && !self.path.is_file() {
+            let filter = format!("--filter=(?-i)^{}$", regex::escape(&self.name));
+            return vec![filter, argument(root)];
+        }
+        vec![format!(
+            "{}{}",
+            argument(&root.join(self.path_in_suite())),
+            self.variant
+        )]
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -53,8 +101,12 @@ pub(crate) fn discover(inputs: &[PathBuf], options: &ConfigOptions) -> Result<Ve
         tests: Vec::new(),
         lit_inputs: Vec::new(),
     };
+    let mut named = Vec::new();
     for input in inputs {
-        finder.add_input(input)?;
+        match split_variant(input) {
+            Some((file, variant)) => named.push(find_variant(file, variant, options)?),
+            None => finder.add_input(input)?,
+        }
     }
     let mut tests = finder.tests;
     if !finder.lit_inputs.is_empty() {
@@ -65,10 +117,65 @@ pub(crate) fn discover(inputs: &[PathBuf], options: &ConfigOptions) -> Result<Ve
                 .map(|test| Test::new(&test.suite, &test.config, &test.path_in_suite)),
         );
     }
+    let mut tests = with_variants(tests)?;
+    tests.append(&mut named);
     let mut seen = HashSet::new();
-    tests.retain(|test| seen.insert((test.path.clone(), test.suite.exec_root.clone())));
+    tests.retain(|test| {
+        seen.insert((
+            test.path.clone(),
+            test.variant.clone(),
+            test.suite.exec_root.clone(),
+        ))
+    });
     tests.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(tests)
+}
+
+fn with_variants(tests: Vec<Test>) -> Result<Vec<Test>> {
+    if tests.len() < MANY_FILES {
+        return Ok(tests.into_iter().flat_map(Test::variants).collect());
+    }
+    // Scoped, so that no thread is left when the fork server is forked.
+    Ok(
+        rayon::ThreadPoolBuilder::new().build_scoped(rayon::ThreadBuilder::run, |threads| {
+            threads.install(|| {
+                tests
+                    .into_par_iter()
+                    .flat_map_iter(Test::variants)
+                    .collect()
+            })
+        })?,
+    )
+}
+
+/// Splits `file.C[T=int]` before its bracket, unless a file has that name.
+fn split_variant(input: &Path) -> Option<(&Path, &str)> {
+    let text = input
+        .to_str()
+        .filter(|text| text.ends_with(']') && !input.exists())?;
+    let splits = text
+        .match_indices('[')
+        .map(|(at, _)| (Path::new(&text[..at]), &text[at..]));
+    // A lit suite's test may be named in a build folder, where there is no such file.
+    let mut by_shape = splits
+        .clone()
+        .filter(|(file, _)| file.extension().is_some());
+    splits
+        .clone()
+        .find(|(file, _)| file.is_file())
+        .or_else(|| by_shape.next())
+}
+
+fn find_variant(file: &Path, variant: &str, options: &ConfigOptions) -> Result<Test> {
+    let mut tests = discover(&[file.to_owned()], options)?.into_iter();
+    tests
+        .find(|test| test.variant.to_string() == variant)
+        .with_context(|| {
+            format!(
+                "{} has no variant {variant}: --show-tests lists those that it has",
+                file.display()
+            )
+        })
 }
 
 /// The kind of suite that a folder belongs to.

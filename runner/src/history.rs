@@ -13,7 +13,7 @@ pub(crate) struct LastRun {
     pub(crate) microseconds: u64,
 }
 
-/// By file name.
+/// By file name and variant.
 type FolderHistory = BTreeMap<String, LastRun>;
 
 #[derive(Default)]
@@ -60,11 +60,8 @@ impl History {
 }
 
 fn key(test: &Test) -> String {
-    test.path
-        .file_name()
-        .unwrap_or_default()
-        .display()
-        .to_string()
+    let file = test.path.file_name().unwrap_or_default();
+    format!("{}{}", file.display(), test.variant)
 }
 
 fn file_for(folder: &Path) -> Option<PathBuf> {

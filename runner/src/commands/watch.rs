@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use nix::sys::time::TimeSpec;
+use nix::time::{ClockId, clock_gettime};
 use walkdir::WalkDir;
 use warplit_shell::normalize;
 
@@ -17,9 +19,12 @@ use crate::discovery::Test;
 use crate::history::History;
 use crate::outcome::Outcome;
 use crate::run::Session;
+use crate::script::Variant;
 use crate::selection::select;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// Tests that write into the watched folders would otherwise start one round after another.
+const MAX_RESTLESS_ROUNDS: usize = 3;
 
 /// Changes whenever a file is saved. `None` if there is no such file.
 type Stamp = Option<(u64, i64, i64)>;
@@ -27,7 +32,9 @@ type Stamp = Option<(u64, i64, i64)>;
 struct Watcher<'a> {
     session: &'a Session<'a>,
     stamps: HashMap<PathBuf, Stamp>,
-    dependencies: HashMap<PathBuf, Dependencies>,
+    dependencies: HashMap<(PathBuf, Variant), Dependencies>,
+    /// How many rounds in a row saw a change to a file that is no known input.
+    restless_rounds: usize,
 }
 
 /// What a test's last run depended on.
@@ -43,6 +50,7 @@ pub(super) fn run(session: &Session) -> Result<u8> {
         session,
         stamps: HashMap::new(),
         dependencies: HashMap::new(),
+        restless_rounds: 0,
     };
     watcher.stamps = watcher.scan();
     watcher.run_affected(&HashSet::new())?;
@@ -66,38 +74,21 @@ impl Watcher<'_> {
         )?;
         selection.tests.retain(|test| {
             self.dependencies
-                .get(&test.path)
+                .get(&key(test))
                 .is_none_or(|last| changed.iter().any(|file| last.is_affected(test, file)))
         });
         if selection.tests.is_empty() {
             return Ok(());
         }
+        // The clock that the kernel stamps files with.
+        let started = clock_gettime(ClockId::CLOCK_REALTIME_COARSE)?;
         run_selection(session, &discovered, &selection, |test, outcome| {
             drop(
                 self.dependencies
-                    .insert(test.path.clone(), Dependencies::new(test, outcome)),
+                    .insert(key(test), Dependencies::new(test, outcome)),
             )
         })?;
-        // An input saved during the run keeps its old stamp, and so starts another. Whatever else
-        // has changed is the tests' own doing, and must not.
-        let inputs: HashSet<_> = self
-            .dependencies
-            .values()
-            .flat_map(|last| &last.files)
-            .collect();
-        for (path, stamp) in self.scan() {
-            let is_new_test = || {
-                discovered
-                    .iter()
-                    .any(|test| test.path.extension() == path.extension())
-                    && !self.stamps.contains_key(&path)
-            };
-            if inputs.contains(&path) {
-                self.stamps.entry(path).or_insert(stamp);
-            } else if !is_new_test() {
-                self.stamps.insert(path, stamp);
-            }
-        }
+        self.after_round(started);
         if !session.cancel.was_interrupted() {
             writeln!(
                 std::io::stdout(),
@@ -105,6 +96,45 @@ impl Watcher<'_> {
             )?;
         }
         Ok(())
+    }
+
+    /// A file that changed during a round keeps its old stamp, and so starts another.
+    fn after_round(&mut self, started: TimeSpec) {
+        let inputs: HashSet<_> = self
+            .dependencies
+            .values()
+            .flat_map(|last| &last.files)
+            .collect();
+        let mut others = Vec::new();
+        for (path, stamp) in self.scan() {
+            let is_older = stamp.is_none_or(|(_, seconds, nanoseconds)| {
+                TimeSpec::new(seconds, nanoseconds) < started
+            });
+            if inputs.contains(&path) {
+                // It has no stamp yet if this round was the first to read it.
+                if is_older {
+                    self.stamps.entry(path).or_insert(stamp);
+                }
+            } else if self.stamps.get(&path) != Some(&stamp) {
+                others.push((path, stamp));
+            }
+        }
+        self.restless_rounds = if others.is_empty() {
+            0
+        } else {
+            self.restless_rounds + 1
+        };
+        if let Some((path, _)) = others
+            .first()
+            .filter(|_| self.restless_rounds >= MAX_RESTLESS_ROUNDS)
+        {
+            eprintln!(
+                "warplit: warning: {} changed during this round too, and is taken for a test's own output",
+                path.display()
+            );
+            self.stamps.extend(others);
+            self.restless_rounds = 0;
+        }
     }
 
     /// The files that changed, once they have settled. `None` after Ctrl-C.
@@ -180,6 +210,10 @@ impl Watcher<'_> {
     }
 }
 
+fn key(test: &Test) -> (PathBuf, Variant) {
+    (test.path.clone(), test.variant.clone())
+}
+
 impl Dependencies {
     fn new(test: &Test, outcome: &Outcome) -> Self {
         let folders = test
@@ -195,6 +229,10 @@ impl Dependencies {
             .flat_map(|folder| names.iter().map(|name| folder.join(name)))
             .chain([test.path.clone()])
             .collect();
+        let is_temporary = |path: &Path| {
+            let mut folders = path.ancestors().filter(|folder| folder.ends_with("Output"));
+            folders.any(|folder| !test.path.starts_with(folder))
+        };
         let mut commands = String::new();
         if let Some(transcript) = outcome.transcript() {
             files.extend(
@@ -202,7 +240,9 @@ impl Dependencies {
                     .commands()
                     .flat_map(|command| &command.interpreter)
                     .flat_map(|log| &log.files)
-                    .flat_map(|path| normalize(path)),
+                    .flat_map(|path| normalize(path))
+                    // What a test writes to `%t` changes whenever it runs.
+                    .filter(|path| !is_temporary(path)),
             );
             commands.extend(transcript.steps.iter().map(|step| &*step.line.text));
         }

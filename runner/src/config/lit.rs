@@ -13,10 +13,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use warplit_shell::ShellKind;
 
-use super::{Config, ConfigOptions, Suite};
+use super::{Config, ConfigOptions, LitFormat, Suite};
 use crate::script::Substitution;
 
 const EVALUATOR: &str = include_str!("evaluate_lit.py");
+const TEST_RUNNER: &str = include_str!("run_lit_test.py");
 const LIT_IS_MISSING: i32 = 3;
 const HOW_TO_MEND: &str = "a lit config needs Python and its `lit` package: run `pip install lit`, or set WARPLIT_PYTHON to a Python that has it";
 
@@ -36,6 +37,7 @@ type SubstitutionData = (String, String, bool);
 
 #[derive(serde::Deserialize)]
 struct Answer {
+    python: String,
     /// Name, source root and exec root.
     suites: Vec<(String, PathBuf, PathBuf)>,
     configs: Vec<ConfigData>,
@@ -46,7 +48,8 @@ struct Answer {
 
 #[derive(serde::Deserialize)]
 struct ConfigData {
-    refused_format: Option<String>,
+    /// The name of a format other than ShTest.
+    format: Option<String>,
     bash: bool,
     preamble: Vec<String>,
     substitutions: Vec<SubstitutionData>,
@@ -69,7 +72,17 @@ pub(crate) struct LitTest {
 
 /// The tests that lit would find for `inputs`.
 pub(crate) fn discover(inputs: &[PathBuf], options: &ConfigOptions) -> Result<Vec<LitTest>> {
-    let answer = evaluate(inputs, options)?;
+    let folder =
+        tempfile::TempDir::with_prefix("warplit-lit-").context("cannot make a temporary folder")?;
+    let folder = Arc::new(folder);
+    let answer = evaluate(inputs, options, folder.path())?;
+    let script = std::path::absolute(folder.path().join("run_lit_test.py"))?;
+    if answer.configs.iter().any(|data| data.format.is_some()) {
+        std::fs::write(script.with_file_name("evaluate_lit.py"), EVALUATOR)?;
+        std::fs::write(&script, TEST_RUNNER)?;
+    }
+    // `-E`, since a test's PYTHONPATH is not meant for lit.
+    let command = vec![answer.python, "-BE".into(), script.display().to_string()];
     let suites: Vec<_> = (answer.suites.into_iter())
         .map(|(name, source_root, exec_root)| {
             Arc::new(Suite {
@@ -81,7 +94,12 @@ pub(crate) fn discover(inputs: &[PathBuf], options: &ConfigOptions) -> Result<Ve
         .collect();
     let mut compiled = HashMap::new();
     let configs = answer.configs.into_iter().map(|data| {
-        data.into_config(&answer.groups, &mut compiled)
+        let format = data.format.clone().map(|name| LitFormat {
+            name,
+            command: command.clone(),
+            _folder: folder.clone(),
+        });
+        data.into_config(format, &answer.groups, &mut compiled)
             .map(Arc::new)
     });
     let configs = configs.collect::<Result<Vec<_>>>()?;
@@ -95,14 +113,19 @@ pub(crate) fn discover(inputs: &[PathBuf], options: &ConfigOptions) -> Result<Ve
         .collect())
 }
 
-fn evaluate(inputs: &[PathBuf], options: &ConfigOptions) -> Result<Answer> {
+fn evaluate(inputs: &[PathBuf], options: &ConfigOptions, folder: &Path) -> Result<Answer> {
     #[derive(serde::Serialize)]
     struct Request<'a> {
         inputs: &'a [PathBuf],
+        folder: &'a Path,
         #[serde(flatten)]
         options: &'a ConfigOptions,
     }
-    let request = serde_json::to_vec(&Request { inputs, options })?;
+    let request = serde_json::to_vec(&Request {
+        inputs,
+        folder,
+        options,
+    })?;
     let python = find_python();
     let mut child = Command::new(&python)
         .args(["-c", EVALUATOR])
@@ -147,11 +170,12 @@ fn find_python() -> PathBuf {
 impl ConfigData {
     fn into_config(
         self,
+        format: Option<LitFormat>,
         groups: &BTreeMap<String, usize>,
         compiled: &mut HashMap<SubstitutionData, Substitution>,
     ) -> Result<Config> {
         let mut substitutions = Vec::new();
-        for data in self.substitutions {
+        for data in self.substitutions.into_iter().filter(|_| format.is_none()) {
             substitutions.push(match compiled.entry(data) {
                 Entry::Occupied(entry) => entry.get().clone(),
                 Entry::Vacant(entry) => {
@@ -183,7 +207,7 @@ impl ConfigData {
                 .collect(),
             timeout: self.timeout.map(Duration::from_secs),
             retries: self.retries,
-            shell: if self.bash {
+            shell: if self.bash && format.is_none() {
                 ShellKind::Bash
             } else {
                 ShellKind::Internal
@@ -192,7 +216,7 @@ impl ConfigData {
             preamble: self.preamble,
             group_limits: groups.clone(),
             group: self.group,
-            refused_format: self.refused_format,
+            format,
             ..Config::default()
         })
     }

@@ -5,6 +5,7 @@ pub(crate) mod native;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use warplit_shell::{Environment, ShellKind};
@@ -54,8 +55,17 @@ pub(crate) struct Config {
     pub(crate) default_run: Vec<String>,
     pub(crate) group_limits: BTreeMap<String, usize>,
     pub(crate) group: Option<String>,
-    /// The name of a lit test format other than ShTest.
-    pub(crate) refused_format: Option<String>,
+    pub(crate) format: Option<LitFormat>,
+}
+
+/// A lit test format other than ShTest. Only lit's Python can run its tests.
+#[derive(Clone, Debug)]
+pub(crate) struct LitFormat {
+    pub(crate) name: String,
+    /// The words of a command that runs one test. `run_lit_test.py` says what follows them.
+    pub(crate) command: Vec<String>,
+    /// Holds the script and what it loads.
+    _folder: Arc<tempfile::TempDir>,
 }
 
 /// A set of tests of which only `limit` run at once.

@@ -146,7 +146,9 @@ pub(super) fn output(record: &Record, detail: &Detail, test: &Test) -> String {
 }
 
 fn write_step(text: &mut String, step: &StepRecord, test: &Test) {
-    let config_key = if test.config.from_lit {
+    let config_key = if let Some(format) = &test.config.format {
+        &format.name
+    } else if test.config.from_lit {
         "preamble"
     } else {
         "default-run"

@@ -147,7 +147,8 @@ impl<'a> Reporter<'a> {
                 .collect();
             let unfinished = records
                 .iter()
-                .filter(|record| record.code == Code::Skipped)
+                // A lit format may skip a test in a run that goes on to its end.
+                .filter(|record| record.code == Code::Skipped && stop.is_some())
                 .count();
             let results = Results {
                 run: self.run,

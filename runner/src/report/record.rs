@@ -72,17 +72,10 @@ impl Record {
         record.reason = describe::reason(&outcome.detail, &test.path);
         record.output = describe::output(&record, &outcome.detail, test);
         record.rerun = outcome.code.is_failure().then(|| {
-            // A lit suite that runs in a build folder is found through that folder.
-            let path = test
-                .suite
-                .exec_root
-                .as_ref()
-                .map_or(test.path.clone(), |root| root.join(test.path_in_suite()));
-            let path = shown(&path);
+            let words = test.selector(shown);
             format!(
-                "{rerun_prefix} {}{}",
-                if path.starts_with('-') { "./" } else { "" },
-                quote(&path)
+                "{rerun_prefix} {}",
+                Vec::from_iter(words.iter().map(|word| quote(word))).join(" ")
             )
         });
         if let Detail::Skipped(skip) = outcome.detail {

@@ -24,12 +24,12 @@ pub(super) struct Plan<'t> {
 }
 
 /// A test with its commands and its surroundings ready.
-struct Prepared<'t> {
-    test: &'t Test,
-    lines: Vec<RunLine>,
-    folders: Folders,
-    environment: Environment,
-    on_gpu: bool,
+pub(super) struct Prepared<'t> {
+    pub(super) test: &'t Test,
+    pub(super) lines: Vec<RunLine>,
+    pub(super) folders: Folders,
+    pub(super) environment: Environment,
+    pub(super) on_gpu: bool,
 }
 
 impl Session<'_> {
@@ -52,14 +52,27 @@ impl Session<'_> {
         if is_listed(test, &selection.unsupported) && !is_listed(test, &selection.unsupported_not) {
             return Err(skipped(Skip::because("--unsupported names it")));
         }
-        if let Some(format) = &config.refused_format {
-            return Err(Problem::anywhere(format!(
-                "warplit runs ShTest suites only, and this one's test format is {format}"
-            ))
-            .into());
+        if config.format.is_some() {
+            let needs = Needs {
+                group: config.group(),
+                ..Needs::default()
+            };
+            return Ok((
+                needs,
+                Plan {
+                    test,
+                    script: Script::default(),
+                    warnings: Vec::new(),
+                },
+            ));
         }
         let source = read_source(&test.path)?;
         let mut script = Script::parse(&source)?;
+        if !test.variant.is_of(&script.axes) {
+            return Err(
+                Problem::anywhere("the test's FOREACH lines changed during the run").into(),
+            );
+        }
         if !script.has_run_line() && config.supplied_commands(&script).next().is_none() {
             let hint = if source.contains(&0) {
                 ": if it is UTF-16, save it as UTF-8"
@@ -167,6 +180,9 @@ impl Session<'_> {
                 Detail::NotRun,
             ));
         }
+        if let Some(format) = &test.config.format {
+            return self.execute_in_lit(test, format);
+        }
         let prepared = self.prepare(plan, gpus)?;
         let expected_failure =
             self.expected_failure(test, &plan.script, gpus.first().copied().unwrap_or(0));
@@ -241,7 +257,7 @@ impl Session<'_> {
                 conveniences: !config.from_lit,
             },
         };
-        let lines = expander.expand(
+        let lines = expander.with_variant(&test.variant).expand(
             &config.preamble,
             &plan.script,
             config.default_run_for(&plan.script),
@@ -256,7 +272,7 @@ impl Session<'_> {
         })
     }
 
-    fn environment(&self, test: &Test, gpus: &[usize]) -> Environment {
+    pub(super) fn environment(&self, test: &Test, gpus: &[usize]) -> Environment {
         let mut environment = test.config.environment.clone();
         self.interpreter.add_settings(&mut environment);
         let path = environment
@@ -306,7 +322,11 @@ impl Session<'_> {
         Ok(transcript)
     }
 
-    fn run_lines(&self, prepared: &Prepared, reuse_context: bool) -> Result<Transcript, Problem> {
+    pub(super) fn run_lines(
+        &self,
+        prepared: &Prepared,
+        reuse_context: bool,
+    ) -> Result<Transcript, Problem> {
         let (config, execution) = (&prepared.test.config, &self.args.execution);
         let job = Job {
             source: &prepared.test.path,
@@ -336,7 +356,7 @@ impl Session<'_> {
     }
 }
 
-fn code_of(transcript: &Transcript) -> Code {
+pub(super) fn code_of(transcript: &Transcript) -> Code {
     match transcript.failure {
         None => Code::Pass,
         Some(Failure::Timeout(_)) => Code::Timeout,
@@ -353,9 +373,14 @@ fn asks_for_architecture(test: &Test, script: &Script) -> bool {
         .any(|term| term.text.starts_with("sm_"))
 }
 
-fn is_listed(test: &Test, list: &[String]) -> bool {
-    list.iter()
-        .any(|entry| *entry == test.name || test.path_in_suite() == std::path::Path::new(entry))
+pub(super) fn is_listed(test: &Test, list: &[String]) -> bool {
+    // An entry with no variant names all those of its file.
+    let variant = test.variant.to_string();
+    list.iter().any(|entry| {
+        let file = entry.strip_suffix(&variant).unwrap_or(entry);
+        test.name.strip_suffix(&variant) == Some(file)
+            || test.path_in_suite() == std::path::Path::new(file)
+    })
 }
 
 fn strict(warnings: &[Problem]) -> Problem {

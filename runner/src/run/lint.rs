@@ -5,7 +5,7 @@ use warplit_shell::Problem;
 
 use super::gate::Features;
 use crate::config::Config;
-use crate::script::{Keyword, Script};
+use crate::script::{Keyword, Script, Variant};
 
 pub(super) const MAX_WARNINGS: usize = 20;
 
@@ -16,11 +16,24 @@ pub(super) fn check(
     features: &Features,
 ) -> Vec<Problem> {
     let commands = commands(script, config);
-    let prefixes = check_prefixes(&commands);
+    let in_variants = in_every_variant(&commands, script);
+    let texts = commands
+        .iter()
+        .copied()
+        .chain(in_variants.iter().map(String::as_str));
+    let mut prefixes = check_prefixes(&Vec::from_iter(texts));
+    prefixes.sort();
+    prefixes.dedup();
     let from_filecheck = warplit_filecheck::lint(source, &prefixes);
     let mut warnings: Vec<_> = from_filecheck
         .into_iter()
         .map(|warning| Problem::at(warning.line as u32, warning.message))
+        .filter(|warning| {
+            !script
+                .axis_lines
+                .iter()
+                .any(|line| warning.line == Some(*line))
+        })
         .collect();
     warnings.extend(idle_verify_directive(source, &commands));
     for (line, text) in (1..).zip(source.split(|&byte| byte == b'\n')) {
@@ -73,6 +86,27 @@ fn commands<'a>(script: &'a Script, config: &'a Config) -> Vec<&'a str> {
         next += 1;
     }
     commands
+}
+
+/// The FileCheck commands that use a `FOREACH:` value, as each variant has them.
+fn in_every_variant(commands: &[&str], script: &Script) -> Vec<String> {
+    let mut texts = Vec::new();
+    for command in commands.iter().flat_map(|text| text.split('|')) {
+        if script.axes.is_empty() || !command.contains("-check-prefix") {
+            continue;
+        }
+        let used = script
+            .axes
+            .iter()
+            .filter(|axis| command.contains(&axis.name));
+        texts.extend(Variant::all(used).iter().map(|variant| {
+            let values = variant.0.iter();
+            values.fold(command.to_owned(), |text, (name, value)| {
+                text.replace(name, value)
+            })
+        }));
+    }
+    texts
 }
 
 fn check_prefixes(commands: &[&str]) -> Vec<String> {
@@ -181,7 +215,8 @@ mod tests {
             !warplit_filecheck::lint(format!("// {word} x").as_bytes(), &["CHECK"]).is_empty()
         };
         assert!(warns("OTHER:"));
-        for (spelling, _) in Keyword::all() {
+        // `FOREACH:` may be either.
+        for (spelling, _) in Keyword::all().filter(|(_, keyword)| *keyword != Keyword::Foreach) {
             assert!(!warns(spelling), "{spelling}");
         }
     }

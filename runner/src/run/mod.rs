@@ -1,8 +1,10 @@
 //! Runs tests in parallel, and returns the outcome of each.
 
+mod draft;
 mod execute;
 mod gate;
 mod lint;
+mod lit_format;
 mod queue;
 #[cfg(test)]
 mod tests;

@@ -1,9 +1,12 @@
-//! The loop of `--update`: run, revise, run again, and keep the result only if it holds up.
+//! The loop of `--update`: run, revise, run the draft, and replace the test only if that holds up.
+
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use warplit_shell::{Failure, Problem};
 
 use super::Session;
+use super::draft::Draft;
 use super::execute::Plan;
 use crate::discovery::Test;
 use crate::files::replace_file;
@@ -21,20 +24,24 @@ impl Session<'_> {
             .ok()
             .and_then(|bytes| String::from_utf8(bytes).ok());
         let mut first = self.execute(plan, gpus);
-        if !matches!(first.code, Code::Pass | Code::Fail) {
+        if !matches!(first.code, Code::Pass | Code::Fail) || test.config.format.is_some() {
             return first;
         }
         let result = source
             .ok_or_else(|| anyhow::anyhow!("the file is not UTF-8"))
             .and_then(|original| {
+                ensure!(
+                    test.variant.is_plain(),
+                    "the variants of a FOREACH share their expectations"
+                );
                 let mut current = original.clone();
-                let result = self.converge(test, gpus, &first, &mut current);
-                if result.is_err() && current != original {
-                    swap(test, &current, &original)?;
+                let last = self.converge(test, gpus, &first, &mut current)?;
+                if last.is_some() {
+                    swap(test, &original, &current)?;
                 }
                 let diff =
                     || update::diff(&original, &current, &test.path_in_suite().to_string_lossy());
-                Ok(result?.map(|last| Outcome {
+                Ok(last.map(|last| Outcome {
                     code: if last.code == Code::Pass {
                         Code::Fixed
                     } else {
@@ -56,7 +63,7 @@ impl Session<'_> {
         first
     }
 
-    /// Revises the file until nothing more changes. Returns its last outcome if anything did.
+    /// Revises `current` until nothing more changes. Returns its last outcome if anything did.
     fn converge(
         &self,
         test: &Test,
@@ -64,13 +71,8 @@ impl Session<'_> {
         first: &Outcome,
         current: &mut String,
     ) -> Result<Option<Outcome>> {
-        let folders = self.workspace.folders(test)?;
-        let volatile = [
-            &folders.scratch,
-            &folders.cwd,
-            test.folder(),
-            &test.suite.source_root,
-        ];
+        let mut volatile = self.volatile_folders(test)?;
+        let mut draft = None;
         let mut last: Option<Outcome> = None;
         for _ in 0..MAX_ROUNDS {
             let latest = last.as_ref().unwrap_or(first);
@@ -94,14 +96,37 @@ impl Session<'_> {
                 );
                 return Ok(last);
             };
-            swap(test, current, &revised)?;
+            ensure!(
+                update::same_code(current, &revised),
+                "the change would have touched its code"
+            );
+            let draft = match &mut draft {
+                Some(draft) => draft,
+                None => {
+                    let new = Draft::new(test, self.workspace.private_folder()?)?;
+                    volatile.splice(..0, self.volatile_folders(&new.test)?);
+                    draft.insert(new)
+                }
+            };
+            std::fs::write(&draft.test.path, &revised)?;
             *current = revised;
             last = Some(
-                self.plan(test)
+                self.plan(&draft.test)
                     .map_or_else(|outcome| *outcome, |(_, plan)| self.execute(&plan, gpus)),
             );
         }
         anyhow::bail!("its output differs from run to run")
+    }
+
+    /// The folders whose names differ from one machine to the next, innermost first.
+    fn volatile_folders(&self, test: &Test) -> Result<Vec<PathBuf>> {
+        let folders = self.workspace.folders(test)?;
+        Ok(vec![
+            folders.scratch,
+            folders.cwd,
+            test.folder().into(),
+            test.suite.source_root.clone(),
+        ])
     }
 }
 

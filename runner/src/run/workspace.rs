@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::fs::{self, DirBuilder, File, TryLockError};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
 use warplit_shell::LINKED_TOOLS;
 
 use crate::discovery::Test;
@@ -112,6 +114,23 @@ impl Workspace {
 
     /// Makes the folders for `test`.
     pub(super) fn folders(&self, test: &Test) -> io::Result<Folders> {
+        let mut folders = self.shared_folders(test)?;
+        if !test.variant.is_plain() {
+            // Variants run side by side, and their values may hold any character.
+            let mut hasher = DefaultHasher::new();
+            test.variant.hash(&mut hasher);
+            folders.scratch.push(format!("{:016x}", hasher.finish()));
+            fs::create_dir_all(&folders.scratch)?;
+        }
+        Ok(folders)
+    }
+
+    /// An empty folder for the runner's own use, which goes when it is dropped.
+    pub(super) fn private_folder(&self) -> io::Result<TempDir> {
+        TempDir::new_in(&self.root)
+    }
+
+    fn shared_folders(&self, test: &Test) -> io::Result<Folders> {
         let mut places = self.places.lock().unwrap_or_else(PoisonError::into_inner);
         let suite = &test.suite;
         let key = (suite.source_root.clone(), suite.exec_root.clone());

@@ -9,6 +9,7 @@ use regex::{Captures, Regex};
 use warplit_shell::Problem;
 
 use super::expression::{Expression, ExpressionError};
+use super::variants::{self, Axis};
 
 const MAX_TEST_BYTES: u64 = 64 << 20;
 
@@ -19,6 +20,9 @@ pub(crate) struct Script {
     pub(crate) unsupported: Vec<Condition>,
     pub(crate) xfail: Vec<Condition>,
     pub(crate) retries: Option<u32>,
+    pub(crate) axes: Vec<Axis>,
+    /// The lines that `FOREACH:` directives are on.
+    pub(crate) axis_lines: Vec<u32>,
 }
 
 /// A `RUN:`, `DEFINE:` or `REDEFINE:` with its continuations joined.
@@ -47,10 +51,11 @@ pub(crate) enum Keyword {
     Unsupported,
     Xfail,
     AllowRetries,
+    Foreach,
     End,
 }
 
-const KEYWORDS: [(&str, Keyword); 8] = [
+const KEYWORDS: [(&str, Keyword); 9] = [
     ("RUN:", Keyword::Run),
     ("DEFINE:", Keyword::Define),
     ("REDEFINE:", Keyword::Redefine),
@@ -58,6 +63,7 @@ const KEYWORDS: [(&str, Keyword); 8] = [
     ("UNSUPPORTED:", Keyword::Unsupported),
     ("XFAIL:", Keyword::Xfail),
     ("ALLOW_RETRIES:", Keyword::AllowRetries),
+    ("FOREACH:", Keyword::Foreach),
     ("END.", Keyword::End),
 ];
 
@@ -93,8 +99,9 @@ impl Script {
         let mut script = Self::default();
         // A list item that ended in `\`, for each of the three lists.
         let mut open_items: [Option<(u32, String)>; 3] = Default::default();
+        let mut open_axis: Option<(u32, String)> = None;
         for (line, bytes) in (1..).zip(source.split(|&byte| byte == b'\n')) {
-            let Some((keyword, rest)) = find_keyword(bytes) else {
+            let Some((keyword, rest)) = find_keyword(bytes, open_axis.is_some()) else {
                 continue;
             };
             let text = str::from_utf8(rest)
@@ -120,11 +127,13 @@ impl Script {
                 }
                 Keyword::Xfail => add_items(&mut script.xfail, &mut open_items[2], line, text)?,
                 Keyword::AllowRetries => script.set_retries(line, text)?,
+                Keyword::Foreach => script.add_axis(&mut open_axis, line, text)?,
             }
         }
         let open_step = script.steps.iter().find(|step| step.text.ends_with('\\'));
         if let Some(line) = open_step.map(|step| step.line).or(open_items
             .iter()
+            .chain([&open_axis])
             .flatten()
             .next()
             .map(|item| item.0))
@@ -184,6 +193,23 @@ impl Script {
         Ok(())
     }
 
+    fn add_axis(
+        &mut self,
+        open: &mut Option<(u32, String)>,
+        line: u32,
+        text: &str,
+    ) -> Result<(), Problem> {
+        self.axis_lines.push(line);
+        let (first_line, mut whole) = open.take().unwrap_or((line, String::new()));
+        whole += text;
+        if whole.ends_with('\\') {
+            whole.pop();
+            *open = Some((first_line, whole));
+            return Ok(());
+        }
+        variants::add_axis(&mut self.axes, first_line, &whole)
+    }
+
     fn set_retries(&mut self, line: u32, text: &str) -> Result<(), Problem> {
         let text = text.trim();
         let count = text.parse().map_err(|_| {
@@ -215,7 +241,7 @@ impl Condition {
 }
 
 /// The first keyword on a line, wherever it stands, and the text after it.
-fn find_keyword(line: &[u8]) -> Option<(Keyword, &[u8])> {
+fn find_keyword(line: &[u8], continues_axis: bool) -> Option<(Keyword, &[u8])> {
     memchr::memchr2_iter(b':', b'.', line).find_map(|end| {
         let (before, after) = line.split_at(end + 1);
         let found = KEYWORDS
@@ -224,6 +250,12 @@ fn find_keyword(line: &[u8]) -> Option<(Keyword, &[u8])> {
         found
             .max_by_key(|(name, _)| name.len())
             .map(|&(_, keyword)| (keyword, after))
+            // Without `%{name} =`, it is a prefix of FileCheck's.
+            .filter(|(keyword, _)| {
+                *keyword != Keyword::Foreach
+                    || continues_axis
+                    || variants::split_definition(&String::from_utf8_lossy(after)).is_some()
+            })
     })
 }
 

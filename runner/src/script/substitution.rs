@@ -8,7 +8,7 @@ use warplit_shell::{Problem, RunLine};
 
 use super::directives::{Keyword, ScriptStep};
 use super::error::SubstitutionError;
-use super::{Builtins, MAX_LINE_BYTES, Script, Term, conditional};
+use super::{Builtins, MAX_LINE_BYTES, Script, Term, Variant, conditional};
 
 /// Stands for `%%` until the end. Unicode reserves it for a program's internal use.
 pub(super) const LITERAL_PERCENT: char = '\u{fdd0}';
@@ -102,6 +102,17 @@ pub(super) fn is_name_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
+/// Whether `DEFINE:` takes `name`, as it does `%{flags}`.
+pub(super) fn is_substitution_name(name: &str) -> bool {
+    let inner = name
+        .strip_prefix("%{")
+        .and_then(|rest| rest.strip_suffix('}'));
+    inner.is_some_and(|inner| {
+        inner.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && inner.chars().all(|c| is_name_char(c) || "-:".contains(c))
+    })
+}
+
 fn within_limit(length: usize) -> Result<(), SubstitutionError> {
     match length > MAX_LINE_BYTES {
         true => Err(SubstitutionError::TooLong),
@@ -146,6 +157,17 @@ pub(crate) struct Expander<'a> {
 }
 
 impl Expander<'_> {
+    /// The variant's values go last, so that the config's substitutions can use them. Each replaces
+    /// one of its name.
+    pub(crate) fn with_variant(mut self, variant: &Variant) -> Self {
+        for (name, value) in &variant.0 {
+            let list = self.substitutions.to_mut();
+            list.retain(|old| *old.pattern != **name);
+            list.push(Substitution::named(name, value));
+        }
+        self
+    }
+
     /// `default_run` comes last, so that the test's `DEFINE` and `REDEFINE` lines apply to it.
     pub(crate) fn expand(
         mut self,
@@ -219,13 +241,7 @@ impl Expander<'_> {
             .split_once('=')
             .ok_or(SubstitutionError::MissingEquals)?;
         let name = name.trim();
-        let inner = name
-            .strip_prefix("%{")
-            .and_then(|rest| rest.strip_suffix('}'))
-            .unwrap_or_default();
-        if !inner.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            || !inner.chars().all(|c| is_name_char(c) || "-:".contains(c))
-        {
+        if !is_substitution_name(name) {
             return Err(SubstitutionError::BadName(name.to_owned()));
         }
         let new = Substitution::named(name, value.trim());

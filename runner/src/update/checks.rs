@@ -4,10 +4,10 @@
 use std::ops::Range;
 
 use regex::Regex;
-use warplit_shell::InterpreterLog;
+use warplit_shell::{CommandRecord, InterpreterLog};
 
-use super::pattern::{Generaliser, anchored_like, approximate, is_hand_tuned};
-use super::{Edits, outputs};
+use super::pattern::{Generaliser, Printed, approximate, is_hand_tuned};
+use super::{Edits, Lines, outputs};
 
 /// An input that prints more lines than this gets a CHECK for its first ones only.
 const MAX_CHECKS_PER_INPUT: usize = 100;
@@ -18,6 +18,10 @@ struct CheckLine<'a> {
     lead: &'a str,
     suffix: &'a str,
     pattern: &'a str,
+    /// Whether it and the rest of its line are a comment, and not a string or followed by code.
+    is_comment: bool,
+    /// Whether it matches only the start of a number.
+    is_cut_short: bool,
     /// The index of the line of output that it matches.
     paired: Option<usize>,
 }
@@ -34,25 +38,26 @@ struct InputBlock<'a> {
 struct Updater<'a> {
     prefix: &'a str,
     generaliser: &'a Generaliser,
-    output: Vec<String>,
+    output: Vec<Printed>,
     edits: Edits,
 }
 
-/// If the test `passed`, its directives are right, and only missing ones are added.
+/// If the test `passed`, its directives are right, and only missing ones are added. One that
+/// FileCheck warned of is not right.
 pub(super) fn edits(
-    lines: &[&str],
+    lines: &Lines,
     log: &InterpreterLog,
-    prefix: &str,
+    filecheck: &CommandRecord,
     generaliser: &Generaliser,
     passed: bool,
 ) -> Edits {
     let mut updater = Updater {
-        prefix,
+        prefix: &filecheck.check_prefixes[0],
         generaliser,
         output: Vec::new(),
         edits: Edits::default(),
     };
-    let mut blocks = updater.blocks(lines, log);
+    let mut blocks = updater.blocks(lines, log, filecheck);
     updater.pair(&mut blocks);
     let mut is_paired = vec![false; updater.output.len()];
     blocks
@@ -69,7 +74,7 @@ pub(super) fn edits(
                 .entry(block.last_line)
                 .or_default()
                 .extend(checks);
-        } else if !passed {
+        } else if !passed || block.directives.iter().any(|line| line.is_cut_short) {
             updater.refresh(block, &is_paired);
         }
     }
@@ -81,13 +86,18 @@ impl InputBlock<'_> {
     fn is_structured(&self) -> bool {
         self.directives
             .iter()
-            .any(|directive| !["", "-NEXT"].contains(&directive.suffix))
+            .any(|directive| !directive.is_comment || !["", "-NEXT"].contains(&directive.suffix))
     }
 }
 
 impl<'a> Updater<'a> {
     /// The first block is what comes before any input.
-    fn blocks(&mut self, lines: &[&'a str], log: &InterpreterLog) -> Vec<InputBlock<'a>> {
+    fn blocks(
+        &mut self,
+        lines: &Lines<'a>,
+        log: &InterpreterLog,
+        filecheck: &CommandRecord,
+    ) -> Vec<InputBlock<'a>> {
         let mut blocks = vec![InputBlock {
             last_line: 0,
             printed: 0..0,
@@ -95,20 +105,28 @@ impl<'a> Updater<'a> {
         }];
         for (input, printed) in log.inputs.iter().zip(outputs(log)) {
             let start = self.output.len();
-            self.output
-                .extend(String::from_utf8_lossy(printed).lines().map(String::from));
+            for line in String::from_utf8_lossy(printed).split_inclusive('\n') {
+                self.output.push(Printed {
+                    text: line.lines().collect(),
+                    starts_line: self.output.last().is_none_or(|last| last.ends_line),
+                    ends_line: line.ends_with('\n'),
+                });
+            }
             blocks.push(InputBlock {
                 last_line: input.last_line,
                 printed: start..self.output.len(),
                 directives: Vec::new(),
             });
         }
+        if let Some(last) = self.output.last_mut() {
+            last.ends_line = true;
+        }
         let syntax = format!(
             r"^((?:.*?[^\w-])??){}(-(?:NEXT|SAME|EMPTY|NOT|DAG|LABEL|COUNT-[0-9]+)|)(\{{LITERAL\}})?:(.*)",
             regex::escape(self.prefix)
         );
         let syntax = Regex::new(&syntax).expect("an escaped prefix makes a valid regex");
-        for (line, text) in (1..).zip(lines) {
+        for (line, text) in (1..).zip(&lines.texts) {
             let Some(found) = syntax.captures(text) else {
                 continue;
             };
@@ -120,6 +138,11 @@ impl<'a> Updater<'a> {
                     lead: part(1),
                     suffix,
                     pattern: part(4),
+                    is_comment: lines.is_comment(line, part(1).len()..text.len()),
+                    is_cut_short: filecheck
+                        .warnings
+                        .iter()
+                        .any(|warning| warning.line == Some(line)),
                     paired: None,
                 };
                 blocks[log.inputs.partition_point(|input| input.first_line <= line)]
@@ -155,7 +178,7 @@ impl<'a> Updater<'a> {
                 .any(|directive| directive.paired.is_none());
             if (is_structured || is_stale) && has_own_output {
                 let last = block.printed.end - 1;
-                cursor = cursor.max(Some((last, self.output[last].len())));
+                cursor = cursor.max(Some((last, self.output[last].text.len())));
             }
         }
     }
@@ -169,10 +192,11 @@ impl<'a> Updater<'a> {
         own: &Range<usize>,
         ahead: &[InputBlock],
     ) -> Option<(usize, usize)> {
-        let regex = approximate(directive.pattern).filter(|_| directive.suffix != "-NOT")?;
+        let regex = approximate(directive.pattern)
+            .filter(|_| directive.suffix != "-NOT" && !directive.is_cut_short)?;
         let matches = |line: usize| {
             let skipped = if line == first { column } else { 0 };
-            let found = regex.find(self.output.get(line)?.get(skipped..)?)?;
+            let found = regex.find(self.output.get(line)?.text.get(skipped..)?)?;
             Some((line, skipped + found.end()))
         };
         if directive.suffix == "-NEXT" {
@@ -190,7 +214,8 @@ impl<'a> Updater<'a> {
                 .directives
                 .first()
                 .and_then(|rival| approximate(rival.pattern));
-            (!rival.is_some_and(|rival| rival.is_match(&self.output[found.0]))).then_some(found)
+            (!rival.is_some_and(|rival| rival.is_match(&self.output[found.0].text)))
+                .then_some(found)
         })
     }
 
@@ -247,13 +272,13 @@ impl<'a> Updater<'a> {
             old.map_or(("// ", "", ""), |old| (old.lead, old.suffix, old.pattern));
         let mut checks = Vec::new();
         for line in &self.output[printed] {
-            if line.trim().is_empty() {
+            if line.text.trim().is_empty() {
                 suffix = "";
             } else if checks.len() < MAX_CHECKS_PER_INPUT {
                 checks.push(format!(
                     "{lead}{}{suffix}: {}",
                     self.prefix,
-                    anchored_like(style, self.generaliser.pattern(line), line)
+                    self.generaliser.anchored(line, style)
                 ));
                 (lead, suffix) = (if lead.trim() == "//" { lead } else { "// " }, "-NEXT");
             }
@@ -269,10 +294,10 @@ mod tests {
 
     /// Updates a script in which `print A|B` is an input that prints the lines A and B.
     fn update(source: &str) -> String {
-        let lines: Vec<_> = source.lines().collect();
+        let lines = Lines::new(source);
         let mut log = InterpreterLog::default();
         for (line, text) in (1..)
-            .zip(&lines)
+            .zip(&lines.texts)
             .filter(|(_, text)| !text.starts_with("//"))
         {
             log.inputs.push(InputMark {
@@ -288,7 +313,10 @@ mod tests {
         edits(
             &lines,
             &log,
-            "CHECK",
+            &CommandRecord {
+                check_prefixes: vec!["CHECK".into()],
+                ..CommandRecord::default()
+            },
             &Generaliser::new("t.C".as_ref(), &[]),
             false,
         )
@@ -304,28 +332,31 @@ mod tests {
             ),
             (
                 "print a|b||c\nquiet\n",
-                "print a|b||c\n// CHECK: a\n// CHECK-NEXT: b\n// CHECK: c\nquiet\n",
+                "print a|b||c\n// CHECK: {{^}}a{{$}}\n// CHECK-NEXT: {{^}}b{{$}}\n// CHECK: {{^}}c{{$}}\nquiet\n",
             ),
             (
                 "print 2\n// CHECK: 1\nprint 1\n// CHECK: 1\n",
-                "print 2\n// CHECK: 2\nprint 1\n// CHECK: 1\n",
+                "print 2\n// CHECK: {{^}}2{{$}}\nprint 1\n// CHECK: 1\n",
             ),
-            ("print new // CHECK: old\n", "print new // CHECK: new\n"),
+            (
+                "print new // CHECK: old\n",
+                "print new // CHECK: {{^}}new{{$}}\n",
+            ),
             (
                 "quiet // CHECK: a\n// CHECK: b\nprint a\n// CHECK: a\n",
                 "quiet\nprint a\n// CHECK: a\n",
             ),
             (
                 "print a1|x|c\n// CHECK: a{{.}}\n// CHECK-NEXT: b\n// CHECK: c\n",
-                "print a1|x|c\n// CHECK: a{{.}}\n// CHECK-NEXT: x\n// CHECK: c\n",
+                "print a1|x|c\n// CHECK: a{{.}}\n// CHECK-NEXT: {{^}}x{{$}}\n// CHECK: c\n",
             ),
             (
                 "print a|x|b\n// CHECK: a\n// CHECK-NEXT: b\n",
-                "print a|x|b\n// CHECK: a\n// CHECK-NEXT: x\n// CHECK-NEXT: b\n",
+                "print a|x|b\n// CHECK: a\n// CHECK-NEXT: {{^}}x{{$}}\n// CHECK-NEXT: {{^}}b{{$}}\n",
             ),
             (
                 "print p 0x7f0000001000\n// CHECK: q 0x{{[0-9a-f]+}}\n",
-                "print p 0x7f0000001000\n// CHECK: p 0x{{[0-9a-f]+}}\n",
+                "print p 0x7f0000001000\n// CHECK: {{^}}p 0x{{[0-9a-f]+}}{{$}}\n",
             ),
         ] {
             assert_eq!(update(before), after);
@@ -338,6 +369,8 @@ mod tests {
         for source in [
             "print one  two|three\n// CHECK: one two\n",
             "print a\n// CHECK: {{b|c}}\n",
+            "print x 2\n// CHECK: x [[~1 +- 0.1]]\n",
+            "print y 2\n// CHECK: x [[~1 +- 0.1]]\n",
             "print a\n// CHECK: [[X:b]] z\n",
             "print b|a\n// CHECK-DAG: a\n// CHECK-DAG: z\n",
             "print a\nprint b\n// CHECK: a\n// CHECK: b\n",

@@ -5,16 +5,20 @@ use std::collections::BTreeMap;
 use warplit_filecheck::verify::{Expectation, expectations};
 use warplit_shell::Diagnostic;
 
-use super::Edits;
+use super::{Edits, Lines, on_both_devices};
 
 const NO_DIAGNOSTICS: &str = "expected-no-diagnostics";
 
-pub(super) fn edits(lines: &[&str], diagnostics: &[Diagnostic]) -> Edits {
+pub(super) fn edits(source: &Lines, diagnostics: &[Diagnostic]) -> Edits {
+    let lines = &source.texts;
     let mut unexpected: Vec<&Diagnostic> = diagnostics.iter().collect();
     let mut revised: Vec<String> = Vec::new();
     for (number, line) in (1..).zip(lines) {
         let (mut kept, mut copied) = (String::new(), 0);
         for found in expectations(line, number) {
+            if !source.is_comment(number, found.span.clone()) {
+                continue;
+            }
             let stays = match found.severity {
                 Some(_) => accounts_for(&found, &mut unexpected),
                 None => diagnostics.is_empty(),
@@ -126,6 +130,7 @@ fn directive(diagnostic: &Diagnostic, place: &str) -> String {
     let cut = ["{{", "}}", "\n", "\\", " at /", "'/"]
         .iter()
         .filter_map(|special| diagnostic.message.find(special))
+        .chain([on_both_devices(&diagnostic.message).len()])
         .min();
     let text = diagnostic.message[..cut.unwrap_or(diagnostic.message.len())]
         .trim_end_matches('}')
@@ -161,7 +166,7 @@ mod tests {
                 message: message.into(),
             })
             .collect();
-        edits(&source.lines().collect::<Vec<_>>(), &seen).apply(source)
+        edits(&Lines::new(source), &seen).apply(source)
     }
 
     #[test]

@@ -1,13 +1,20 @@
 //! `--update`: rewrites a test's expectations from what the interpreter really did.
 
 mod checks;
+mod comments;
 mod diagnostics;
 mod pattern;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use warplit_shell::{CommandRecord, InterpreterLog, Status, Transcript};
+
+use comments::Lines;
+pub(crate) use comments::same_code;
+
+/// Precedes the status in the report of a kernel's fault.
+const FAULT: &str = " launched here faulted: ";
 
 /// Changes to a text, by its line numbers, which start at 1.
 #[derive(Default)]
@@ -24,9 +31,9 @@ pub(crate) fn revise(
     source: &str,
     test: &Path,
     transcript: &Transcript,
-    volatile: &[&Path],
+    volatile: &[PathBuf],
 ) -> Option<String> {
-    let lines: Vec<&str> = source.lines().collect();
+    let lines = Lines::new(source);
     let passed = transcript.failure.is_none();
     // Only the step that failed, if one did: an earlier one agrees with the file as it is.
     let steps = &transcript.steps[if passed {
@@ -47,7 +54,7 @@ pub(crate) fn revise(
             _ if !commands[0].failed => checks::edits(
                 &lines,
                 log,
-                check_prefix(commands)?,
+                filecheck(commands)?,
                 &pattern::Generaliser::new(test, volatile),
                 passed,
             ),
@@ -60,14 +67,20 @@ pub(crate) fn revise(
     })
 }
 
-/// The prefix of the FileCheck that reads the first command's output against the test itself.
-fn check_prefix(commands: &[CommandRecord]) -> Option<&str> {
-    commands
-        .get(1)
-        .filter(|next| next.label == "FileCheck")?
-        .check_prefixes
-        .first()
-        .map(String::as_str)
+/// The FileCheck that reads the first command's output against the test itself.
+fn filecheck(commands: &[CommandRecord]) -> Option<&CommandRecord> {
+    let next = commands.get(1)?;
+    (next.label == "FileCheck" && !next.check_prefixes.is_empty()).then_some(next)
+}
+
+/// The part of a line or a message that both devices print. The CPU device goes on, after a
+/// kernel's fault, to say which thread did what.
+fn on_both_devices(text: &str) -> &str {
+    let detail = text.find(FAULT).and_then(|at| {
+        let status = at + FAULT.len();
+        Some(status + text[status..].find(": ")?)
+    });
+    &text[..detail.unwrap_or(text.len())]
 }
 
 /// What each input printed.

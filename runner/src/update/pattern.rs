@@ -1,17 +1,22 @@
 //! Turns lines of output into FileCheck patterns, and patterns into regexes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::{FAULT, on_both_devices};
 use crate::script::Keyword;
 
 const ADDRESS: &str = "0x{{[0-9a-f]+}}";
 const ANYTHING: &str = "{{.*}}";
 const NUMBER: &str = "{{[0-9]+}}";
-/// An update keeps these anchors, and still rewrites the rest of a pattern that has them.
-const ANCHORS: [&str; 2] = ["{{^}}", "{{$}}"];
+const START: &str = "{{^}}";
+const END: &str = "{{$}}";
+const PADDED_START: &str = "{{^ *}}";
+const PADDED_END: &str = "{{ *$}}";
+const SPACES: &str = "{{ +}}";
+const BLANKS: [char; 2] = [' ', '\t'];
 /// Text that would mean something to FileCheck, to lit, to `-verify` or to C, were it left plain.
 const ESCAPES: [(&str, &str); 6] = [
     ("{", "{{[{]}}"),
@@ -28,7 +33,7 @@ pub(super) struct Generaliser {
 }
 
 impl Generaliser {
-    pub(super) fn new(test: &Path, volatile: &[&Path]) -> Self {
+    pub(super) fn new(test: &Path, volatile: &[PathBuf]) -> Self {
         let escape = |path: &Path| regex::escape(&path.to_string_lossy());
         let folders: Vec<_> = volatile
             .iter()
@@ -57,7 +62,28 @@ impl Generaliser {
         }
     }
 
-    pub(super) fn pattern(&self, line: &str) -> String {
+    /// A pattern that no longer line matches. `old` is the one that it replaces.
+    pub(super) fn anchored(&self, line: &Printed, old: &str) -> String {
+        let text = on_both_devices(&line.text);
+        // A printed value starts with its type in parentheses, which needs no anchor.
+        let is_value = line.starts_line && text.starts_with('(') && !old.trim().starts_with(START);
+        let start = match text.starts_with(BLANKS) {
+            _ if is_value => "",
+            false => START,
+            true => PADDED_START,
+        };
+        // If another input goes on with the line, its check starts where this one ends.
+        let end = match (line.ends_line, text.ends_with(BLANKS)) {
+            _ if text.contains(FAULT) => "",
+            (false, false) => "",
+            (false, true) => SPACES,
+            (true, false) => END,
+            (true, true) => PADDED_END,
+        };
+        protect_blocks(&format!("{start}{}{end}", self.pattern(text)))
+    }
+
+    fn pattern(&self, line: &str) -> String {
         let escape = |last: &str| {
             ESCAPES
                 .iter()
@@ -75,24 +101,15 @@ impl Generaliser {
                 escape(&text[text.len() - 1..])
             ),
         };
-        protect_blocks(&self.special.replace_all(line.trim(), replace))
+        protect_blocks(&self.special.replace_all(line.trim_matches(BLANKS), replace))
     }
 }
 
-/// `new` with the anchors that `old` has. `line` is the output that `new` was made from.
-pub(super) fn anchored_like(old: &str, new: String, line: &str) -> String {
-    let [start, end] = ANCHORS;
-    let start = if old.trim().starts_with(start) && line == line.trim_start() {
-        start
-    } else {
-        ""
-    };
-    let end = if old.trim().ends_with(end) && line == line.trim_end() {
-        end
-    } else {
-        ""
-    };
-    protect_blocks(&format!("{start}{new}{end}"))
+/// One line of an input's output, or the part of a line that is that input's.
+pub(super) struct Printed {
+    pub(super) text: String,
+    pub(super) starts_line: bool,
+    pub(super) ends_line: bool,
 }
 
 /// A plain `{` just before a block would start the block early.
@@ -102,10 +119,17 @@ fn protect_blocks(pattern: &str) -> String {
 
 /// Whether a person wrote a regex or a variable into `pattern`.
 pub(super) fn is_hand_tuned(pattern: &str) -> bool {
-    let ours = [ADDRESS, NUMBER]
-        .into_iter()
-        .chain(ANCHORS)
-        .chain(ESCAPES.map(|escape| escape.1));
+    let ours = [
+        ADDRESS,
+        NUMBER,
+        START,
+        END,
+        PADDED_START,
+        PADDED_END,
+        SPACES,
+    ]
+    .into_iter()
+    .chain(ESCAPES.map(|escape| escape.1));
     // A `{{.*}}` that we wrote replaces a folder's name, so a `/` follows it.
     let rest = ours.fold(
         pattern.replace(&format!("{ANYTHING}/"), ""),
@@ -138,7 +162,7 @@ mod tests {
     use super::*;
 
     fn pattern(line: &str) -> String {
-        Generaliser::new(Path::new("/suite/t.C"), &[Path::new("/suite")]).pattern(line)
+        Generaliser::new(Path::new("/suite/t.C"), &["/suite".into()]).pattern(line)
     }
 
     #[test]

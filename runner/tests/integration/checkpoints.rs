@@ -184,3 +184,11 @@ fn a_shared_header_says_and_does_the_same_from_any_source() {
     );
     assert_eq!([&runs[1], &runs[2]], [&runs[0]; 2]);
 }
+
+#[test]
+fn variants_share_their_checkpoints() {
+    let code = "// FOREACH: %{T} = int, float\n// FOREACH: %{N} = 1, 33\n#include <vector>\n\
+                std::vector<T>(N).size() == N";
+    let project = Project::new(&[("s/t.C", &test("-DT=%{T} -DN=%{N}", code, "(bool) true"))]);
+    assert_eq!(count(&project, &[], WORK), [1, 1, 0]);
+}

@@ -53,19 +53,6 @@ fn an_in_tree_suite_runs_in_place_and_writes_elsewhere() {
 }
 
 #[test]
-fn another_format_is_refused_by_name() {
-    let config = format!(
-        "{HEAD}class Fancy(lit.formats.ShTest):\n  def execute(self, test, config): pass\nconfig.test_format = Fancy()"
-    );
-    let project = Project::new(&[("s/lit.cfg", &config), ("s/a.t", "RUN: true")]);
-    project
-        .run(&["s"])
-        .exits(1)
-        .gives(&["UNRESOLVED a.t"])
-        .says("test format is Fancy");
-}
-
-#[test]
 fn only_a_lit_config_needs_python() {
     let project = Project::new(&[
         ("old/lit.cfg", HEAD),

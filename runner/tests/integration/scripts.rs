@@ -189,10 +189,10 @@ fn update_records_a_run_and_then_changes_nothing() {
         .run(&["--update", "a.C"])
         .exits(0)
         .gives(&["FIXED a.C"])
-        .says("\n-// CHECK: (int) 3\n+// CHECK: (int) 4\n");
+        .says("\n-// CHECK: (int) 3\n+// CHECK: (int) 4{{$}}\n");
     let after = before
-        .replace("(int) 3", "(int) 4")
-        .replace("&x\n", "&x\n// CHECK: (int *) 0x{{[0-9a-f]+}}\n")
+        .replace("(int) 3", "(int) 4{{$}}")
+        .replace("&x\n", "&x\n// CHECK: (int *) 0x{{[0-9a-f]+}}{{$}}\n")
         .replace(
             &format!("nothing;\n{CLEAN}"),
             "nothing; // expected-error {{use of undeclared identifier 'nothing'}}\n",

@@ -99,6 +99,12 @@ impl Run {
         }
     }
 
+    /// The first command under "To rerun".
+    pub(crate) fn rerun_command(&self) -> &str {
+        let (_, list) = self.text.split_once("To rerun:\n").unwrap();
+        list.lines().next().unwrap()
+    }
+
     /// The result lines in order, as `PASS a.C`.
     pub(crate) fn results(&self) -> Vec<String> {
         let parse = |line: &str| {
