@@ -6,6 +6,5 @@ __device__ int onDevice = 5;
 __constant__ float factors[2];
 onDevice = 6; // expected-warning {{host code cannot read or write the device variable 'onDevice'}}
 float first() { return factors[0]; } // expected-warning {{the device variable 'factors'}}
-factors // expected-warning {{the device variable 'factors'}}
 sizeof factors
 // CHECK: (unsigned long) 8

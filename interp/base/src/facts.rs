@@ -9,6 +9,8 @@ use crate::records::Place;
 pub struct Facts {
     /// As it is printed.
     pub type_name: String,
+    /// Whether floats show enough digits to tell each from its neighbours, as for `.p`.
+    pub all_digits: bool,
     /// The type without typedefs, if it is one of the compiler's vector types.
     pub vector_name: Option<String>,
     /// The definition of a function that was named.
@@ -57,6 +59,7 @@ pub enum Form {
         signed: bool,
     },
     Float,
+    BFloat16,
     Enum {
         integer: String,
         signed: bool,

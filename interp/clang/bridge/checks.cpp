@@ -4,9 +4,7 @@
 using namespace clang;
 
 namespace warplit {
-namespace {
 
-// The device variable whose storage an expression names, if any.
 const VarDecl *deviceVariable(const Expr *Place) {
   Place = Place->IgnoreParens();
   if (auto *Member = dyn_cast<MemberExpr>(Place))
@@ -22,6 +20,8 @@ const VarDecl *deviceVariable(const Expr *Place) {
                   (Variable->hasAttr<CUDADeviceAttr>() || Variable->hasAttr<CUDAConstantAttr>());
   return OnDevice ? Variable : nullptr;
 }
+
+namespace {
 
 class BodyChecks final : public ASTConsumer {
 public:
@@ -76,8 +76,7 @@ private:
     else if (auto *Assign = dyn_cast<BinaryOperator>(Node); Assign && Assign->isAssignmentOp())
       Place = Assign->getLHS();
     else if (auto *Unary = dyn_cast<UnaryOperator>(Node))
-      // An address with no operator in the source is that of a value to print.
-      if (Unary->isIncrementDecrementOp() || Unary->getOperatorLoc().isInvalid())
+      if (Unary->isIncrementDecrementOp())
         Place = Unary->getSubExpr();
     if (const VarDecl *Variable = Place ? deviceVariable(Place) : nullptr) {
       DiagnosticsEngine &Diagnostics = Owner.Compiler->getDiagnostics();

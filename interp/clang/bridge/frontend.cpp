@@ -155,6 +155,7 @@ void Frontend::start() {
   Report.watch(preprocessor());
   addClingPragmas(preprocessor(), Report);
   Compiler->createSema(TU_Complete, nullptr);
+  Report.Semantics = &sema();
   Parser = std::make_unique<clang::Parser>(preprocessor(), sema(), /*SkipFunctionBodies=*/false);
   if (NvccRules)
     acceptNvcc();

@@ -51,7 +51,10 @@ private:
 bool atStatement(Frontend &);
 
 // Makes a function print the value of its last statement, and reports the facts about its type.
-void printLastValue(Frontend &, clang::FunctionDecl &);
+void printLastValue(Frontend &, clang::FunctionDecl &, bool Inspecting);
+
+// The device variable whose storage an expression names, if any.
+const clang::VarDecl *deviceVariable(const clang::Expr *);
 
 // Checks on function bodies: --ptrcheck, and host code that touches a device variable.
 std::unique_ptr<clang::ASTConsumer> createBodyChecks(Frontend &);

@@ -240,8 +240,8 @@ private:
     if (Owner.Report.Failed || Group.isNull() || Mode == ffi::Mode::Completion)
       return;
     auto *Wrapper = cast<FunctionDecl>(*Group.begin());
-    if (Stop == End && Mode == ffi::Mode::Prompt)
-      printLastValue(Owner, *Wrapper);
+    if (Stop == End && (Mode == ffi::Mode::Prompt || Mode == ffi::Mode::Inspect))
+      printLastValue(Owner, *Wrapper, Mode == ffi::Mode::Inspect);
     emit(Group);
     Pending.push_back(Wrapper);
   }

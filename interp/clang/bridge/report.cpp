@@ -93,6 +93,19 @@ ffi::Severity severityOf(DiagnosticsEngine::Level Level) {
   }
 }
 
+// For the error that device code names a variable of the host's.
+std::string captureAdvice(const Diagnostic &Info) {
+  constexpr unsigned Named = 2;
+  if (Info.getNumArgs() <= Named || Info.getArgKind(Named) != DiagnosticsEngine::ak_nameddecl)
+    return "";
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Clang keeps every argument as an integer.
+  auto *Variable = dyn_cast<VarDecl>(reinterpret_cast<const NamedDecl *>(Info.getRawArg(Named)));
+  if (!Variable)
+    return "";
+  std::string Name = Variable->getNameAsString();
+  return "; it is a global, which [=] does not copy: capture it as [" + Name + " = " + Name + "]";
+}
+
 bool isUnusedValue(unsigned Id) {
   return llvm::is_contained<unsigned>({diag::warn_unused_expr, diag::warn_unused_call,
                                        diag::warn_unused_comparison, diag::warn_unused_result,
@@ -168,6 +181,8 @@ void Recorder::HandleDiagnostic(DiagnosticsEngine::Level Level, const Diagnostic
     Level = DiagnosticsEngine::Error;
   }
   Found.lacks_name |= isUndeclared(Id);
+  if (Id == diag::err_ref_bad_target && AtPrompt && Semantics->getCurLambda(true))
+    Message += captureAdvice(Info);
   if (!DroppingNotes)
     record(Level, Message, Info);
 }

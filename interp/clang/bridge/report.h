@@ -40,6 +40,7 @@ public:
   llvm::IntrusiveRefCntPtr<Files> Disk;
   std::vector<clang::FileID> UserFiles;
   clang::FileID Input;
+  clang::Sema *Semantics = nullptr;
   bool InStatement = false;
   bool KeepComparisonNotes = false;
   bool Color = false;

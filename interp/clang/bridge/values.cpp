@@ -38,6 +38,25 @@ std::string qualifiedName(const NamedDecl &Named) {
   return Name;
 }
 
+// The type of `.p whole[first:end]`. Its first template argument is the type of an element.
+const ClassTemplateSpecializationDecl *asSlice(QualType Type) {
+  auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(Type->getAsCXXRecordDecl());
+  return Class && Class->getQualifiedNameAsString() == "__warplit::_Slice" ? Class : nullptr;
+}
+
+// Whether a scalar lies in memory that the printer can read for itself, as it must a device's. A
+// bit-field or a constant that is never defined has a value, but no address.
+bool isReadInPlace(const Expr &Value, bool Inspecting) {
+  const Expr *Bare = Value.IgnoreParens();
+  auto *Member = dyn_cast<MemberExpr>(Bare);
+  auto *Unary = dyn_cast<UnaryOperator>(Bare);
+  bool IsInMemory = isa<ArraySubscriptExpr, CallExpr>(Bare) ||
+                    (Member && isa<FieldDecl>(Member->getMemberDecl())) ||
+                    (Unary && Unary->getOpcode() == UO_Deref);
+  return Value.getObjectKind() == OK_Ordinary &&
+         (deviceVariable(Bare) || (Inspecting && IsInMemory));
+}
+
 using ffi::Form;
 
 ffi::Shape shape(Form Kind, StringRef Name = "", bool Signed = false) {
@@ -86,7 +105,9 @@ private:
       return shape(Form::Char, characterPrefix(Type));
     if (Type->isIntegerType())
       return shape(Form::Integer, "", Type->isSignedIntegerType());
-    if (Type->isRealFloatingType() && !Type->isFloat128Type() && !Type->isBFloat16Type())
+    if (Type->isBFloat16Type())
+      return shape(Form::BFloat16);
+    if (Type->isRealFloatingType() && !Type->isFloat128Type())
       return shape(Form::Float);
     if (Type->isNullPtrType())
       return shape(Form::Null);
@@ -142,10 +163,15 @@ private:
 
   ffi::Shape describe(const RecordDecl &Record, QualType Type) {
     auto *Class = dyn_cast<CXXRecordDecl>(&Record);
-    std::string Standard =
-        StringRef(qualifiedName(Record)).starts_with("std::") ? Record.getName().str() : "";
+    std::string Qualified = qualifiedName(Record);
+    if (Qualified == "__half" || Qualified == "__nv_bfloat16")
+      return shape(Qualified == "__half" ? Form::Float : Form::BFloat16);
+    bool OfLibrary =
+        StringRef(Qualified).starts_with("std::") ||
+        (StringRef(Qualified).starts_with("thrust::") && Record.getName().starts_with("device_"));
+    std::string Standard = asSlice(Type) ? "slice" : OfLibrary ? Record.getName().str() : "";
     if (Class && !Class->isLambda())
-      for (const std::string &Name : {"show_" + Standard, std::string("show_range")})
+      for (const std::string &Name : {"__show_" + Standard, std::string("__show_range")})
         if (FunctionDecl *Helper = instantiate(Name, Type))
           return viaHelper(Helper);
     ffi::Shape Plain = shape(Standard == "pair" ? Form::Pair : Form::Struct);
@@ -262,7 +288,7 @@ void addSourceOfFunction(Frontend &Owner, const Expr &Value, ffi::Value &Result)
 
 } // namespace
 
-void printLastValue(Frontend &Owner, FunctionDecl &Function) {
+void printLastValue(Frontend &Owner, FunctionDecl &Function, bool Inspecting) {
   Sema &S = Owner.sema();
   ASTContext &C = S.Context;
   auto *Body = cast<CompoundStmt>(Function.getBody());
@@ -277,13 +303,15 @@ void printLastValue(Frontend &Owner, FunctionDecl &Function) {
   QualType Type = Value->getType();
   bool Named = Value->isGLValue();
   std::string Name = typeName(Type, C, /*Located=*/!Named || Type->isEnumeralType());
+  if (const auto *Slice = asSlice(Type))
+    Name = typeName(Slice->getTemplateArgs()[0].getAsType(), C, false) + "[]";
   ffi::Value Result{};
+  Result.all_digits = Inspecting;
   Result.type_name = utf8(Named && Type->isRecordType() ? Name + " &" : Name);
   if (Type->isVectorType())
     Result.vector_name = utf8(Type.getCanonicalType().getAsString());
   addSourceOfFunction(Owner, *Value, Result);
-  // A bit-field or a constant that is never defined has a value, but no address.
-  if (Named && Type->isScalarType())
+  if (Named && Type->isScalarType() && !isReadInPlace(*Value, Inspecting))
     Value = ImplicitCastExpr::Create(C, Type.getUnqualifiedType(), CK_LValueToRValue, Value,
                                      nullptr, VK_PRValue, {});
   if (Value->isPRValue())

@@ -86,6 +86,7 @@ fn facts(given: ffi::Value) -> Facts {
     let place = place(given.source_place);
     Facts {
         type_name: given.type_name,
+        all_digits: given.all_digits,
         vector_name: filled(given.vector_name),
         source: filled(given.source_text).map(|text| Source { place, text }),
         shapes: given.shapes.into_iter().map(shape).collect(),
@@ -106,6 +107,7 @@ fn shape(given: ffi::Shape) -> Shape {
         ffi::Form::Char => Form::Char { prefix: name },
         ffi::Form::Integer => Form::Integer { signed },
         ffi::Form::Float => Form::Float,
+        ffi::Form::BFloat16 => Form::BFloat16,
         ffi::Form::Enum => Form::Enum {
             integer: name,
             signed,

@@ -30,6 +30,7 @@ mod bridge {
     enum Mode {
         Declarations,
         Prompt,
+        Inspect,
         Quiet,
         Completion,
         FindFunction,
@@ -107,6 +108,7 @@ mod bridge {
         Char,
         Integer,
         Float,
+        BFloat16,
         Enum,
         Null,
         Pointer,
@@ -151,6 +153,7 @@ mod bridge {
     /// A value to print. A text that does not apply is empty.
     struct Value {
         type_name: String,
+        all_digits: bool,
         vector_name: String,
         source_place: Place,
         source_text: String,

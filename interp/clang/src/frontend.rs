@@ -72,6 +72,7 @@ impl Frontend {
             mode: match input.mode {
                 Mode::Declarations => ffi::Mode::Declarations,
                 Mode::Prompt => ffi::Mode::Prompt,
+                Mode::Inspect => ffi::Mode::Inspect,
                 Mode::Quiet => ffi::Mode::Quiet,
                 Mode::Completion => ffi::Mode::Completion,
                 Mode::FindFunction => ffi::Mode::FindFunction,

@@ -32,6 +32,8 @@ pub enum Mode {
     Declarations,
     /// Statements too; a last one with no semicolon is printed.
     Prompt,
+    /// As `Prompt`, for `.p`: the printer reads the value itself, and shows all its digits.
+    Inspect,
     /// As `Prompt`, with nothing printed.
     Quiet,
     /// Asks what could follow the text.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use warplit_base::records::{Diagnostic, InputId, Place, Store};
 use warplit_base::target::Target;
-use warplit_llvm::{Library, Package};
+use warplit_llvm::{Kind, Library, Package};
 
 /// The device side of all live inputs.
 pub struct Code {
@@ -19,6 +19,8 @@ pub struct Code {
     pub place: Place,
     /// The name on the device of each kernel and variable, by the address of its host stub.
     host_stubs: HashMap<usize, String>,
+    /// The sizes of the variables among those, as far as they have been asked for.
+    stub_sizes: HashMap<usize, usize>,
     problems: Vec<Diagnostic>,
     /// Set for a whole program, which has no end of an input to wait for. It shows a problem.
     program: Option<fn(&Diagnostic)>,
@@ -58,6 +60,7 @@ impl Code {
             generation: 0,
             place: Place::line_of("", 0),
             host_stubs: HashMap::new(),
+            stub_sizes: HashMap::new(),
             problems: Vec::new(),
             program: None,
         }
@@ -77,6 +80,22 @@ impl Code {
     /// The kernel or variable that a pointer given to the runtime stands for.
     pub fn name_of_stub(&self, address: usize) -> Option<&str> {
         self.host_stubs.get(&address).map(String::as_str)
+    }
+
+    /// The variable whose host stub holds `address`, and the offset in it. The host shares a
+    /// managed variable, which so has no stub.
+    pub fn variable_at(&mut self, address: usize) -> Option<(String, usize)> {
+        let below = self.host_stubs.iter().filter(|(stub, _)| **stub <= address);
+        let (&stub, name) = below.max_by_key(|(stub, _)| **stub)?;
+        let symbol = self.library.get(name)?;
+        if symbol.managed || !matches!(symbol.kind, Kind::Variable | Kind::Constant) {
+            return None;
+        }
+        if !self.stub_sizes.contains_key(&stub) {
+            self.stub_sizes
+                .insert(stub, self.image(name).ok()?.bytes.len());
+        }
+        (address - stub < self.stub_sizes[&stub]).then(|| (name.clone(), address - stub))
     }
 
     /// An error of the running input.

@@ -27,6 +27,15 @@ pub trait Device: Send + Sync {
     /// The address that the host and the device share for a `__managed__` variable.
     fn managed_variable(&self, name: &str) -> Result<usize>;
 
+    /// Where the variable `name` lives on the current device.
+    fn variable_address(&self, name: &str) -> Option<usize>;
+
+    /// Whether `address` is in a live allocation of device memory.
+    fn holds(&self, address: usize) -> bool;
+
+    /// Waits for the device, and copies from its memory. `None` unless all of it is there.
+    fn read(&self, address: usize, size: usize) -> Option<Vec<u8>>;
+
     /// Why host code crashed on `address`, if the device knows.
     fn explain_crash(&self, _address: usize) -> Option<String> {
         None

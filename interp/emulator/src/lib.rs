@@ -178,6 +178,22 @@ impl Device for Cpu {
         address.ok_or_else(|| Error::Managed(name.into()))
     }
 
+    fn variable_address(&self, name: &str) -> Option<usize> {
+        self.with_loader(|loader, code| Ok(loader.variable(code, name)?.address))
+    }
+
+    fn holds(&self, address: usize) -> bool {
+        unpoisoned(self.memory.read()).holding(address).is_some()
+    }
+
+    fn read(&self, address: usize, size: usize) -> Option<Vec<u8>> {
+        self.holds(address).then(|| self.drain())?;
+        self.usable().ok()?;
+        let memory = unpoisoned(self.memory.read());
+        memory.holding(address)?;
+        Some(memory.bytes(address, size).ok()?.list())
+    }
+
     fn explain_crash(&self, address: usize) -> Option<String> {
         let memory = unpoisoned(self.memory.read());
         let found = memory.near(address)?;

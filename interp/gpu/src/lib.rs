@@ -6,6 +6,7 @@
 mod driver;
 mod fatbin;
 mod faults;
+mod inspect;
 mod leftovers;
 mod loader;
 pub mod probe;
@@ -217,6 +218,22 @@ impl Device for GpuDevice {
         let address =
             self.with_loader(|loader, code| Ok(loader.variable(code, name)?.address as usize));
         address.ok_or_else(|| Error::Managed(name.into()))
+    }
+
+    fn variable_address(&self, name: &str) -> Option<usize> {
+        self.code.lock().target.hardware.as_ref().ok()?;
+        self.runtime()?.create_context()?;
+        self.with_loader(|loader, code| Ok(loader.variable(code, name)?.address as usize))
+    }
+
+    fn holds(&self, address: usize) -> bool {
+        inspect::is_device_memory(address)
+    }
+
+    fn read(&self, address: usize, size: usize) -> Option<Vec<u8>> {
+        self.holds(address)
+            .then(|| self.waited(driver::synchronize()))?;
+        inspect::read(address, size)
     }
 
     fn recycle(&self) -> bool {

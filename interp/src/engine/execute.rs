@@ -14,6 +14,7 @@ use warplit_host::{LinkError, destructors};
 use warplit_llvm::Package;
 
 use super::callbacks::{self, Stop};
+use super::device_memory::DeviceView;
 use super::host::Linked;
 use super::{Client, Ending, Engine, Event, Fault, Outcome, Reported};
 use crate::dialect::Unresolved;
@@ -76,8 +77,10 @@ impl Engine {
             .collect();
         let printer = work.value.map(|facts| {
             client.event(Event::WillPrint);
+            let device = self.stores.device.clone().zip(self.device.clone());
+            let device = device.map(|(code, device)| Box::new(DeviceView { code, device }) as _);
             // SAFETY: its functions are linked, and only the code made for these facts calls it.
-            Rc::new(unsafe { Printer::new(facts, linked, dialect.enumerators()) })
+            Rc::new(unsafe { Printer::new(facts, linked, dialect.enumerators(), device) })
         });
         // An input can run inside another, through gCling.
         let outer_place = self.enter(place.clone());

@@ -5,6 +5,7 @@
 
 mod callbacks;
 mod compilation;
+mod device_memory;
 mod evaluate;
 mod events;
 mod execute;

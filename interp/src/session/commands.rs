@@ -67,6 +67,12 @@ const COMMANDS: &[Command] = &[
         run: optimization,
     },
     Command {
+        names: &["p"],
+        argument: "VALUE",
+        help: "print a value or POINTER[FIRST:END], on the host or the device",
+        run: super::inspect::print,
+    },
+    Command {
         names: &["ptx"],
         argument: "[KERNEL]",
         help: "print the PTX of one kernel, or of all",

@@ -3,6 +3,7 @@
 //! A session turns pieces of text into inputs and metacommands, and shows the engine's events.
 
 mod commands;
+mod inspect;
 mod linking;
 mod loading;
 mod redirect;

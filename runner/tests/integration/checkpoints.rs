@@ -188,7 +188,10 @@ fn a_shared_header_says_and_does_the_same_from_any_source() {
 #[test]
 fn variants_share_their_checkpoints() {
     let code = "// FOREACH: %{T} = int, float\n// FOREACH: %{N} = 1, 33\n#include <vector>\n\
-                std::vector<T>(N).size() == N";
-    let project = Project::new(&[("s/t.C", &test("-DT=%{T} -DN=%{N}", code, "(bool) true"))]);
+                std::vector<ELEMENT>(COUNT).size() == COUNT";
+    let project = Project::new(&[(
+        "s/t.C",
+        &test("-DELEMENT=%{T} -DCOUNT=%{N}", code, "(bool) true"),
+    )]);
     assert_eq!(count(&project, &[], WORK), [1, 1, 0]);
 }

@@ -8,15 +8,15 @@
 
 extern "C" {
 #endif
-void __warplit_print(const volatile void *value);
-void *__warplit_check_pointer(const volatile void *pointer, const char *file, unsigned line,
-                              unsigned column, unsigned physical_line);
+void __warplit_print(const volatile void *__value);
+void *__warplit_check_pointer(const volatile void *__pointer, const char *__file, unsigned __line,
+                              unsigned __column, unsigned __physical_line);
 #ifdef __cplusplus
-void __warplit_show_punctuation(const char *text);
-void __warplit_show_part(int part, const volatile void *value);
-void __warplit_show_text(int part, const void *characters, __SIZE_TYPE__ count);
-bool __warplit_show_element(int part, const volatile void *value, bool keyed);
-bool __warplit_interpret(const char *verb, const char *text);
+void __warplit_show_punctuation(const char *__text);
+void __warplit_show_part(int __part, const volatile void *__value);
+void __warplit_show_text(int __part, const void *__characters, __SIZE_TYPE__ __count);
+bool __warplit_show_element(int __part, const volatile void *__value, bool __keyed);
+bool __warplit_interpret(const char *__verb, const char *__text);
 }
 
 namespace cling {

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use warplit_base::facts::{Facts, Form};
 
-use super::{Enumerators, INVALID, MAX_ELEMENTS, Printer, memory};
+use super::{DeviceMemory, Enumerators, INVALID, MAX_ELEMENTS, Printer};
 use crate::guard::{self, Abrupt, Call};
 
 const MAX_DEPTH: usize = 64;
@@ -28,12 +28,14 @@ impl Printer {
         facts: Facts,
         functions: HashMap<String, usize>,
         enumerators: Enumerators,
+        device: Option<Box<dyn DeviceMemory>>,
     ) -> Self {
         let (text, open, failure) = Default::default();
         Self {
             facts,
             functions,
             enumerators,
+            device,
             text,
             open,
             failure,
@@ -104,7 +106,7 @@ impl Printer {
             self.quote(
                 element,
                 address,
-                memory::read(
+                self.read(
                     address,
                     count.saturating_mul(self.facts.shapes[element].size),
                 ),

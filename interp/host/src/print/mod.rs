@@ -1,5 +1,6 @@
 //! Prints values in cling's format, from facts about their types.
 
+mod device;
 mod helpers;
 pub mod memory;
 mod scalars;
@@ -7,6 +8,7 @@ mod scalars;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
+pub use device::DeviceMemory;
 use helpers::Open;
 use warplit_base::facts::{self, Facts, Field, Form};
 
@@ -31,24 +33,11 @@ pub struct Printer {
     facts: Facts,
     functions: HashMap<String, usize>,
     enumerators: Enumerators,
+    device: Option<Box<dyn DeviceMemory>>,
     text: RefCell<Vec<u8>>,
     open: RefCell<Vec<Open>>,
     failure: RefCell<Option<Abrupt>>,
     budget: Cell<usize>,
-}
-
-fn address_text(address: usize) -> String {
-    match address {
-        0 => "nullptr".into(),
-        _ => format!(
-            "{address:#x}{}",
-            if memory::read(address, 1).is_some() {
-                ""
-            } else {
-                INVALID
-            }
-        ),
-    }
 }
 
 impl Printer {
@@ -56,7 +45,7 @@ impl Printer {
     pub fn print(&self, address: usize) -> Result<Vec<u8>, Abrupt> {
         self.write(format!("({}) ", self.facts.type_name));
         if matches!(&self.facts.shapes[0].form, Form::Struct { .. })
-            && memory::read(address, 1).is_some()
+            && self.read(address, 1).is_some()
         {
             self.write(format!("@{address:#x} "));
         }
@@ -99,20 +88,21 @@ impl Printer {
     fn value(&self, shape: usize, address: usize) {
         let facts::Shape { size, form } = &self.facts.shapes[shape];
         match form {
-            _ if memory::read(address, 1).is_none() => {
-                self.write(format!("@{address:#x}{INVALID}"))
-            }
+            _ if self.read(address, 1).is_none() => self.unreadable(address),
             Form::Array { element, count } => {
                 self.list(*count, |index| {
                     self.value(*element, address + index * self.facts.shapes[*element].size)
                 });
             }
             Form::Text { element, count } => {
-                self.quote(
-                    *element,
-                    address,
-                    memory::read_terminated(address, self.facts.shapes[*element].size, *count),
-                );
+                let width = self.facts.shapes[*element].size;
+                self.on_host(address, *size, |copy| {
+                    self.quote(
+                        *element,
+                        address,
+                        memory::read_terminated(copy, width, *count),
+                    )
+                });
             }
             Form::Pair { fields } => {
                 self.list(fields.len(), |index| self.field(&fields[index], address))
@@ -123,23 +113,26 @@ impl Printer {
                 }
                 self.field(&fields[index], address);
             }),
-            Form::Helper { function, .. } => self.take_apart(shape, address, function),
-            Form::Custom { function } => self.custom(address, function),
+            Form::Helper { function, .. } => self.on_host(address, *size, |copy| {
+                self.take_apart(shape, copy, function)
+            }),
+            Form::Custom { function } => {
+                self.on_host(address, *size, |copy| self.custom(copy, function))
+            }
             Form::Opaque => self.write(format!("@{address:#x}")),
-            _ => self.scalar(
-                form,
-                &memory::read(address, *size).unwrap_or_default(),
-                size * 8,
-            ),
+            _ => match self.read(address, *size) {
+                Some(bytes) => self.scalar(form, &bytes, size * 8),
+                None => self.unreadable(address),
+            },
         }
     }
 
     fn field(&self, field: &Field, record: usize) {
         let address = record + field.first_bit / 8;
-        let read = |size| memory::number(&memory::read(address, size).unwrap_or_default());
+        let read = |size| memory::number(&self.read(address, size).unwrap_or_default());
         if field.reference {
             // Following it could go round for ever.
-            self.write(format!("@{}", address_text(read(8) as usize)));
+            self.write(format!("@{}", self.address_text(read(8) as usize)));
         } else if field.bits > 0 {
             let value =
                 read((field.first_bit % 8 + field.bits).div_ceil(8)) >> (field.first_bit % 8);
@@ -160,7 +153,8 @@ impl Printer {
             Form::Bool => self.write(if number == 0 { "false" } else { "true" }),
             Form::Char { prefix } => self.write(scalars::character(number as u32, prefix)),
             Form::Integer { signed } => self.write(scalars::integer(number, bits, *signed)),
-            Form::Float => self.write(scalars::float(bytes)),
+            Form::Float => self.write(scalars::float(bytes, self.facts.all_digits)),
+            Form::BFloat16 => self.write(scalars::bfloat16(number, self.facts.all_digits)),
             Form::Enum {
                 integer,
                 signed,
@@ -185,7 +179,7 @@ impl Printer {
                 self.write(format!("{} : ({integer}) {value}", names.join(" ? ")));
             }
             Form::Function => self.write(format!("Function @{:#x}", number as usize)),
-            Form::CString { element } if number != 0 => {
+            Form::CString { element } if number != 0 && !self.is_on_device(number as usize) => {
                 let (address, width) = (number as usize, self.facts.shapes[*element].size);
                 self.quote(
                     *element,
@@ -194,7 +188,7 @@ impl Printer {
                 );
             }
             Form::Null => self.write("nullptr"),
-            _ => self.write(address_text(number as usize)),
+            _ => self.write(self.address_text(number as usize)),
         }
     }
 

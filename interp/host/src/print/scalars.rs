@@ -1,5 +1,6 @@
 //! Numbers, characters and text in cling's format.
 
+use num_bigint::BigUint;
 use warplit_base::platform::LongDouble;
 
 use super::memory::number;
@@ -14,19 +15,63 @@ pub(super) fn integer(value: u128, bits: usize, signed: bool) -> String {
     }
 }
 
-pub(super) fn float(bytes: &[u8]) -> String {
+/// With `all_digits`, no other value of its type prints the same.
+pub(super) fn float(bytes: &[u8], all_digits: bool) -> String {
     let bits = number(bytes);
-    match bytes.len() {
-        2 => {
-            general(
-                from_parts(bits >> 15 & 1, bits >> 10 & 0x1f, bits & 0x3ff, (5, 10)),
-                5,
-            ) + "f16"
-        }
-        4 => general(f32::from_bits(bits as u32).into(), 6) + "f",
-        8 => general(f64::from_bits(bits as u64), 8),
-        _ => long_double(bits) + "L",
+    let half = || from_parts(bits >> 15 & 1, bits >> 10 & 0x1f, bits & 0x3ff, (5, 10));
+    match (bytes.len(), all_digits) {
+        (2, false) => general(half(), 5) + "f16",
+        (2, true) => shortest(half() as f32) + "f16",
+        (4, false) => general(f32::from_bits(bits as u32).into(), 6) + "f",
+        (4, true) => shortest(f32::from_bits(bits as u32)) + "f",
+        (8, false) => general(f64::from_bits(bits as u64), 8),
+        (8, true) => shortest(f64::from_bits(bits as u64)),
+        (_, false) => long_double(bits) + "L",
+        (_, true) => whole_long_double(bits) + "L",
     }
+}
+
+pub(super) fn bfloat16(bits: u128, all_digits: bool) -> String {
+    let value = f32::from_bits((bits as u32) << 16);
+    let text = if all_digits {
+        shortest(value)
+    } else {
+        general(value.into(), 4)
+    };
+    text + "bf16"
+}
+
+/// The fewest digits that read back as `value`.
+fn shortest(value: impl std::fmt::Debug) -> String {
+    format!("{value:?}").to_lowercase()
+}
+
+/// The 21 digits that tell any two apart.
+fn whole_long_double(bits: u128) -> String {
+    const DIGITS: usize = 21;
+    let LongDouble {
+        sign,
+        exponent,
+        significand,
+    } = LongDouble::of(bits);
+    if exponent == 0x7fff || significand == 0 {
+        return long_double(bits);
+    }
+    // The value is `significand` times two to this power, and 1/2 is 5/10.
+    let power = exponent.max(1) as i32 - 16383 - 63;
+    let factor = BigUint::from(if power < 0 { 5u8 } else { 2 }).pow(power.unsigned_abs());
+    let exact = factor * significand;
+    let dropped = exact.to_string().len().saturating_sub(DIGITS);
+    let half_unit = BigUint::from(10u8).pow(dropped as u32) / 2u8;
+    let digits = (exact + half_unit).to_string();
+    format!(
+        "{}{}.{:0<width$}e{:+03}",
+        if sign == 1 { "-" } else { "" },
+        &digits[..1],
+        &digits[1..digits.len().min(DIGITS)],
+        digits.len() as i32 - 1 + power.min(0),
+        width = DIGITS - 1
+    )
 }
 
 /// An IEEE number with an implicit leading bit, from its fields and their widths.
