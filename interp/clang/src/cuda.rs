@@ -35,7 +35,8 @@ impl CudaOptions {
             false => " -fuse-cuid=none",
         };
         if self.per_thread_stream {
-            flags += " -fgpu-default-stream=per-thread -DCUDA_API_PER_THREAD_DEFAULT_STREAM=1";
+            flags +=
+                " -Xclang -fgpu-default-stream=per-thread -DCUDA_API_PER_THREAD_DEFAULT_STREAM=1";
         }
         if let Some(limit) = self.max_registers.filter(|_| side == Side::Device) {
             flags += &format!(" -Xclang -default-function-attr -Xclang {MAX_REGISTERS}={limit}");

@@ -48,7 +48,7 @@ pub struct Plan {
 
 /// Whether it is a function of the device runtime, cudadevrt.
 fn is_runtime(name: &str) -> bool {
-    name.trim_start_matches('_').starts_with("cuda")
+    name.trim_start_matches('_').starts_with("cuda") && !BUILT_IN.contains(&name)
 }
 
 /// Even, since an odd pointer to a member function means a virtual one.

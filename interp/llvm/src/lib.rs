@@ -3,6 +3,7 @@
 //! Both sides keep the modules of all inputs in a [`Library`], as bitcode, and link what they need
 //! out of it by name. That costs a read of bitcode at each link, and makes undoing an input cheap.
 
+mod annotations;
 pub mod edit;
 mod error;
 mod fatal;

@@ -87,6 +87,7 @@ impl Package {
     /// `input` is a number that no other live input has.
     pub fn new(module: &Module, input: InputId, managed: &[String]) -> Self {
         let mut package = Self::default();
+        crate::annotations::turn_into_attributes(module);
         let host_stubs = take_registrations(module);
         let initializers = take_function_list(module, "llvm.global_ctors");
         let finalizers = take_function_list(module, "llvm.global_dtors");

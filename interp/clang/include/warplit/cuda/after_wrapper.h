@@ -2,6 +2,7 @@
 #pragma once
 #pragma clang system_header
 
+#pragma pop_macro("asm")
 #undef clock
 #undef __nvvm_atom_cta_min_gen_ui
 #undef __nvvm_atom_cta_max_gen_ui
@@ -46,5 +47,11 @@
 
 // Cooperative groups offer clusters only to a compiler that says it has them.
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
+
+// Clang would ignore these. Its annotations reach the IR, where they become attributes.
+#undef __cluster_dims__
+#define __cluster_dims__(...) __attribute__((annotate("nvvm.cluster_dim", ##__VA_ARGS__)))
+#undef __maxnreg__
+#define __maxnreg__(count) __attribute__((annotate("nvvm.maxnreg", count)))
 
 #undef __WARPLIT_DEVICE

@@ -5,6 +5,10 @@
 // Its cached loads and vector atomics hide their effects on memory from the optimiser.
 #define __CLANG_CUDA_INTRINSICS_H__
 
+// Its reads of surfaces do so too, and two of them would merge across a write.
+#pragma push_macro("asm")
+#define asm(...) __asm__ volatile(__VA_ARGS__)
+
 // Clang's clock() has 32 bits, and nvcc's 64.
 #define clock __warplit_short_clock
 

@@ -22,3 +22,17 @@ static __WARPLIT_DEVICE int __signbitl(long double __x) { return __nv_signbitd(_
 static __WARPLIT_DEVICE int __finitel(long double __x) { return __nv_isfinited(__x); }
 static __WARPLIT_DEVICE int __isinfl(long double __x) { return __nv_isinfd(__x); }
 static __WARPLIT_DEVICE int __isnanl(long double __x) { return __nv_isnand(__x); }
+
+// Since C++11 an integer exponent is promoted to double, where Clang's overloads multiply it out.
+// The attribute makes these the better match.
+#if __cplusplus >= 201103L
+static __WARPLIT_DEVICE double pow(float __x, int __n) __attribute__((enable_if(true, ""))) {
+  return __nv_pow(__x, __n);
+}
+static __WARPLIT_DEVICE double pow(double __x, int __n) __attribute__((enable_if(true, ""))) {
+  return __nv_pow(__x, __n);
+}
+namespace std {
+using ::pow;
+}
+#endif
