@@ -33,6 +33,7 @@ void compare_all() {
   COMPARE(TextureAlignment, textureAlignment);
   COMPARE(MultiProcessorCount, multiProcessorCount);
   COMPARE(CanMapHostMemory, canMapHostMemory);
+  COMPARE(ConcurrentKernels, concurrentKernels);
   COMPARE(GlobalMemoryBusWidth, memoryBusWidth);
   COMPARE(L2CacheSize, l2CacheSize);
   COMPARE(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor);

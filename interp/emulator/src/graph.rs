@@ -31,6 +31,17 @@ impl Graph {
         Ok(handle)
     }
 
+    /// Whether every node is among `tips`, or comes before one of them.
+    pub(crate) fn all_lead_to(&self, mut tips: Vec<usize>) -> bool {
+        let mut seen = HashSet::new();
+        while let Some(handle) = tips.pop() {
+            if let Some(node) = self.nodes.get(&handle).filter(|_| seen.insert(handle)) {
+                tips.extend(&node.after);
+            }
+        }
+        seen.len() == self.nodes.len()
+    }
+
     /// Each node's work after that of those that it depends on. Fails if there is a cycle.
     pub(crate) fn in_order(&self) -> Result<Work> {
         let (mut done, mut all) = (HashSet::new(), Vec::new());
@@ -78,14 +89,14 @@ impl Graphs {
             .ok_or(Status::InvalidValue)
     }
 
-    pub(crate) fn capture(&mut self, graph: usize, work: Work) -> Result {
+    /// Returns the new node.
+    pub(crate) fn capture(&mut self, graph: usize, work: Work, after: Vec<usize>) -> Result<usize> {
         let graph = self.get(graph)?;
         require(!graph.invalid, Status::StreamCaptureInvalidated)?;
-        let last = graph.nodes.keys().next_back().copied();
-        graph.add(work, last.into_iter().collect()).map(drop)
+        graph.add(work, after)
     }
 
-    /// The script waited for a stream that was capturing `graph`.
+    /// The script did what the capture of `graph` does not allow.
     pub(crate) fn invalidate(&mut self, graph: usize) -> Result {
         self.get(graph)?.invalid = true;
         Err(Status::StreamCaptureUnsupported)

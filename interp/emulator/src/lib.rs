@@ -58,9 +58,15 @@ struct Context {
     output: Vec<u8>,
     streams: streams::Streams,
     graphs: graph::Graphs,
+    /// Those under way, by their graph.
+    captures: HashMap<usize, api::Capture>,
     limits: api::Limits,
     /// The dynamic shared memory that `cudaFuncSetAttribute` allowed, by host stub.
     shared_allowed: HashMap<usize, usize>,
+    /// Settings that tune a GPU, and are only read back here.
+    carveouts: HashMap<usize, i32>,
+    device_flags: u32,
+    cache_preference: u32,
 }
 
 /// A panic under one of our locks ends the process, so none is ever seen poisoned.

@@ -142,6 +142,13 @@ impl Memory {
         Ok(start)
     }
 
+    /// Makes the next allocation on the heap start at a multiple of `alignment`, a power of two.
+    pub(crate) fn align_next(&mut self, alignment: usize) {
+        if let Ok(base) = self.arena().map(|arena| arena.range().start + HEAP_GAP) {
+            self.cursor = (base + self.cursor).next_multiple_of(alignment) - base;
+        }
+    }
+
     fn arena(&mut self) -> Result<&Pages> {
         if self.arena.is_none() {
             self.arena = Pages::reserve(2 * ARENA, Protection::Closed);

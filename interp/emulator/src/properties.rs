@@ -7,8 +7,8 @@ use warplit_base::target::Target;
 
 pub(crate) const WARP_SIZE: u32 = 32;
 pub(crate) const MULTIPROCESSORS: u32 = 16;
+/// The most of any architecture.
 pub(crate) const THREADS_PER_MULTIPROCESSOR: u32 = 2048;
-pub(crate) const BLOCKS_PER_MULTIPROCESSOR: u32 = 32;
 /// How many threads can be relied on to make progress together.
 pub(crate) const RESIDENT_THREADS: u64 = (MULTIPROCESSORS * THREADS_PER_MULTIPROCESSOR) as u64;
 pub(crate) const MAX_THREADS: u32 = 1024;
@@ -30,6 +30,16 @@ pub(crate) fn max_shared(sm: u32) -> usize {
     kibibytes << 10
 }
 
+/// How many threads, and how many blocks, one multiprocessor holds.
+pub(crate) fn capacity(sm: u32) -> (u32, u32) {
+    match sm {
+        75 => (1024, 16),
+        86..=88 => (1536, 16),
+        89 | 101 | 110.. => (1536, 24),
+        _ => (THREADS_PER_MULTIPROCESSOR, 32),
+    }
+}
+
 /// In `cudaDeviceProp`, whose first field is the name.
 const TOTAL_MEMORY_OFFSET: usize = 288;
 /// The size of `cudaDeviceProp` in CUDA 12 and in CUDA 13.
@@ -44,40 +54,42 @@ const LAST_ATTRIBUTE: i32 = 147;
 fn table(sm: u32) -> Vec<(i32, u32, [usize; 2])> {
     let ([x, y, z], [width, height, depth]) = (LARGEST_BLOCK, LARGEST_GRID);
     let max_shared = max_shared(sm) as u32;
+    let (threads, blocks) = capacity(sm);
     vec![
-        (1, MAX_THREADS, [320, 320]),                 // maxThreadsPerBlock
-        (2, x, [324, 324]),                           // maxThreadsDim[0]
-        (3, y, [328, 328]),                           // maxThreadsDim[1]
-        (4, z, [332, 332]),                           // maxThreadsDim[2]
-        (5, width, [336, 336]),                       // maxGridSize[0]
-        (6, height, [340, 340]),                      // maxGridSize[1]
-        (7, depth, [344, 344]),                       // maxGridSize[2]
-        (8, DEFAULT_SHARED as u32, [296, 296]),       // sharedMemPerBlock
-        (9, 64 << 10, [352, 352]),                    // totalConstMem
-        (10, WARP_SIZE, [308, 308]),                  // warpSize
-        (11, i32::MAX as u32, [312, 312]),            // memPitch
-        (12, 65536, [304, 304]),                      // regsPerBlock
-        (13, 1_000_000, [348, ABSENT]),               // clockRate
-        (14, 512, [368, 368]),                        // textureAlignment
-        (16, MULTIPROCESSORS, [388, 384]),            // multiProcessorCount
-        (19, 1, [400, 392]),                          // canMapHostMemory
-        (36, 1_000_000, [608, ABSENT]),               // memoryClockRate
-        (37, 128, [612, 592]),                        // memoryBusWidth
-        (38, 4 << 20, [616, 596]),                    // l2CacheSize
-        (39, THREADS_PER_MULTIPROCESSOR, [624, 604]), // maxThreadsPerMultiProcessor
-        (41, 1, [604, 588]),                          // unifiedAddressing
-        (75, sm / 10, [360, 360]),                    // major
-        (76, sm % 10, [364, 364]),                    // minor
-        (81, max_shared, [640, 624]),                 // sharedMemPerMultiprocessor
-        (82, 65536, [648, 632]),                      // regsPerMultiprocessor
-        (83, 1, [652, 636]),                          // managedMemory
-        (89, 1, [676, 656]),                          // concurrentManagedAccess
-        (91, 1, [684, 664]),                          // canUseHostPointerForRegisteredMem
-        (95, 1, [688, 668]),                          // cooperativeLaunch
-        (97, max_shared, [696, 672]),                 // sharedMemPerBlockOptin
-        (99, 1, [728, 704]),                          // hostRegisterSupported
-        (106, BLOCKS_PER_MULTIPROCESSOR, [712, 688]), // maxBlocksPerMultiProcessor
-        (115, 1, [744, 720]),                         // memoryPoolsSupported
+        (1, MAX_THREADS, [320, 320]),           // maxThreadsPerBlock
+        (2, x, [324, 324]),                     // maxThreadsDim[0]
+        (3, y, [328, 328]),                     // maxThreadsDim[1]
+        (4, z, [332, 332]),                     // maxThreadsDim[2]
+        (5, width, [336, 336]),                 // maxGridSize[0]
+        (6, height, [340, 340]),                // maxGridSize[1]
+        (7, depth, [344, 344]),                 // maxGridSize[2]
+        (8, DEFAULT_SHARED as u32, [296, 296]), // sharedMemPerBlock
+        (9, 64 << 10, [352, 352]),              // totalConstMem
+        (10, WARP_SIZE, [308, 308]),            // warpSize
+        (11, i32::MAX as u32, [312, 312]),      // memPitch
+        (12, 65536, [304, 304]),                // regsPerBlock
+        (13, 1_000_000, [348, ABSENT]),         // clockRate
+        (14, 512, [368, 368]),                  // textureAlignment
+        (16, MULTIPROCESSORS, [388, 384]),      // multiProcessorCount
+        (19, 1, [400, 392]),                    // canMapHostMemory
+        (31, 1, [576, 560]),                    // concurrentKernels
+        (36, 1_000_000, [608, ABSENT]),         // memoryClockRate
+        (37, 128, [612, 592]),                  // memoryBusWidth
+        (38, 4 << 20, [616, 596]),              // l2CacheSize
+        (39, threads, [624, 604]),              // maxThreadsPerMultiProcessor
+        (41, 1, [604, 588]),                    // unifiedAddressing
+        (75, sm / 10, [360, 360]),              // major
+        (76, sm % 10, [364, 364]),              // minor
+        (81, max_shared, [640, 624]),           // sharedMemPerMultiprocessor
+        (82, 65536, [648, 632]),                // regsPerMultiprocessor
+        (83, 1, [652, 636]),                    // managedMemory
+        (89, 1, [676, 656]),                    // concurrentManagedAccess
+        (91, 1, [684, 664]),                    // canUseHostPointerForRegisteredMem
+        (95, 1, [688, 668]),                    // cooperativeLaunch
+        (97, max_shared, [696, 672]),           // sharedMemPerBlockOptin
+        (99, 1, [728, 704]),                    // hostRegisterSupported
+        (106, blocks, [712, 688]),              // maxBlocksPerMultiProcessor
+        (115, 1, [744, 720]),                   // memoryPoolsSupported
     ]
 }
 

@@ -25,7 +25,11 @@ pub(crate) enum Status {
     NotSupported = 801,
     StreamCaptureUnsupported = 900,
     StreamCaptureInvalidated = 901,
+    StreamCaptureUnmatched = 903,
+    StreamCaptureUnjoined = 904,
+    StreamCaptureImplicit = 906,
     CapturedEvent = 907,
+    InvalidClusterSize = 912,
 }
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Status>;

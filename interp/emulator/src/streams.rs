@@ -4,16 +4,18 @@
 //! waiting for the host or for another stream. That gets a thread of its own, and if it is not done
 //! soon the script goes on, and what must follow it is queued.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, OnceLock};
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::status::{Result, Status, require};
 use crate::work::Work;
-use crate::{Cpu, unpoisoned};
+use crate::{Context, Cpu, unpoisoned};
 
-/// The default streams are null and `cudaStreamLegacy`, which are one, and `cudaStreamPerThread`.
+/// The null stream stands for one of the next two: `cudaStreamLegacy` and `cudaStreamPerThread`.
+pub(crate) const DEFAULT: usize = 0;
 pub(crate) const LEGACY: usize = 1;
 const PER_THREAD: usize = 2;
 pub(crate) const NON_BLOCKING: u32 = 1;
@@ -26,6 +28,25 @@ const MAX_QUEUED: usize = 256;
 pub(crate) fn fresh_handle() -> usize {
     static NEXT: AtomicUsize = AtomicUsize::new(0x100);
     NEXT.fetch_add(0x10, Ordering::Relaxed)
+}
+
+thread_local! {
+    /// What the null stream means in the call that this thread is making.
+    static NULL_STREAM: Cell<usize> = const { Cell::new(LEGACY) };
+    static OWN_STREAM: usize = fresh_handle();
+}
+
+pub(crate) fn choose_default(per_thread: bool) {
+    NULL_STREAM.set(if per_thread { PER_THREAD } else { LEGACY });
+}
+
+/// The key of the stream that `handle` means to this thread.
+pub(crate) fn resolve(handle: usize) -> usize {
+    match handle {
+        DEFAULT => resolve(NULL_STREAM.get()),
+        PER_THREAD => OWN_STREAM.with(|&own| own),
+        _ => handle,
+    }
 }
 
 /// Tells when some work on another thread is done.
@@ -61,6 +82,8 @@ pub(crate) struct Stream {
     pub(crate) priority: i32,
     /// The graph that its work goes into.
     pub(crate) capture: Option<usize>,
+    /// The nodes of that graph that its next one comes after.
+    pub(crate) tips: Vec<usize>,
     /// What its next work must wait for.
     pub(crate) pending: Vec<Ticket>,
 }
@@ -69,9 +92,10 @@ pub(crate) struct Stream {
 pub(crate) struct Event {
     pub(crate) flags: u32,
     /// If it was recorded: when its stream got there.
-    pub(crate) time: Option<Arc<OnceLock<Instant>>>,
+    pub(crate) time: Option<Arc<Mutex<Option<Instant>>>>,
     /// The graph that was being captured where it was last recorded.
     pub(crate) capture: Option<usize>,
+    pub(crate) tips: Vec<usize>,
     pub(crate) pending: Vec<Ticket>,
 }
 
@@ -86,7 +110,7 @@ pub(crate) struct Streams {
 impl Streams {
     pub(crate) fn stream(&mut self, handle: usize) -> Result<&mut Stream> {
         if handle <= PER_THREAD {
-            return Ok(self.streams.entry(handle.max(LEGACY)).or_default());
+            return Ok(self.streams.entry(resolve(handle)).or_default());
         }
         self.streams
             .get_mut(&handle)
@@ -116,7 +140,7 @@ impl Streams {
     /// What is unfinished in a stream, and in those that the legacy stream ties it to.
     pub(crate) fn unfinished(&mut self, handle: usize) -> Result<Vec<Ticket>> {
         let blocks = self.stream(handle)?.flags & NON_BLOCKING == 0;
-        let handle = handle.max(LEGACY);
+        let handle = resolve(handle);
         self.pending.retain(|ticket| !ticket.is_done());
         let tied = self.streams.iter().filter(|&(&other, stream)| {
             other == handle
@@ -138,13 +162,38 @@ pub(crate) enum Until {
     StreamDone(usize),
 }
 
+impl Context {
+    /// The legacy stream would wait for a blocking stream, which it cannot while that is captured.
+    fn forbid_implicit_wait(&mut self, stream: usize) -> Result {
+        let all = self.streams.streams.values();
+        let mut blocking = all.filter(|other| other.flags & NON_BLOCKING == 0);
+        match blocking.find_map(|other| other.capture) {
+            Some(graph) if resolve(stream) == LEGACY => self
+                .graphs
+                .invalidate(graph)
+                .or(Err(Status::StreamCaptureImplicit)),
+            _ => Ok(()),
+        }
+    }
+}
+
 impl Cpu {
     pub(crate) fn submit(&self, stream: usize, work: Work) -> Result {
         let place = self.place();
         let mut state = self.state();
-        if let Some(graph) = state.streams.stream(stream)?.capture {
-            return state.graphs.capture(graph, work);
+        let Context {
+            streams, graphs, ..
+        } = &mut *state;
+        if let Stream {
+            capture: Some(graph),
+            tips,
+            ..
+        } = streams.stream(stream)?
+        {
+            *tips = vec![graphs.capture(*graph, work, tips.clone())?];
+            return Ok(());
         }
+        state.forbid_implicit_wait(stream)?;
         let earlier = state.streams.unfinished(stream)?;
         let is_full = state.streams.pending.len() >= MAX_QUEUED;
         if is_full || self.uses_pageable_memory(&work) || (earlier.is_empty() && !work.may_wait()) {
@@ -176,6 +225,9 @@ impl Cpu {
     /// What `until` has to wait for. To ask spoils a capture.
     pub(crate) fn unfinished(&self, until: Until) -> Result<Vec<Ticket>> {
         let state = &mut *self.state();
+        if let Until::StreamDone(stream) = until {
+            state.forbid_implicit_wait(stream)?;
+        }
         let streams = &mut state.streams;
         let (capture, tickets) = match until {
             Until::AllDone => (

@@ -1,6 +1,6 @@
 //! What a stream or a graph can be given to do.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use crate::access::Span;
@@ -61,7 +61,7 @@ pub(crate) enum Work {
     Fill(Area, Vec<u8>),
     Call(Arc<dyn Fn() + Send + Sync>),
     /// Notes the time, for an event.
-    Stamp(Arc<OnceLock<Instant>>),
+    Stamp(Arc<Mutex<Option<Instant>>>),
     /// In order.
     Many(Vec<Work>),
 }
@@ -97,7 +97,7 @@ impl Cpu {
             Work::Copy { to, from } => self.copy_rows(*to, *from)?,
             Work::Fill(area, element) => self.fill_rows(*area, element)?,
             Work::Call(function) => function(),
-            Work::Stamp(time) => _ = time.set(Instant::now()),
+            Work::Stamp(time) => *unpoisoned(time.lock()) = Some(Instant::now()),
             Work::Many(all) => return all.iter().try_for_each(|work| self.perform(work, place)),
         }
         Ok(())

@@ -7,6 +7,9 @@ use crate::streams::Until;
 use crate::{Cpu, memory, properties, unpoisoned};
 
 const HEAP_LIMIT: usize = 2;
+/// `cudaDeviceMask`, and `cudaDeviceMapHost`, which is always set.
+const DEVICE_FLAGS: u32 = 0xff;
+const MAP_HOST: u32 = 8;
 
 /// By `cudaLimit`: stack, `printf` buffer, heap, depth of nested launches, pending launches, L2 fetch
 /// and persisting L2. Only the size of the heap has any effect.
@@ -51,7 +54,7 @@ pub(super) fn find_query(name: &str) -> Option<*const ()> {
     match name {
         "cudaGetLastError" => Some(take_last_error as _),
         "cudaPeekAtLastError" => Some(peek_at_last_error as _),
-        _ => find_plain(name),
+        _ => find_plain::<false>(name),
     }
 }
 
@@ -92,10 +95,10 @@ functions! {
     };
     [cudaDeviceGetStreamPriorityRange] (least: Pointer, greatest: Pointer) => offer(least, 0).and(offer(greatest, super::streams::HIGHEST_PRIORITY));
     [cudaDeviceEnablePeerAccess, cudaDeviceDisablePeerAccess] () => Err(Status::InvalidDevice);
-    [cudaGetDeviceFlags, cudaDeviceGetCacheConfig] (result: Pointer) => put(result, 0);
+    [cudaSetDeviceFlags] (flags: u32) => require(flags & !DEVICE_FLAGS == 0, Status::InvalidValue).map(|()| cpu.state().device_flags = flags);
+    [cudaGetDeviceFlags] (result: Pointer) => put(result, cpu.state().device_flags | MAP_HOST);
+    [cudaDeviceSetCacheConfig] (choice: u32) => require(choice < 4, Status::InvalidValue).map(|()| cpu.state().cache_preference = choice);
+    [cudaDeviceGetCacheConfig] (result: Pointer) => put(result, cpu.state().cache_preference);
     // These tune a GPU, and change no result.
-    [
-        cudaSetDeviceFlags, cudaDeviceSetCacheConfig, cudaDeviceSetSharedMemConfig, cudaProfilerStart,
-        cudaProfilerStop, cudaThreadExchangeStreamCaptureMode, cudaCtxResetPersistingL2Cache
-    ] () => Ok(());
+    [cudaDeviceSetSharedMemConfig, cudaProfilerStart, cudaProfilerStop, cudaCtxResetPersistingL2Cache] () => Ok(());
 }

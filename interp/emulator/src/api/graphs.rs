@@ -1,24 +1,14 @@
-//! Capturing, building and launching graphs.
+//! Building and launching graphs.
 
 use super::launch::Mode;
+use super::put;
 use super::streams::{HostFunction, host_call};
-use super::{offer, put};
 use crate::Cpu;
 use crate::access::Pointer;
 use crate::geometry::{Dim3, Geometry};
 use crate::graph::Graph;
 use crate::status::{Result, Status, require};
-use crate::streams::LEGACY;
 use crate::work::{Area, Work};
-
-/// `cudaStreamCaptureStatus`.
-#[derive(Clone, Copy)]
-#[repr(u32)]
-enum CaptureStatus {
-    None,
-    Active,
-    Invalidated,
-}
 
 /// Those of `cudaGraphNodeType` that there can be.
 #[derive(Clone, Copy)]
@@ -71,39 +61,6 @@ struct FillNode {
 struct HostNode(HostFunction, usize);
 
 impl Cpu {
-    fn begin_capture(&self, stream: usize) -> Result {
-        require(stream > LEGACY, Status::StreamCaptureUnsupported)?;
-        let state = &mut *self.state();
-        let stream = state.streams.stream(stream)?;
-        require(stream.capture.is_none(), Status::IllegalState)?;
-        stream.capture = Some(state.graphs.insert(Graph::default()));
-        Ok(())
-    }
-
-    fn end_capture(&self, stream: usize, result: Pointer) -> Result {
-        let state = &mut *self.state();
-        let graph = state
-            .streams
-            .stream(stream)?
-            .capture
-            .ok_or(Status::IllegalState)?;
-        state.streams.end_capture(graph);
-        if state.graphs.get(graph)?.invalid {
-            state.graphs.remove(graph)?;
-            return offer(result, 0usize).and(Err(Status::StreamCaptureInvalidated));
-        }
-        offer(result, graph)
-    }
-
-    fn capture_status(&self, stream: usize) -> Result<CaptureStatus> {
-        let state = &mut *self.state();
-        match state.streams.stream(stream)?.capture {
-            Some(graph) if state.graphs.get(graph)?.invalid => Ok(CaptureStatus::Invalidated),
-            Some(_) => Ok(CaptureStatus::Active),
-            None => Ok(CaptureStatus::None),
-        }
-    }
-
     fn kernel_node(&self, parameters: Pointer) -> Result<Work> {
         let KernelNode {
             kernel,
@@ -218,10 +175,6 @@ fn node_type(work: &Work) -> NodeType {
 
 functions! {
     find, with_context, cpu;
-
-    [cudaStreamBeginCapture] (stream) => cpu.begin_capture(stream);
-    [cudaStreamEndCapture] (stream, result: Pointer) => cpu.end_capture(stream, result);
-    [cudaStreamIsCapturing] (stream, result: Pointer) => put(result, cpu.capture_status(stream)?);
 
     [cudaGraphCreate] (result: Pointer) => put(result, cpu.state().graphs.insert(Graph::default()));
     [cudaGraphDestroy, cudaGraphExecDestroy] (graph) => cpu.state().graphs.remove(graph).map(drop);

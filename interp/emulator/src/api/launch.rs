@@ -15,6 +15,9 @@ use crate::work::{Kernel, Work};
 
 /// `cudaFuncAttributeMaxDynamicSharedMemorySize`.
 const MAX_DYNAMIC_SHARED: u32 = 8;
+/// `cudaFuncAttributePreferredSharedMemoryCarveout`, and its value until it is set.
+const CARVEOUT: u32 = 9;
+const NO_CARVEOUT: i32 = -1;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mode {
@@ -60,7 +63,8 @@ struct FunctionAttributes {
     ptx_and_binary: [u32; 2],
     cache_mode: u32,
     max_dynamic_shared: u32,
-    carveout_and_clusters: [u32; 8],
+    carveout: i32,
+    clusters: [u32; 7],
 }
 
 /// In units that are aligned for any argument.
@@ -113,9 +117,15 @@ impl Cpu {
         let (name, compiled) =
             self.kernel(host_stub, grid.count().saturating_mul(block.count()))?;
         let allowed = block.count() <= compiled.shape.max_threads.into()
-            && compiled.shape.static_shared_size() <= DEFAULT_SHARED
             && dynamic_shared <= self.max_dynamic_shared(host_stub, &compiled);
         require(allowed, Status::InvalidValue)?;
+        let mut sides = [grid.0, grid.1, grid.2]
+            .into_iter()
+            .zip(&compiled.shape.cluster);
+        require(
+            sides.all(|(side, &cluster)| cluster == 0 || side.is_multiple_of(cluster)),
+            Status::InvalidClusterSize,
+        )?;
         let cooperative = mode == Mode::Cooperative;
         if cooperative {
             let each = self.occupancy(&compiled, block.count() as u32, dynamic_shared);
@@ -190,21 +200,22 @@ impl Cpu {
             .saturating_add(dynamic_shared)
             .max(1);
         let by_shared = (properties::max_shared(self.target.sm) / shared) as u32;
-        let by_threads = properties::THREADS_PER_MULTIPROCESSOR
+        let (max_threads, max_blocks) = properties::capacity(self.target.sm);
+        let by_threads = max_threads
             / threads
                 .clamp(1, MAX_THREADS)
                 .next_multiple_of(properties::WARP_SIZE);
         if threads > kernel.shape.max_threads {
             return 0;
         }
-        by_threads
-            .min(by_shared)
-            .min(properties::BLOCKS_PER_MULTIPROCESSOR)
+        by_threads.min(by_shared).min(max_blocks)
     }
 
     fn function_attributes(&self, host_stub: usize) -> Result<FunctionAttributes> {
         let kernel = self.compiled(host_stub)?;
+        let carveout = self.state().carveouts.get(&host_stub).copied();
         Ok(FunctionAttributes {
+            carveout: carveout.unwrap_or(NO_CARVEOUT),
             shared: kernel.shape.static_shared_size(),
             max_threads: kernel.shape.max_threads,
             // As many as let a multiprocessor fill up.
@@ -253,6 +264,11 @@ functions! {
     [cudaFuncGetAttributes] (result: Pointer, kernel) => put(result, cpu.function_attributes(kernel)?);
     [cudaFuncSetAttribute] (kernel, attribute: u32, value: i32) => match attribute {
         MAX_DYNAMIC_SHARED => cpu.allow_shared(kernel, value),
+        CARVEOUT => {
+            cpu.compiled(kernel).and(require((NO_CARVEOUT..=100).contains(&value), Status::InvalidValue))?;
+            cpu.state().carveouts.insert(kernel, value);
+            Ok(())
+        }
         _ => cpu.compiled(kernel).map(drop),
     };
     [cudaFuncSetCacheConfig, cudaFuncSetSharedMemConfig] (kernel) => cpu.compiled(kernel).map(drop);

@@ -6,7 +6,7 @@ use crate::access::Pointer;
 use crate::loader::Home;
 use crate::memory::Kind;
 use crate::status::{Result, Status, require};
-use crate::streams::{LEGACY, Until};
+use crate::streams::{DEFAULT, Until};
 use crate::work::{Area, Work};
 use crate::{Cpu, unpoisoned};
 
@@ -30,6 +30,11 @@ struct Part {
 
 impl Cpu {
     fn allocate(&self, result: Pointer, size: usize, kind: Kind) -> Result {
+        self.forbid_in_capture()?;
+        self.allocate_anytime(result, size, kind)
+    }
+
+    fn allocate_anytime(&self, result: Pointer, size: usize, kind: Kind) -> Result {
         put(result, 0usize)?;
         if size == 0 {
             return Ok(());
@@ -87,8 +92,8 @@ impl Cpu {
 
     /// Does `work` on the default stream, and waits.
     fn now(&self, work: Work) -> Result {
-        self.submit(LEGACY, work)?;
-        self.wait(Until::StreamDone(LEGACY))
+        self.submit(DEFAULT, work)?;
+        self.wait(Until::StreamDone(DEFAULT))
     }
 
     fn home(&self, host_stub: usize) -> Result<Home> {
@@ -175,7 +180,8 @@ fn attributes(kind: Option<Kind>, address: usize) -> PointerAttributes {
 functions! {
     find, with_context, cpu;
 
-    [cudaMalloc, cudaMallocAsync] (result: Pointer, size) => cpu.allocate(result, size, Kind::Device);
+    [cudaMalloc] (result: Pointer, size) => cpu.allocate(result, size, Kind::Device);
+    [cudaMallocAsync] (result: Pointer, size) => cpu.allocate_anytime(result, size, Kind::Device);
     [cudaMallocManaged] (result: Pointer, size, flags: u32) => {
         require(MANAGED_FLAGS.contains(&flags), Status::InvalidValue)?;
         cpu.allocate(result, size, Kind::Managed)
@@ -224,10 +230,10 @@ functions! {
         let area = |start, pitch| Area { start, pitch, width, height };
         cpu.submit(stream, cpu.copy_area(area(to, to_pitch), area(from, from_pitch), direction)?)
     };
-    [cudaMemset] (start, byte: i32, size) => cpu.submit(LEGACY, cpu.fill(Area::row(start, size), &[byte as u8])?);
+    [cudaMemset] (start, byte: i32, size) => cpu.submit(DEFAULT, cpu.fill(Area::row(start, size), &[byte as u8])?);
     [cudaMemsetAsync] (start, byte: i32, size, stream) => cpu.submit(stream, cpu.fill(Area::row(start, size), &[byte as u8])?);
     [cudaMemset2D] (start, pitch, byte: i32, width, height)
-        => cpu.submit(LEGACY, cpu.fill(Area { start, pitch, width, height }, &[byte as u8])?);
+        => cpu.submit(DEFAULT, cpu.fill(Area { start, pitch, width, height }, &[byte as u8])?);
     [cudaMemset2DAsync] (start, pitch, byte: i32, width, height, stream)
         => cpu.submit(stream, cpu.fill(Area { start, pitch, width, height }, &[byte as u8])?);
 

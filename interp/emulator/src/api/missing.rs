@@ -37,10 +37,32 @@ pub(super) fn find(name: &str, toolkit: &Toolkit) -> Option<usize> {
         if FORWARDED.contains(&name) {
             return Some(real);
         }
-    } else if !LIBRARIES.contains(&prefix) {
+    } else if !LIBRARIES.contains(&prefix) || is_the_users(name, prefix, toolkit) {
         return None;
     }
     stub(name).ok()
+}
+
+/// Whether the toolkit has the headers of the library that `prefix` suggests, and they lack `name`.
+fn is_the_users(name: &str, prefix: &str, toolkit: &Toolkit) -> bool {
+    let library = if prefix == "cu" { "cuda" } else { prefix };
+    let files = toolkit
+        .include_dirs
+        .iter()
+        .flat_map(std::fs::read_dir)
+        .flatten()
+        .flatten();
+    let mut headers = files
+        .filter(|file| file.file_name().to_string_lossy().starts_with(library))
+        .flat_map(|file| std::fs::read_to_string(file.path()))
+        .peekable();
+    // A suffix such as `_v2_ptsz` may be pasted on by a macro.
+    let stem = name.split('_').next().unwrap_or(name);
+    let declares = |text: String| {
+        let mut rests = text.split(stem).skip(1);
+        rests.any(|rest| !rest.starts_with(char::is_alphanumeric))
+    };
+    headers.peek().is_some() && !headers.any(declares)
 }
 
 fn real_function(name: &str, toolkit: &Toolkit) -> Option<usize> {

@@ -3,15 +3,17 @@
 /// Defines `find`, which gives the address of each function by name. A rule has some names, their
 /// parameters, and a body that returns a `Result` and in which `$cpu` is the device. A parameter
 /// with no type is one word. `$enter` is [`with_context`] or [`without_context`].
+/// `PER_THREAD` picks the form in which the null stream is the thread's own.
 macro_rules! functions {
     ($find:ident, $enter:ident, $cpu:ident; $([$($name:ident),+] ($($parameter:ident $(: $kind:ty)?),*) => $body:expr;)*) => {
-        pub(super) fn $find(name: &str) -> Option<*const ()> {
+        pub(super) fn $find<const PER_THREAD: bool>(name: &str) -> Option<*const ()> {
             $(if [$(stringify!($name)),+].contains(&name) {
                 #[allow(unused_variables)]
-                extern "C" fn function($($parameter: functions!(@type $($kind)?)),*) -> i32 {
+                extern "C" fn function<const PER_THREAD: bool>($($parameter: functions!(@type $($kind)?)),*) -> i32 {
+                    crate::streams::choose_default(PER_THREAD);
                     super::$enter(|$cpu| $body)
                 }
-                return Some(function as *const ());
+                return Some(function::<PER_THREAD> as *const ());
             })*
             None
         }
@@ -20,6 +22,7 @@ macro_rules! functions {
     (@type $kind:ty) => { $kind };
 }
 
+mod capture;
 mod device;
 mod graphs;
 mod launch;
@@ -29,6 +32,7 @@ mod streams;
 
 use std::cell::Cell;
 
+pub(super) use capture::Capture;
 pub(super) use device::Limits;
 
 use super::Cpu;
@@ -42,20 +46,29 @@ thread_local! {
 }
 
 pub(super) fn find(symbol: &str, toolkit: &Toolkit) -> Option<usize> {
-    // Each thread's default stream is like any other here.
-    let name = symbol.trim_end_matches("_ptsz").trim_end_matches("_ptds");
-    let tables = [
-        device::find,
-        device::find_query,
-        graphs::find,
-        launch::find,
-        launch::find_configuration,
-        memory::find,
-        streams::find,
-    ];
-    let ours = tables.into_iter().find_map(|find| find(name));
+    let ours = match symbol
+        .strip_suffix("_ptsz")
+        .or(symbol.strip_suffix("_ptds"))
+    {
+        Some(name) => find_own::<true>(name),
+        None => find_own::<false>(symbol),
+    };
     ours.map(|function| function as usize)
         .or_else(|| missing::find(symbol, toolkit))
+}
+
+fn find_own<const PER_THREAD: bool>(name: &str) -> Option<*const ()> {
+    let tables = [
+        capture::find::<PER_THREAD>,
+        device::find::<PER_THREAD>,
+        device::find_query,
+        graphs::find::<PER_THREAD>,
+        launch::find::<PER_THREAD>,
+        launch::find_configuration::<PER_THREAD>,
+        memory::find::<PER_THREAD>,
+        streams::find::<PER_THREAD>,
+    ];
+    tables.into_iter().find_map(|find| find(name))
 }
 
 /// For a call that works even after a fault.

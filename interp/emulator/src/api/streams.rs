@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::put;
-use crate::Cpu;
 use crate::access::Pointer;
 use crate::status::{Result, Status, require};
 use crate::streams::{Event, NON_BLOCKING, Stream, Ticket, Until, fresh_handle};
 use crate::work::Work;
+use crate::{Cpu, unpoisoned};
 
 pub(super) const HIGHEST_PRIORITY: i32 = -5;
 /// `cudaEventDisableTiming`, and all the flags that an event may have.
@@ -51,16 +51,21 @@ impl Cpu {
         Ok(())
     }
 
-    fn record(&self, event: usize, stream: usize) -> Result {
+    /// In a capture, an external event becomes a node, and any other only joins streams.
+    fn record(&self, event: usize, stream: usize, external: bool) -> Result {
         let flags = self.state().streams.event(event)?.flags;
         let capture = self.state().streams.stream(stream)?.capture;
+        require(capture.is_some() || !external, Status::IllegalState)?;
+        let capture = capture.filter(|_| !external);
         let time = capture.is_none().then(Arc::default);
         if let Some(time) = &time {
             self.submit(stream, Work::Stamp(Arc::clone(time)))?;
         }
         let streams = &mut self.state().streams;
         let pending = streams.unfinished(stream)?;
+        let tips = streams.stream(stream)?.tips.clone();
         *streams.event(event)? = Event {
+            tips,
             flags,
             time,
             capture,
@@ -74,7 +79,12 @@ impl Cpu {
         let streams = &mut self.state().streams;
         let event = streams.event(event)?.clone();
         let stream = streams.stream(stream)?;
-        stream.capture = stream.capture.or(event.capture);
+        if stream.capture.is_none() {
+            (stream.capture, stream.tips) = (event.capture, Vec::new());
+        }
+        if stream.capture == event.capture {
+            stream.tips.extend(event.tips);
+        }
         stream.pending.extend(event.pending);
         Ok(())
     }
@@ -97,7 +107,7 @@ impl Cpu {
             .filter(|_| event.flags & NO_TIMING == 0)
             .ok_or(Status::InvalidResourceHandle)?;
         self.query(&event.pending)?;
-        time.get().copied().ok_or(Status::NotReady)
+        unpoisoned(time.lock()).ok_or(Status::NotReady)
     }
 }
 
@@ -124,7 +134,8 @@ functions! {
     [cudaEventCreate] (result: Pointer) => cpu.create_event(result, 0);
     [cudaEventCreateWithFlags] (result: Pointer, flags: u32) => cpu.create_event(result, flags);
     [cudaEventDestroy] (event) => cpu.state().streams.events.remove(&event).map(drop).ok_or(Status::InvalidResourceHandle);
-    [cudaEventRecord, cudaEventRecordWithFlags] (event, stream) => cpu.record(event, stream);
+    [cudaEventRecord] (event, stream) => cpu.record(event, stream, false);
+    [cudaEventRecordWithFlags] (event, stream, flags: u32) => require(flags <= 1, Status::InvalidValue).and_then(|()| cpu.record(event, stream, flags == 1));
     [cudaEventQuery] (event) => cpu.query(&cpu.before(event)?);
     [cudaEventSynchronize] (event) => {
         cpu.before(event)?.iter().for_each(Ticket::wait);

@@ -1,5 +1,6 @@
 //! Gives the operations that LLVM leaves undefined, some of which trap on a CPU, a GPU's results.
 
+use inkwell::types::AnyTypeEnum;
 use llvm_sys::LLVMOpcode::*;
 
 use super::text::Signature;
@@ -15,6 +16,9 @@ impl<'c> Lowering<'_, 'c> {
             Some(LLVMSDiv) => self.defuse_division(instruction, "sdiv"),
             Some(LLVMURem) => self.defuse_division(instruction, "urem"),
             Some(LLVMSRem) => self.defuse_division(instruction, "srem"),
+            Some(LLVMShl) => self.clamp_shift(instruction, "shl"),
+            Some(LLVMLShr) => self.clamp_shift(instruction, "lshr"),
+            Some(LLVMAShr) => self.clamp_shift(instruction, "ashr"),
             Some(LLVMFPToSI) => self.saturate(instruction, "fptosi"),
             Some(LLVMFPToUI) => self.saturate(instruction, "fptoui"),
             Some(LLVMUnreachable) => {
@@ -54,7 +58,29 @@ impl<'c> Lowering<'_, 'c> {
         self.replace(division, &format!("wl.{operation}.{kind}"), &body)
     }
 
-    /// On a GPU, a float that does not fit an integer gives the nearest that does.
+    /// On a GPU, a count past the width shifts everything out.
+    fn clamp_shift(&mut self, shift: Value<'c>, operation: &str) -> Result {
+        let AnyTypeEnum::IntType(kind) = shift.kind() else {
+            return Ok(());
+        };
+        let bits = kind.get_bit_width();
+        if ![32, 64].contains(&bits) || shift.operands()[1].is_constant() {
+            return Ok(());
+        }
+        let last = bits - 1;
+        let emptied = if operation == "ashr" { "%plain" } else { "0" };
+        let body = format!(
+            "%count = call i{bits} @llvm.umin.i{bits}(i{bits} %p1, i{bits} {last})
+             %plain = {operation} i{bits} %p0, %count
+             %past = icmp ugt i{bits} %p1, {last}
+             %result = select i1 %past, i{bits} {emptied}, i{bits} %plain
+             ret i{bits} %result"
+        );
+        self.replace(shift, &format!("wl.{operation}.i{bits}"), &body)
+    }
+
+    /// On a GPU, a float that does not fit an integer gives the nearest that does. NaN gives the
+    /// top bit alone, or zero if both types have 32 bits.
     fn saturate(&mut self, cast: Value<'c>, operation: &str) -> Result {
         let [to, from] =
             [cast, cast.operands()[0]].map(|value| value.kind().print_to_string().to_string());
@@ -69,6 +95,11 @@ impl<'c> Lowering<'_, 'c> {
         } else {
             "0.0"
         };
+        let of_nan = match (suffix, to.as_str()) {
+            ("f32", "i32") => 0,
+            (_, "i32") => i32::MIN.into(),
+            _ => i64::MIN,
+        };
         let body = format!(
             "%low = fcmp oge {from} %p0, {least}
              %high = fcmp olt {from} %p0, 2147483648.0
@@ -79,7 +110,9 @@ impl<'c> Lowering<'_, 'c> {
              ret {to} %small
              careful:
              %nearest = call {to} @llvm.{operation}.sat.{to}.{suffix}({from} %p0)
-             ret {to} %nearest"
+             %nan = fcmp uno {from} %p0, 0.0
+             %result = select i1 %nan, {to} {of_nan}, {to} %nearest
+             ret {to} %result"
         );
         self.replace(cast, &format!("wl.{operation}.{to}.{from}"), &body)
     }

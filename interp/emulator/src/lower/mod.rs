@@ -53,6 +53,8 @@ pub(super) struct Shape {
     pub(super) shared: Vec<SharedVariable>,
     /// In a block, which `__launch_bounds__` may lower.
     pub(super) max_threads: u32,
+    /// The sides that `__cluster_dims__` gives, if any.
+    pub(super) cluster: Vec<u32>,
     /// Whether a thread may wait for another. If so the entry runs one thread, else whole blocks.
     pub(super) needs_fibers: bool,
     /// Whether it may spin on memory or on the clock.

@@ -10,22 +10,31 @@ use llvm_sys::LLVMCallConv;
 use super::ptx::{self, Assembly};
 use super::text::{Signature, stop};
 use super::{Job, Lowering, Result, SharedVariable, intrinsics};
-use crate::properties::MAX_THREADS;
+use crate::properties::{DEFAULT_SHARED, MAX_THREADS};
 use crate::run::{Cause, shared};
 use warplit_llvm::SHARED_SPACE;
 use warplit_llvm::demangle;
 use warplit_llvm::value::{Value, globals};
 
 /// What the driver supplies on a GPU. Ours have the prefix `wl.`.
-const SUPPLIED: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
+const SUPPLIED: [&str; 5] = [
+    "__cuda_syscall_aligned_malloc",
+    "vprintf",
+    "malloc",
+    "free",
+    "__assertfail",
+];
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn make_portable(&mut self, job: &Job) -> Result {
         self.module.set_triple(&self.machine.get_triple());
         self.module.set_data_layout(&self.layout.get_data_layout());
         self.module.strip_debug_info();
-        let bound = self.module.get_function(job.kernel).and_then(launch_bound);
-        self.shape.max_threads = bound.unwrap_or(MAX_THREADS);
+        let kernel = self.module.get_function(job.kernel);
+        let sizes = |attribute| kernel.and_then(|kernel| sizes_in(kernel, attribute));
+        self.shape.max_threads =
+            sizes("nvvm.maxntid").map_or(MAX_THREADS, |all| all.iter().product());
+        self.shape.cluster = sizes("nvvm.cluster_dim").unwrap_or_default();
         self.answer_reflection(job.sm);
         self.place_shared_variables()?;
         for function in self.module.get_functions().collect::<Vec<_>>() {
@@ -111,6 +120,13 @@ impl<'c> Lowering<'_, 'c> {
                 size: self.object_size(variable).unwrap_or_default() as usize,
             });
         }
+        let size = self.shape.static_shared_size();
+        if size > DEFAULT_SHARED {
+            return Err(warplit_llvm::Error::Backend(format!(
+                "it has {size} bytes of static shared memory, and a GPU allows {DEFAULT_SHARED}; \
+                 use dynamic shared memory"
+            )));
+        }
         for (index, variable) in fixed.iter().chain(&dynamic).enumerate() {
             let address = shared::variable_address(index.min(fixed.len()));
             variable.replace_uses(variable.at_address(address as u64));
@@ -187,8 +203,9 @@ impl<'c> Lowering<'_, 'c> {
     }
 }
 
-fn launch_bound(kernel: FunctionValue) -> Option<u32> {
-    let attribute = kernel.get_string_attribute(AttributeLoc::Function, "nvvm.maxntid")?;
+/// The sides that an attribute of a kernel lists.
+fn sizes_in(kernel: FunctionValue, attribute: &str) -> Option<Vec<u32>> {
+    let attribute = kernel.get_string_attribute(AttributeLoc::Function, attribute)?;
     let sizes = attribute.get_string_value().to_str().ok()?.split(',');
-    sizes.map(|size| size.parse::<u32>().ok()).product()
+    sizes.map(|size| size.parse().ok()).collect()
 }

@@ -3,6 +3,9 @@
 declare ptr @wl.registers() speculatable nounwind willreturn memory(none)
 declare i64 @wl.bits(i32, i64, i64, i64, i64) nounwind willreturn memory(none)
 declare i64 @wl.video(i32, i64, i64, i64, i64) nounwind willreturn memory(none)
+declare i32 @wl.narrow(double, i32, i32, i32) nounwind willreturn memory(none)
+declare float @wl.widen(i32, i32) nounwind willreturn memory(none)
+declare double @wl.fused_to_odd(float, float, float) nounwind willreturn memory(none)
 declare i32 @wl.space(i64) nounwind willreturn memory(none)
 declare void @wl.stop(i32, i64, i64, i64, i64) cold noreturn nounwind
 declare void @wl.check_stack() nounwind

@@ -7,6 +7,7 @@ mod fiber;
 mod printf;
 pub(super) mod services;
 pub(super) mod shared;
+pub(super) mod small;
 mod surroundings;
 pub(super) mod video;
 pub(super) mod warp;

@@ -7,7 +7,7 @@ use super::block::{Arrival, Request};
 use super::fiber::Thread;
 use super::surroundings::{Extent, SERVICE_STACK};
 use super::warp::{Collective, OPERATIONS};
-use super::{Cause, Registers, bits, printf, shared, video};
+use super::{Cause, Registers, bits, printf, shared, small, video};
 use crate::access::Span;
 use crate::memory::Kind;
 use crate::unpoisoned;
@@ -16,11 +16,15 @@ use crate::unpoisoned;
 const POLLS_PER_PAUSE: u32 = 16;
 const LONGEST_SLEEP: u32 = 1_000_000;
 
-pub(crate) fn all() -> [(&'static str, *const ()); 22] {
-    [
+pub(crate) fn all() -> Vec<(&'static str, *const ())> {
+    vec![
         ("wl.registers", registers as _),
         ("wl.bits", bits::compute as _),
         ("wl.video", video::compute as _),
+        ("wl.narrow", small::narrow as _),
+        ("wl.widen", small::widen as _),
+        ("wl.fused_to_odd", small::fused_to_odd as _),
+        ("__truncsfbf2", small::float_to_brain_float as _),
         ("wl.space", space as _),
         ("wl.stop", stop as _),
         ("wl.check_stack", check_stack as _),
@@ -38,6 +42,7 @@ pub(crate) fn all() -> [(&'static str, *const ()); 22] {
         ("wl.exit", exit as _),
         ("wl.vprintf", printf::vprintf as _),
         ("wl.malloc", malloc as _),
+        ("wl.__cuda_syscall_aligned_malloc", aligned_malloc as _),
         ("wl.free", free as _),
         ("wl.__assertfail", assert_fail as _),
     ]
@@ -211,12 +216,19 @@ extern "C" fn exit() {
 }
 
 extern "C" fn malloc(size: usize) -> usize {
+    aligned_malloc(size, 1)
+}
+
+extern "C" fn aligned_malloc(size: usize, alignment: usize) -> usize {
     let launch = &Thread::running().block.launch;
     let mut memory = unpoisoned(launch.memory.write());
-    if size > launch.heap_limit.saturating_sub(memory.heap_used) {
+    if !alignment.is_power_of_two()
+        || size.max(alignment) > launch.heap_limit.saturating_sub(memory.heap_used)
+    {
         return 0;
     }
     let origin = format!("allocation made by the kernel launched at {}", launch.place);
+    memory.align_next(alignment);
     memory
         .allocate(size.max(1), Kind::Heap, origin)
         .unwrap_or(0)

@@ -1,9 +1,9 @@
 //! PTX's `cvt`.
 
-use super::Body;
 use super::float::computed_as;
-use super::parse::{Instruction, Type};
-use super::rounding::{Directed, Rounding};
+use super::parse::{Class, Instruction, Type};
+use super::rounding::{Directed, direction_of};
+use super::{Body, eight_bits};
 
 /// The conversion of one lane.
 #[derive(Clone, Copy)]
@@ -16,10 +16,15 @@ struct Conversion<'i> {
 
 impl Body<'_> {
     pub(super) fn convert(&mut self, instruction: &Instruction) -> Option<()> {
+        match eight_bits::format_of(instruction) {
+            Some((format, true)) => return self.pack_eight_bits(instruction, format),
+            Some((format, false)) => return self.unpack_eight_bits(instruction, format),
+            None => {}
+        }
         let [to, from] = instruction.types()[..] else {
             return None;
         };
-        let unknown = instruction.one_of(&["pack", "satfinite", "rna", "rs"]);
+        let unknown = instruction.one_of(&["b128", "pack", "satfinite", "rna", "rs"]);
         if unknown.is_some() || instruction.operands.len() != 1 + to.lanes as usize {
             return None;
         }
@@ -63,7 +68,7 @@ impl Body<'_> {
     /// The bits of the result, from a `value` of the LLVM type `real`.
     fn float_result(&mut self, lane: Conversion, value: &str, real: &str) -> String {
         let value = self.clamp(lane.instruction, value, real);
-        self.narrow(&value, real, lane.to, Rounding::of(lane.instruction))
+        self.narrow(&value, real, lane.to, direction_of(lane.instruction))
     }
 
     fn float_to_float(&mut self, lane: Conversion) -> Option<String> {
@@ -92,7 +97,18 @@ impl Body<'_> {
         let value = self.read(lane.source, from)?;
         let (real, suffix) = computed_as(lane.to);
         let cast = from.by_sign("sitofp", "uitofp");
-        let value = match Rounding::of(lane.instruction) {
+        if lane.to.class == Class::BrainFloat {
+            // A number too long for a double has its low bits folded into one, which rounds alike.
+            let long = self.resize(&value, from, Type::unsigned(64));
+            let value = self.value(&format!(
+                "{cast} i64 {long} to double; call double @llvm.fabs.f64(double #0); \
+                 fcmp oge double #1, 0x4340000000000000; and i64 {long}, 2047; add i64 #3, 2047; \
+                 or i64 {long}, #4; and i64 #5, -2048; {cast} i64 #6 to double; \
+                 select i1 #2, double #7, double #0"
+            ));
+            return Some(self.float_result(lane, &value, "double"));
+        }
+        let value = match direction_of(lane.instruction) {
             Some(rounding) => {
                 let operation = Directed {
                     intrinsic: format!("{cast}.{suffix}.{from}"),

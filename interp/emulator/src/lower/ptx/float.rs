@@ -2,7 +2,8 @@
 
 use super::Body;
 use super::parse::{Class, Instruction, Type};
-use super::rounding::{Directed, Rounding};
+use super::rounding::{Directed, direction_of};
+use crate::run::small::Rounding;
 
 /// The LLVM type in which `kind` is computed, and its suffix in the names of intrinsics.
 pub(super) fn computed_as(kind: Type) -> (&'static str, &'static str) {
@@ -60,7 +61,7 @@ impl Body<'_> {
             .collect();
         let call = |name| format!("call {real} @llvm.{name}.{suffix}({})", typed.join(", "));
         let name = instruction.name();
-        if let Some(rounding) = Rounding::of(instruction) {
+        if let Some(rounding) = direction_of(instruction) {
             return Some((
                 self.directed_arithmetic(name, kind, rounding, sources)?,
                 real,
@@ -74,6 +75,11 @@ impl Body<'_> {
                     "fpext float {a} to double; fpext float {b} to double; \
                      fpext float {c} to double; fmul double #0, #1; fadd double #3, #2"
                 );
+                return Some((self.value(&steps), "double"));
+            }
+            ("fma", [a, b, c]) if kind.class == Class::BrainFloat => {
+                let steps =
+                    format!("call double @wl.fused_to_odd(float {a}, float {b}, float {c})");
                 return Some((self.value(&steps), "double"));
             }
             ("fma" | "mad", [_, _, _]) => call("fma"),

@@ -8,7 +8,7 @@ impl Body<'_> {
     pub(super) fn integer(&mut self, instruction: &Instruction) -> Option<()> {
         let (name, kind) = (instruction.name(), instruction.kind()?);
         if kind.lanes > 1 || instruction.has("relu") {
-            return None;
+            return self.lanewise(instruction, kind);
         }
         let (value, kind) = match name {
             "add" | "addc" | "sub" | "subc" => {
@@ -38,6 +38,29 @@ impl Body<'_> {
             }
             _ => (self.rare(instruction, kind)?, LONG),
         };
+        self.write(instruction.operand(0)?, kind, &value)
+    }
+
+    /// The forms behind the DPX functions: on pairs, and with negative results made zero.
+    fn lanewise(&mut self, instruction: &Instruction, kind: Type) -> Option<()> {
+        let [a, b] = self.sources(instruction, kind)?;
+        let (part, sign) = (Type::unsigned(kind.bits), kind.by_sign('s', 'u'));
+        let mut lanes = Vec::new();
+        for lane in 0..kind.lanes {
+            let [a, b] = [&a, &b].map(|whole| self.lane(whole, kind, part, lane));
+            let mut steps = match instruction.name() {
+                "add" if !instruction.has("sat") => format!("add {part} {a}, {b}"),
+                name @ ("min" | "max") => {
+                    format!("call {part} @llvm.{sign}{name}.{part}({part} {a}, {part} {b})")
+                }
+                _ => return None,
+            };
+            if instruction.has("relu") {
+                steps += &format!("; call {part} @llvm.smax.{part}({part} #0, {part} 0)");
+            }
+            lanes.push(self.value(&steps));
+        }
+        let value = self.pack(&lanes, kind);
         self.write(instruction.operand(0)?, kind, &value)
     }
 

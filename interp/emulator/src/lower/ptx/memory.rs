@@ -44,6 +44,9 @@ impl Body<'_> {
         if !size.is_power_of_two() {
             return None;
         }
+        if kind.bits == 128 {
+            return self.transfer_wide(storing, &address, data);
+        }
         // One access, so that no other block sees half of it.
         let whole = format!("<{} x {kind}>", parts.len());
         let orders = [
@@ -74,6 +77,22 @@ impl Body<'_> {
             let element = self.value(&format!("extractelement {whole} {value}, i32 {index}"));
             self.write(part, kind, &element)
         })
+    }
+
+    /// This processor would split a plain access of 128 bits.
+    fn transfer_wide(&mut self, storing: bool, address: &str, data: &str) -> Option<()> {
+        let kind = Type::unsigned(128);
+        if storing {
+            let value = self.read(data, kind)?;
+            self.emit(&format!(
+                "store atomic i128 {value}, ptr {address} seq_cst, align 16"
+            ));
+            return Some(());
+        }
+        let value = self.value(&format!(
+            "load atomic i128, ptr {address} seq_cst, align 16"
+        ));
+        self.write(data, kind, &value)
     }
 
     /// Each element of a vector is atomic by itself.

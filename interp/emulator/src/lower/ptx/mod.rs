@@ -5,6 +5,7 @@
 
 mod compare;
 mod convert;
+mod eight_bits;
 mod float;
 mod integer;
 mod memory;
@@ -156,6 +157,7 @@ impl Body<'_> {
             | "prefetch" | "prefetchu" => self.memory(instruction),
             "bar" | "barrier" | "shfl" | "vote" | "match" | "redux" | "activemask" | "exit"
             | "nanosleep" | "trap" | "brkpt" | "griddepcontrol" => self.threads(instruction),
+            _ if instruction.has("b128") => None,
             _ if instruction.kind()?.is_float() => self.float(instruction),
             _ => self.integer(instruction),
         }
@@ -207,7 +209,7 @@ impl Body<'_> {
 
     fn declare(&mut self, register: &str) -> String {
         let slot = format!("%{}", self.name());
-        // Wide enough for any operand, though none of 128 bits is ever read.
+        // Wide enough for any operand.
         let _ = writeln!(
             self.slots,
             "{slot} = alloca [2 x i64], align 16\nstore i64 0, ptr {slot}"

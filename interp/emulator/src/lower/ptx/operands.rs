@@ -25,7 +25,7 @@ impl Body<'_> {
             let parts: Option<Vec<_>> = parts.iter().map(|name| self.read(name, part)).collect();
             return Some(self.pack(&parts?, kind));
         } else if let Some(bits) = parse::literal(operand, kind) {
-            return Some((bits & u64::MAX >> (64 - kind.width())).to_string());
+            return Some((bits & u64::MAX >> 64u32.saturating_sub(kind.width())).to_string());
         }
         let value = self.special_register(operand.trim_start_matches('%'))?;
         Some(self.resize(&value, LONG, kind))
@@ -49,8 +49,11 @@ impl Body<'_> {
                 let bits = self.lane(value, kind, part, index as u32);
                 self.write(name, part, &bits)?;
             }
-        } else if kind == PREDICATE && operand != "_" {
-            self.emit(&format!("store i1 {value}, ptr {}", self.slot(operand)?));
+        } else if (kind == PREDICATE || kind.bits == 128) && operand != "_" {
+            self.emit(&format!(
+                "store {kind} {value}, ptr {}",
+                self.slot(operand)?
+            ));
         } else if operand != "_" {
             let wide = self.resize(value, kind, LONG);
             self.emit(&format!("store i64 {wide}, ptr {}", self.slot(operand)?));

@@ -57,9 +57,11 @@ impl Type {
             _ => return None,
         };
         let bits = bits.parse().ok()?;
-        [8, 16, 32, 64]
-            .contains(&(bits * lanes))
-            .then_some(Self { class, bits, lanes })
+        ([8, 16, 32, 64].contains(&(bits * lanes)) || word == "b128").then_some(Self {
+            class,
+            bits,
+            lanes,
+        })
     }
 
     pub(super) fn width(self) -> u32 {

@@ -2,27 +2,19 @@
 
 use super::Body;
 use super::parse::{Class, Instruction, Type};
+use crate::run::small::{self, Rounding};
 
 /// What every NaN of 16 bits becomes on a GPU.
 const SHORT_NAN: u16 = 0x7fff;
 
-/// A mode other than to nearest, with the number that `llvm.set.rounding` has for it.
-#[derive(Clone, Copy)]
-pub(super) enum Rounding {
-    TowardZero = 0,
-    Up = 2,
-    Down = 3,
-}
-
-impl Rounding {
-    pub(super) fn of(instruction: &Instruction) -> Option<Self> {
-        instruction.modifiers().find_map(|word| match word {
-            "rz" => Some(Self::TowardZero),
-            "rp" => Some(Self::Up),
-            "rm" => Some(Self::Down),
-            _ => None,
-        })
-    }
+/// The mode that an instruction names, if that is not to nearest.
+pub(super) fn direction_of(instruction: &Instruction) -> Option<Rounding> {
+    instruction.modifiers().find_map(|word| match word {
+        "rz" => Some(Rounding::TowardZero),
+        "rp" => Some(Rounding::Up),
+        "rm" => Some(Rounding::Down),
+        _ => None,
+    })
 }
 
 /// One of LLVM's constrained operations, from operands of one LLVM type to a result of another.
@@ -76,6 +68,13 @@ impl Body<'_> {
         rounding: Option<Rounding>,
     ) -> String {
         let brain = kind.class == Class::BrainFloat;
+        // By way of a float it would be rounded twice.
+        if let Some(format) = small::number_of("bf16").filter(|_| brain && real == "double") {
+            let mode = rounding.unwrap_or(Rounding::Nearest) as u32;
+            return self.value(&format!(
+                "call i32 @wl.narrow(double {value}, i32 {format}, i32 {mode}, i32 0); trunc i32 #0 to i16"
+            ));
+        }
         let (target, bits) = match kind.bits {
             16 if !brain => ("half", 16),
             64 => ("double", 64),
@@ -112,7 +111,9 @@ impl Body<'_> {
     fn upper_half(&mut self, bits: &str, rounding: Option<Rounding>) -> String {
         let away_if = |test| format!("icmp {test} i32 {bits}, 0; select i1 #0, i32 65535, i32 0");
         let bias = self.value(&match rounding {
-            None => format!("lshr i32 {bits}, 16; and i32 #0, 1; add i32 #1, 32767"),
+            None | Some(Rounding::Nearest) => {
+                format!("lshr i32 {bits}, 16; and i32 #0, 1; add i32 #1, 32767")
+            }
             Some(Rounding::TowardZero) => "add i32 0, 0".into(),
             Some(Rounding::Up) => away_if("sge"),
             Some(Rounding::Down) => away_if("slt"),
