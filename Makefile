@@ -16,7 +16,7 @@ test: setup
 	tools/check_docs.py "$(TARGET)/debug/warplit" *.md docs/*.md -- --strict --device cpu
 
 test-packages: setup
-	@tools/setup.sh package
+	@tools/setup.sh package example
 	tools/package_test.sh "$(TARGET)/debug"
 
 lint:

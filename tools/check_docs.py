@@ -61,7 +61,9 @@ def examples(page: str, folder: Path, options: list[str]) -> Iterator[Example]:
             yield Example(line, ["--show-tests", str(configs / "any.C")])
         elif block["language"] in ("sh", "console"):
             for command in COMMAND.findall(text.replace("\\\n", " ")):
-                yield Example(line, [*shlex.split(command, comments=True), "--help"])
+                # What follows `--` is for a program that warplit runs.
+                words = [*shlex.split(command, comments=True), "--"]
+                yield Example(line, [*words[: words.index("--")], "--help"])
 
 
 def check(warplit: Path, page: Path, options: list[str]) -> Iterator[bool]:

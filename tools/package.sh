@@ -30,8 +30,13 @@ stage() {
   "$warplit" completions bash | write "$share/bash-completion/completions/warplit"
   "$warplit" completions fish | write "$share/fish/vendor_completions.d/warplit.fish"
   "$warplit" completions zsh | write "$share/zsh/$2/_warplit"
+  install -D -m 644 -t "$1/include/warplit" interp/clang/include/warplit/expect.h
+  install -D -m 644 -t "$share/cmake/warplit" cmake/warplit{Config,Tests}.cmake
+  sed "s/@VERSION@/$version/" cmake/warplitConfigVersion.cmake.in |
+    write "$share/cmake/warplit/warplitConfigVersion.cmake"
   install -D -m 644 -t "$share/doc/warplit" LICENSE ./*.md
   install -D -m 644 -t "$share/doc/warplit/docs" docs/*.md
+  cp -r --no-preserve=mode examples "$share/doc/warplit"
   tools/package_licenses.py | write "$share/doc/warplit/licenses/rust-crates.txt"
 }
 

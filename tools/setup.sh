@@ -3,7 +3,7 @@
 #
 #   setup.sh GROUP...
 #
-# The groups are build (LLVM and Clang), cuda (a toolkit), test, lint and package.
+# The groups are build (LLVM and Clang), cuda (a toolkit), test, lint, package and example.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=tools/llvm.sh
@@ -106,9 +106,22 @@ setup_test() {
   want llvm-22-tools test -x "$(llvm_prefix)/bin/FileCheck"
   want libomp-22-dev test -e "$(llvm_prefix)/lib/libomp.so"
   want libgtest-dev test -e /usr/include/gtest/gtest.h
+  want catch2 test -e /usr/include/catch2
+  want cmake has cmake
   want libatomic1 test -e "$(cc -print-file-name=libatomic.so.1)"
   install_missing
   python_tools lit==23.1.8
+}
+
+# What builds the example project, which the packages are tested with.
+setup_example() {
+  want cmake has cmake
+  want libgtest-dev test -e /usr/include/gtest/gtest.h
+  install_missing
+  [[ ! -x .venv/nvcc/nvidia/cu13/bin/nvcc ]] || return 0
+  local wheels=(nvidia-{cuda-nvcc,cuda-runtime,cuda-crt,cuda-cccl,nvvm}'==13.0.*')
+  say "installing NVIDIA's wheels, under NVIDIA's licence, into .venv/nvcc: ${wheels[*]}"
+  pip install --quiet --upgrade --target .venv/nvcc "${wheels[@]}"
 }
 
 setup_lint() {

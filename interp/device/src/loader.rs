@@ -200,7 +200,7 @@ mod tests {
 
     fn code_of(inputs: &[&str]) -> Code {
         let settings = Settings::with_device(DeviceChoice::None);
-        let mut code = Code::new(Target::choose(&settings, None, |_| unreachable!()).unwrap());
+        let mut code = Code::new(Target::choose(&settings, &[], |_| unreachable!()).unwrap());
         (1..)
             .zip(inputs)
             .for_each(|(id, text)| add(&mut code, id, text));

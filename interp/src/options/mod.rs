@@ -42,6 +42,8 @@ pub(crate) struct Options {
     pub(crate) output: Option<PathBuf>,
     pub(crate) library_dirs: Vec<PathBuf>,
     pub(crate) libraries: Vec<String>,
+    /// The files of `--link`.
+    pub(crate) linked: Vec<String>,
     pub(crate) optimization: u8,
     /// The architectures to choose among.
     pub(crate) gpu_archs: Vec<String>,

@@ -244,6 +244,10 @@ impl Options {
             self.database_path = Some(arguments.absolute(&path));
             return Ok(true);
         }
+        if let Some(file) = arguments.current.strip_prefix("--link=") {
+            self.linked.push(file.into());
+            return Ok(true);
+        }
         for name in VALUED_FLAGS {
             let Some(value) = arguments.value(name, if name.len() == 2 { "" } else { "=" })? else {
                 continue;
@@ -399,6 +403,7 @@ impl Options {
 
     fn check(mut self) -> Result<Self, UsageError> {
         if self.program.is_some() {
+            self.inputs.append(&mut self.linked);
             return self.check_program();
         }
         let writes = matches!(

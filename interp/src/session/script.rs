@@ -54,7 +54,9 @@ impl Session<'_> {
         progress: Progress,
     ) -> io::Result<()> {
         let mut queue: VecDeque<_> = first.into_iter().map(Queued::from).collect();
+        let mut to_link: &[String] = &[];
         if !engine.has_started() && !engine.is_done() {
+            to_link = &self.options.linked;
             self.start(engine, &mut queue, &mut reader)?;
         }
         while !engine.is_done() {
@@ -63,6 +65,16 @@ impl Session<'_> {
                 queue.extend(engine::lend(engine, self, || reader.next())?.map(Queued::from));
             }
             let Some(next) = queue.pop_front() else { break };
+            // After the leading includes, which the compilers may have started with.
+            if !to_link.is_empty() && !next.is_leading() {
+                let place = Place::line_of("<command line>", 1);
+                if self
+                    .link(engine, std::mem::take(&mut to_link), &place)
+                    .is_err()
+                {
+                    engine.mark_broken();
+                }
+            }
             let looks_ahead = engine.looks_ahead();
             if looks_ahead && queue.is_empty() && reader.is_all_there() {
                 queue.extend(reader.next()?.map(Queued::from));

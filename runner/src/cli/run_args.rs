@@ -36,6 +36,13 @@ pub(crate) struct RunArgs {
     /// Put DIR first on the tests' PATH
     #[arg(long, value_name = "DIR")]
     pub(crate) path: Vec<PathBuf>,
+    /// Give FLAG to each `%cling` and `%warplit run`
+    #[arg(
+        long = "interpreter-flag",
+        value_name = "FLAG",
+        allow_hyphen_values = true
+    )]
+    pub(crate) interpreter_flags: Vec<String>,
     /// Look for NAME.cfg instead of lit.cfg
     #[arg(
         long,
@@ -164,6 +171,9 @@ pub(crate) struct ExecutionArgs {
     /// Exit with 0 even if tests fail
     #[arg(long)]
     pub(crate) ignore_fail: bool,
+    /// Exit with STATUS if every selected test is skipped, for CTest or Meson
+    #[arg(long, value_name = "STATUS")]
+    pub(crate) skip_status: Option<u8>,
     /// Read the tests' directives, and run nothing
     #[arg(long)]
     pub(crate) no_execute: bool,
@@ -213,6 +223,9 @@ pub(crate) struct ListingArgs {
     /// List the features that the tests name, and run nothing
     #[arg(long)]
     pub(crate) show_used_features: bool,
+    /// For `warplitTests.cmake`.
+    #[arg(long, hide = true)]
+    pub(crate) show_ctest: bool,
 }
 
 impl RunArgs {
@@ -258,6 +271,11 @@ impl RunArgs {
             self.path
                 .iter()
                 .map(|path| format!("--path={}", path.display())),
+        );
+        words.extend(
+            self.interpreter_flags
+                .iter()
+                .map(|flag| format!("--interpreter-flag={flag}")),
         );
         words.extend(self.params.iter().map(|param| format!("--param={param}")));
         words.extend(

@@ -1,4 +1,4 @@
-//! `--show-tests`, `--show-suites` and `--show-used-features`.
+//! `--show-tests`, `--show-suites`, `--show-used-features` and `--show-ctest`.
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -15,6 +15,27 @@ pub(super) fn tests(out: &mut impl Write, tests: &[Test]) -> Result<()> {
     Ok(tests
         .iter()
         .try_for_each(|test| writeln!(out, "  {}", printable(&test.name)))?)
+}
+
+/// A call of `_warplit_test` for each test, in CMake's language.
+pub(super) fn for_ctest(out: &mut impl Write, tests: &[Test]) -> Result<()> {
+    let quote = |text: &str| {
+        let escaped = text
+            .replace('\\', r"\\")
+            .replace('"', r#"\""#)
+            .replace('$', r"\$");
+        format!(" \"{escaped}\"")
+    };
+    for test in tests {
+        let selector = test.selector(|path| path.display().to_string());
+        let words = [&test.name].into_iter().chain(selector.iter().rev());
+        writeln!(
+            out,
+            "_warplit_test({})",
+            String::from_iter(words.map(|word| quote(word)))
+        )?;
+    }
+    Ok(())
 }
 
 pub(super) fn suites(out: &mut impl Write, tests: &[Test]) -> Result<()> {

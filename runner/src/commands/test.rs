@@ -69,7 +69,13 @@ fn list_if_asked(args: &RunArgs, tests: &[Test]) -> Result<bool> {
     if listing.show_used_features {
         list::used_features(out, tests)?;
     }
-    Ok(listing.show_suites || listing.show_tests || listing.show_used_features)
+    if listing.show_ctest {
+        list::for_ctest(out, tests)?;
+    }
+    Ok(listing.show_ctest
+        || listing.show_suites
+        || listing.show_tests
+        || listing.show_used_features)
 }
 
 /// Runs and reports the selection, and returns the exit status. `observe` sees each outcome.
@@ -99,8 +105,10 @@ pub(super) fn run_selection(
     );
     let started = Instant::now();
     let mut history = History::default();
+    let mut all_skipped = true;
     let stop = session.run(&selection.tests, |test, outcome, more_waiting| {
         observe(test, &outcome);
+        all_skipped &= outcome.code <= Code::Unsupported;
         if !matches!(outcome.code, Code::Skipped | Code::Excluded) {
             history.set(
                 test,
@@ -133,6 +141,7 @@ pub(super) fn run_selection(
     Ok(match failed && !args.execution.ignore_fail {
         _ if session.cancel.was_interrupted() => exit::INTERRUPTED,
         true => exit::FAILURE,
+        false if all_skipped => args.execution.skip_status.unwrap_or(exit::SUCCESS),
         false => exit::SUCCESS,
     })
 }

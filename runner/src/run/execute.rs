@@ -253,6 +253,7 @@ impl Session<'_> {
                 suite_root: &test.suite.source_root,
                 scratch: &folders.scratch,
                 executable: &self.interpreter.executable,
+                interpreter_flags: &self.args.interpreter_flags,
                 cuda_path: &|| self.machine.toolkit().map(|toolkit| toolkit.root().into()),
                 conveniences: !config.from_lit,
             },

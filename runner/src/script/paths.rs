@@ -16,6 +16,8 @@ pub(crate) struct Builtins<'a> {
     /// The folder of `%t`.
     pub(crate) scratch: &'a Path,
     pub(crate) executable: &'a Path,
+    /// For `%cling` and `%warplit run`.
+    pub(crate) interpreter_flags: &'a [String],
     pub(crate) cuda_path: &'a dyn Fn() -> Result<PathBuf, Unavailable>,
     /// Whether to define `%mkdir` and the like, which a lit suite defines for itself.
     pub(crate) conveniences: bool,
@@ -23,8 +25,8 @@ pub(crate) struct Builtins<'a> {
 
 enum Value {
     Path(PathBuf),
-    /// This executable and some arguments.
-    Tool(&'static str),
+    /// This executable, some arguments, and the flags that the run gives the interpreter.
+    Interpreter(&'static str),
     Text(&'static str),
 }
 
@@ -48,6 +50,7 @@ impl Builtins<'_> {
             suite_root: root,
             scratch: root,
             executable: root,
+            interpreter_flags: &[],
             cuda_path,
             conveniences: false,
         };
@@ -65,9 +68,13 @@ impl Builtins<'_> {
             match value {
                 Value::Text(text) => line.push_source(text),
                 Value::Path(path) => line.push_path(&path)?,
-                Value::Tool(arguments) => {
+                Value::Interpreter(arguments) => {
                     line.push_path(self.executable)?;
                     line.push_source(arguments);
+                    for flag in self.interpreter_flags {
+                        line.push_source(" ");
+                        line.push_path(flag.as_ref())?;
+                    }
                 }
             }
         }
@@ -88,9 +95,14 @@ impl Builtins<'_> {
             return Ok(name.and_then(|name| Some((name.len() + 2, self.braced(name)?))));
         }
         let word = text.split(|c| !is_name_char(c)).next().unwrap_or_default();
+        let after = text[word.len()..].trim_start();
+        if word == "warplit" && after.split_whitespace().next() == Some("run") {
+            let length = text.len() - after.len() + "run".len();
+            return Ok(Some((length, Value::Interpreter(" run"))));
+        }
         let named = match word {
-            "cling" => Some(Value::Tool(" repl --nologo")),
-            "warplit" => Some(Value::Tool("")),
+            "cling" => Some(Value::Interpreter(" repl --nologo")),
+            "warplit" => Some(Value::Path(self.executable.into())),
             "cudapath" => Some(Value::Path(
                 (self.cuda_path)().map_err(SubstitutionError::NoToolkit)?,
             )),
@@ -225,6 +237,7 @@ mod tests {
             suite_root: root,
             scratch: Path::new("/o"),
             executable: root,
+            interpreter_flags: &[],
             cuda_path,
             conveniences: true,
         };

@@ -2,6 +2,7 @@
 
 mod authoring;
 mod checkpoints;
+mod cmake;
 mod config;
 mod faults;
 mod interpreter;
