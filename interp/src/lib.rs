@@ -22,6 +22,7 @@ mod whole_file;
 pub use installation::{Installation, InstallationError};
 pub use pool::{Executor, ExecutorEvent, Launch, Pool, PoolOptions, Repl, dispatch_internal};
 pub use repl::run_repl;
+pub use warplit_base::checks::Checks;
 pub use warplit_base::records::{Comment, Diagnostic, Judge, Place, Severity, Side, Transcript};
 pub use warplit_base::settings::DeviceChoice;
 pub use warplit_base::target::ProbeError;

@@ -3,6 +3,7 @@
 
 pub mod cache;
 pub mod channel;
+pub mod checks;
 pub mod clang_release;
 pub mod facts;
 pub mod platform;

@@ -10,9 +10,11 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::Cache;
+use crate::checks::Checks;
 use crate::target::Hardware;
 
 const DEVICE: &str = "WARPLIT_DEVICE";
+const CHECKS: &str = "WARPLIT_CHECKS";
 const CUDA_PATH: &str = "CUDA_PATH";
 const NO_CACHE: &str = "WARPLIT_NO_CACHE";
 const CACHE_FOLDER: &str = "WARPLIT_CACHE_DIR";
@@ -70,6 +72,8 @@ impl std::fmt::Display for DeviceChoice {
 pub struct Settings {
     /// What runs kernels.
     pub device: DeviceChoice,
+    /// What the CPU device looks for.
+    pub checks: Checks,
     /// The toolkit, if one was named or has been found already.
     pub cuda_path: Option<PathBuf>,
     /// `None` if nothing is to be shared, on disk or in memory.
@@ -102,13 +106,22 @@ impl Settings {
             variable: DEVICE,
             why,
         })?;
-        Ok(Self::with_device(device.unwrap_or_default()))
+        let checks = text(CHECKS).map(|list| list.parse()).transpose();
+        let checks = checks.map_err(|why| SettingsError {
+            variable: CHECKS,
+            why,
+        })?;
+        Ok(Self {
+            checks: checks.unwrap_or_default(),
+            ..Self::with_device(device.unwrap_or_default())
+        })
     }
 
     /// The same, for a caller that has chosen the device itself.
     pub fn with_device(device: DeviceChoice) -> Self {
         Self {
             device,
+            checks: Checks::default(),
             cuda_path: cuda_path(),
             cache: cache(),
             checkpoint_bytes: bytes(CHECKPOINT_MEGABYTES),
@@ -128,6 +141,7 @@ impl Settings {
             .and_then(|gpus| serde_json::to_string(gpus).ok());
         let all: [(&str, Option<OsString>); _] = [
             (DEVICE, Some(self.device.to_string().into())),
+            (CHECKS, Some(self.checks.to_string().into())),
             (CUDA_PATH, self.cuda_path.clone().map(Into::into)),
             (NO_CACHE, self.cache.is_none().then(|| "1".into())),
             (

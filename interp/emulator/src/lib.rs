@@ -16,6 +16,7 @@ mod properties;
 mod run;
 mod status;
 mod streams;
+mod unawaited;
 mod work;
 
 use std::collections::HashMap;
@@ -26,6 +27,7 @@ use loader::{CpuLoader, Loaded};
 use memory::{Kind, Memory};
 use status::{Result, Status};
 use warplit_base::cache::Cache;
+use warplit_base::checks::{Check, Checks};
 use warplit_base::records::{Diagnostic, Place};
 use warplit_base::settings::Settings;
 use warplit_base::target::Target;
@@ -42,6 +44,7 @@ pub struct Cpu {
     memory: Arc<RwLock<Memory>>,
     target: Target,
     cache: Option<Cache>,
+    checks: Checks,
 }
 
 struct Faulted {
@@ -89,7 +92,8 @@ impl Cpu {
             code,
             loaded: Mutex::default(),
             state: Mutex::default(),
-            memory: Arc::default(),
+            memory: Arc::new(RwLock::new(Memory::new(settings.checks.has(Check::Unset)))),
+            checks: settings.checks,
             target,
             cache: settings.cache.clone(),
         });
@@ -120,6 +124,7 @@ impl Cpu {
             cache: self.cache.as_ref(),
             memory: &self.memory,
             loaded: &mut loaded,
+            checks: self.checks,
             effort: lower::Effort::Quick,
         };
         let outcome = work(&mut loader, &code);
@@ -144,6 +149,7 @@ impl Cpu {
         let output = std::mem::take(&mut state.output);
         let report = state.fault.as_mut().and_then(|fault| fault.report.take());
         drop(state);
+        unpoisoned(self.memory.write()).note_awaited();
         run::show(&output);
         if let Some((error, complaint)) = report {
             let _ = std::io::stderr().write_all(complaint.as_bytes());
@@ -204,6 +210,12 @@ impl Device for Cpu {
         let memory = unpoisoned(self.memory.read());
         let found = memory.near(address)?;
         let place = found.describe(address, 1);
+        if let Some(writer) = memory.unawaited_writer(address) {
+            return Some(format!(
+                "host code accessed memory {place} without waiting for {writer}, which writes it; \
+                 call cudaDeviceSynchronize first"
+            ));
+        }
         Some(match found.kind.is_hidden() && found.freed.is_none() {
             true => format!("host code accessed device memory {place}; copy it with cudaMemcpy"),
             false => format!("host code accessed memory {place}"),

@@ -7,6 +7,7 @@ use std::time::Duration;
 use inkwell::context::Context;
 use inkwell::module::Module;
 use warplit_base::cache::{self, Cache, Stamp};
+use warplit_base::checks::Checks;
 use warplit_base::trace;
 use warplit_device::{
     Code, Error, Kernels, Layout, Loader, Plan, Result, Variables, bind_variables,
@@ -16,10 +17,11 @@ use warplit_llvm::{Jit, demangle, target};
 use crate::access::Span;
 use crate::lower::{self, Effort, Job, Lowered};
 use crate::memory::{Kind, Memory};
-use crate::run::{Compiled, services};
+use crate::run::{Compiled, services, watch};
 use crate::unpoisoned;
 
-/// A kernel is optimised in full for a launch of this many threads, or once it has run this long.
+/// A kernel is optimised in full for a launch of this many threads, or once it has run this long
+/// and been watched enough.
 const MANY_THREADS: u64 = 1 << 22;
 const LONG: Duration = Duration::from_millis(200);
 const BUILT_IN: [&str; 4] = ["threadIdx", "blockIdx", "blockDim", "gridDim"];
@@ -36,6 +38,8 @@ pub(crate) struct Kernel {
     compiled: Arc<Compiled>,
     effort: Effort,
     ran_for: Duration,
+    /// How many words of its launches have been watched.
+    watched: u64,
 }
 
 /// Where a variable lives.
@@ -58,9 +62,10 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
-    pub(crate) fn note_run(&mut self, host_stub: usize, time: Duration) {
+    pub(crate) fn note_run(&mut self, host_stub: usize, time: Duration, watched: u64) {
         if let Some(kernel) = self.kernels.get_mut(host_stub) {
             kernel.ran_for += time;
+            kernel.watched += watched;
         }
     }
 
@@ -75,6 +80,7 @@ pub(crate) struct CpuLoader<'a> {
     pub(crate) cache: Option<&'a Cache>,
     pub(crate) memory: &'a RwLock<Memory>,
     pub(crate) loaded: &'a mut Loaded,
+    pub(crate) checks: Checks,
     /// For the next kernel that is compiled.
     pub(crate) effort: Effort,
 }
@@ -102,6 +108,7 @@ impl Loader for CpuLoader<'_> {
             compiled,
             effort: self.effort,
             ran_for: Duration::ZERO,
+            watched: 0,
         })
     }
 
@@ -149,7 +156,13 @@ impl CpuLoader<'_> {
         threads: u64,
     ) -> Result<Arc<Compiled>> {
         let known = self.loaded.kernels.get_mut(host_stub);
-        if threads >= MANY_THREADS || known.as_ref().is_some_and(|kernel| kernel.ran_for > LONG) {
+        let watches = lower::needs_watching(self.checks);
+        let is_due = |kernel: &&mut Kernel| {
+            kernel.ran_for > LONG && (!watches || kernel.watched >= watch::BUDGET)
+        };
+        if (threads >= MANY_THREADS || known.as_ref().is_some_and(is_due))
+            && !(watches && self.checks.thorough)
+        {
             self.effort = Effort::Full;
         }
         if known.is_some_and(|kernel| kernel.effort < self.effort) {
@@ -167,6 +180,7 @@ impl CpuLoader<'_> {
             sm,
             libdevice,
             effort,
+            self.checks,
             target::describe_this_cpu(),
         );
         let key = cache::key("emulated kernel", &inputs);
@@ -188,6 +202,7 @@ impl CpuLoader<'_> {
             entry: &entry,
             sm,
             effort,
+            checks: self.checks,
         };
         let lowered = lower::lower(&context, &module, &job)?;
         if let Some(cache) = self.cache

@@ -10,6 +10,7 @@ use std::ops::Range;
 use crate::access::Span;
 use crate::pages::{self, PAGE, Pages, Protection};
 use crate::status::{Result, Status, require};
+use crate::unawaited::Unawaited;
 use warplit_base::records::Place;
 
 const ARENA: usize = 1 << 39;
@@ -40,6 +41,11 @@ impl Kind {
     /// Whether host code is kept from touching it.
     pub(crate) fn is_hidden(self) -> bool {
         matches!(self, Self::Device | Self::Heap | Self::Variable)
+    }
+
+    /// Whether host code and kernels use the same pages of ours.
+    pub(crate) fn is_shared_with_host(self) -> bool {
+        self.is_in_arena() && !self.is_hidden()
     }
 
     fn is_in_arena(self) -> bool {
@@ -112,6 +118,9 @@ pub(crate) struct Memory {
     freed: VecDeque<usize>,
     pub(crate) used: usize,
     pub(crate) heap_used: usize,
+    /// Whether new memory is filled, so that it does not pass for cleared.
+    marks_unset: bool,
+    pub(crate) unawaited: Unawaited,
 }
 
 pub(crate) fn capacity() -> usize {
@@ -119,6 +128,13 @@ pub(crate) fn capacity() -> usize {
 }
 
 impl Memory {
+    pub(crate) fn new(marks_unset: bool) -> Self {
+        Self {
+            marks_unset,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn allocate(&mut self, size: usize, kind: Kind, origin: String) -> Result<usize> {
         require(
             size <= capacity().saturating_sub(self.used),
@@ -128,12 +144,17 @@ impl Memory {
         let gap = if kind == Kind::Heap { HEAP_GAP } else { GAP };
         let room = self.find_room(base, (size + 2 * gap).next_multiple_of(gap), gap.min(PAGE))?;
         let bytes = (room.start + ARENA) / PAGE * PAGE..(room.end + ARENA).next_multiple_of(PAGE);
+        let unset = self.marks_unset && matches!(kind, Kind::Device | Kind::Managed | Kind::Heap);
         let arena = self.arena()?;
         arena
             .protect(bytes.clone(), Protection::Open)
             .or(Err(Status::MemoryAllocation))?;
         if size >= LARGE {
             arena.prefer_large(bytes);
+        }
+        if unset {
+            let first = room.start + gap + ARENA;
+            arena.fill_unset(first..first + size);
         }
         let start = room.start + gap + if kind.is_hidden() { 0 } else { ARENA };
         self.used += size;
@@ -147,6 +168,13 @@ impl Memory {
         if let Ok(base) = self.arena().map(|arena| arena.range().start + HEAP_GAP) {
             self.cursor = (base + self.cursor).next_multiple_of(alignment) - base;
         }
+    }
+
+    /// If it fails, only a use by host code goes unnoticed.
+    pub(crate) fn protect(&self, pages: Range<usize>, protection: Protection) {
+        self.arena
+            .iter()
+            .for_each(|arena| _ = arena.protect(pages.clone(), protection));
     }
 
     fn arena(&mut self) -> Result<&Pages> {
@@ -231,8 +259,7 @@ impl Memory {
         if let Some(arena) = self.arena.as_ref().filter(|_| first < end) {
             arena.discard(first + shift..end + shift);
             if !kind.is_hidden() {
-                // If it fails, only a use by host code goes unnoticed.
-                let _ = arena.protect(first..end, Protection::Closed);
+                self.protect(first..end, Protection::Closed);
             }
         }
         self.freed.push_back(start);

@@ -199,7 +199,12 @@ impl Cpu {
         if is_full || self.uses_pageable_memory(&work) || (earlier.is_empty() && !work.may_wait()) {
             drop(state);
             earlier.iter().for_each(Ticket::wait);
-            return self.perform(&work, &place);
+            let outcome = self.perform(&work, &place);
+            // A copy from or to ordinary memory waits for its stream.
+            if is_full || self.uses_pageable_memory(&work) {
+                unpoisoned(self.memory.write()).note_awaited();
+            }
+            return outcome;
         }
         let cpu = Self::active().ok_or(Status::InvalidDevice)?;
         let ticket = Ticket::default();
@@ -208,6 +213,8 @@ impl Cpu {
             earlier.iter().for_each(Ticket::wait);
             // It was checked when it was given, and a kernel reports its own failure.
             let _ = cpu.perform(&work, &place);
+            // The script may be running, or have waited already.
+            unpoisoned(cpu.memory.write()).note_awaited();
             own.finish();
         };
         std::thread::Builder::new()

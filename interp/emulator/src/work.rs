@@ -6,9 +6,11 @@ use std::time::Instant;
 use crate::access::Span;
 use crate::geometry::Geometry;
 use crate::memory::Kind;
+use crate::pages::PAGE;
 use crate::run::{Compiled, Fault, Launch};
 use crate::status::{Result, Status};
 use crate::{Cpu, unpoisoned};
+use warplit_base::checks::Check;
 use warplit_base::records::{Diagnostic, Place};
 use warplit_llvm::demangle;
 
@@ -76,6 +78,18 @@ impl Work {
             _ => false,
         }
     }
+
+    /// Whether the script could learn through it, with no wait, that earlier work is done.
+    fn may_signal(&self) -> bool {
+        match self {
+            Self::Kernel(kernel) => {
+                let shape = &kernel.compiled.shape;
+                shape.polls || shape.signals || !shape.is_watched
+            }
+            Self::Many(all) => all.iter().any(Self::may_signal),
+            _ => self.may_wait(),
+        }
+    }
 }
 
 impl Cpu {
@@ -88,19 +102,58 @@ impl Cpu {
 
     /// Does `work`, which the script gave at `place`. After a fault nothing more is done.
     pub(crate) fn perform(&self, work: &Work, place: &Place) -> Result {
+        let mut memory = unpoisoned(self.memory.write());
+        let hides_results = self.checks.has(Check::Sync) && !work.may_signal();
+        if !hides_results {
+            memory.note_awaited();
+        }
+        memory.begin_work();
+        drop(memory);
+        let outcome = self.perform_openly(work, place);
+        let mut memory = unpoisoned(self.memory.write());
+        if !hides_results {
+            memory.note_awaited();
+        }
+        memory.end_work();
+        outcome
+    }
+
+    fn perform_openly(&self, work: &Work, place: &Place) -> Result {
         if self.state().fault.is_some() {
             return Ok(());
         }
         match work {
             Work::Kernel(kernel) => return self.run(kernel, place),
             Work::Copy { to: area, .. } | Work::Fill(area, _) if area.span() == 0 => {}
-            Work::Copy { to, from } => self.copy_rows(*to, *from)?,
+            Work::Copy { to, from } => {
+                self.copy_rows(*to, *from)?;
+                self.note_copied(*to, place);
+            }
             Work::Fill(area, element) => self.fill_rows(*area, element)?,
             Work::Call(function) => function(),
             Work::Stamp(time) => *unpoisoned(time.lock()) = Some(Instant::now()),
-            Work::Many(all) => return all.iter().try_for_each(|work| self.perform(work, place)),
+            Work::Many(all) => {
+                return all
+                    .iter()
+                    .try_for_each(|work| self.perform_openly(work, place));
+            }
         }
         Ok(())
+    }
+
+    fn note_copied(&self, area: Area, place: &Place) {
+        let mut memory = unpoisoned(self.memory.write());
+        let is_seen = memory
+            .holding(area.start)
+            .is_some_and(|found| found.kind.is_shared_with_host());
+        if is_seen && area.width == area.pitch {
+            let end = area.start + area.span();
+            let pages = (area.start.next_multiple_of(PAGE)..end).step_by(PAGE);
+            memory.note_written(
+                pages.map(|page| (page, end - page)),
+                &format!("the copy given at {place}"),
+            );
+        }
     }
 
     /// The bytes of each row.
@@ -139,7 +192,13 @@ impl Cpu {
             )?,
             false => 0,
         };
+        if kernel.cooperative {
+            unpoisoned(self.memory.read())
+                .bytes(workspace, WORKSPACE)?
+                .fill(0);
+        }
         let launch = Arc::new(Launch {
+            checks: self.checks,
             kernel: kernel.compiled.clone(),
             geometry: kernel.geometry,
             arguments: kernel.arguments.clone(),
@@ -150,13 +209,24 @@ impl Cpu {
             ledger: Default::default(),
         });
         let started = Instant::now();
-        let (output, fault) = launch.run();
-        unpoisoned(self.loaded.lock()).note_run(kernel.host_stub, started.elapsed());
+        let (output, fault, findings) = launch.run();
+        unpoisoned(self.loaded.lock()).note_run(kernel.host_stub, started.elapsed(), findings.cost);
         if kernel.cooperative {
             unpoisoned(self.memory.write()).free(workspace, &[Kind::Device], place)?;
         }
         self.state().output.extend(output);
-        fault.map_or(Ok(()), |fault| self.blame(kernel, place, fault))
+        if let Some(fault) = fault {
+            return self.blame(kernel, place, fault);
+        }
+        let name = || demangle(&kernel.name);
+        if let Some(bug) = findings.bug {
+            let message = format!("kernel '{}' launched here {bug}", name());
+            self.code.lock().report(Diagnostic::error(place, message));
+        } else if !findings.written.is_empty() {
+            let writer = format!("kernel '{}', launched at {place}", name());
+            unpoisoned(self.memory.write()).note_written(findings.written, &writer);
+        }
+        Ok(())
     }
 
     /// A fault is known to the script only once it waits, as on a GPU. A refusal is known at once.

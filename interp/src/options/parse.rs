@@ -49,7 +49,8 @@ pub(crate) enum UsageError {
 pub(crate) const RUN_FLAG: &str = "--run";
 const MAX_RESPONSE_FILES: usize = 256;
 
-const VALUED_FLAGS: [&str; 12] = [
+const VALUED_FLAGS: [&str; 13] = [
+    "--checks",
     "--compat",
     "--device",
     "--cuda-path",
@@ -264,6 +265,7 @@ impl Options {
             match name {
                 "--compat" => self.set_dialect(value)?,
                 "--device" => self.settings.device = value.parse().map_err(UsageError::Rejected)?,
+                "--checks" => self.settings.checks = value.parse().map_err(UsageError::Rejected)?,
                 "--cuda-path" => self.settings.cuda_path = Some(absolute(value)),
                 "--metastr" => self.meta_prefix = value,
                 "-include" => self.compiler.forced_includes.push(arguments.header(value)),

@@ -57,6 +57,8 @@ pub fn dispatch_internal(repl: Repl) {
 pub struct PoolOptions {
     /// What runs kernels.
     pub device: DeviceChoice,
+    /// What the CPU device looks for.
+    pub checks: crate::Checks,
     /// The toolkit of tests that name none.
     pub cuda_path: Option<PathBuf>,
     /// Whether to share checkpoints and use the disk cache.
@@ -151,6 +153,7 @@ impl Pool {
         let found = || Some(Toolkit::find(None).ok()?.root().to_owned());
         let inherited = Settings::with_device(options.device);
         let settings = Settings {
+            checks: options.checks,
             cuda_path: absolute(&options.cuda_path)?.or_else(found),
             trace_folder: absolute(&options.trace_dir)?,
             fork_server: Some(client::fresh_address()),

@@ -195,6 +195,15 @@ pub(crate) struct ExecutionArgs {
     /// Run at most N tests on each GPU [default: one per 2 GiB, up to 16]
     #[arg(long, value_name = "N", help_heading = "Device")]
     pub(crate) gpu_jobs: Option<NonZeroUsize>,
+    /// What --device cpu looks for: bounds, barriers, races, unset, sync, members, all or none;
+    /// -NAME takes one from the default, which is all but members
+    #[arg(
+        long,
+        value_name = "LIST",
+        help_heading = "Device",
+        allow_hyphen_values = true
+    )]
+    pub(crate) checks: Option<warplit_interp::Checks>,
     /// Run GPU tests under compute-sanitizer
     #[arg(long, help_heading = "Device", conflicts_with = "reuse_context")]
     pub(crate) sanitize: bool,
@@ -261,6 +270,7 @@ impl RunArgs {
         words.extend(
             (device.device != DeviceChoice::Auto).then(|| format!("--device={}", device.device)),
         );
+        words.extend(execution.checks.map(|checks| format!("--checks={checks}")));
         words.extend(
             device
                 .cuda_path

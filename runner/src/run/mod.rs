@@ -59,6 +59,7 @@ impl<'a> Session<'a> {
             .transpose()?;
         let options = PoolOptions {
             device: args.device.device,
+            checks: args.execution.checks.unwrap_or_default(),
             cuda_path: args.device.cuda_path.clone(),
             cache: !args.execution.no_cache,
             trace_dir: trace_dir.map(Into::into),

@@ -58,3 +58,13 @@ bad:
 good:
   ret void
 }
+
+define void @wl.check_index(i64 %index, i64 %count, i32 %cause) alwaysinline {
+  %fine = icmp ult i64 %index, %count
+  br i1 %fine, label %good, label %bad
+bad:
+  call void @wl.stop(i32 %cause, i64 %index, i64 %count, i64 0, i64 0)
+  unreachable
+good:
+  ret void
+}

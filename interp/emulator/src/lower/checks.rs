@@ -7,6 +7,7 @@ use llvm_sys::LLVMOpcode::*;
 
 use super::{Lowering, Result, THREAD};
 use crate::run::Cause;
+use warplit_base::checks::Check;
 use warplit_llvm::value::Value;
 
 /// The widest access of a GPU.
@@ -21,7 +22,7 @@ pub(super) enum Extents {
 pub(super) struct Access<'c> {
     /// Which operand is the pointer.
     pub(super) operand: usize,
-    size: Value<'c>,
+    pub(super) size: Value<'c>,
     alignment: u64,
     pub(super) cause: Cause,
 }
@@ -55,6 +56,9 @@ impl<'c> Lowering<'_, 'c> {
             for &instruction in &instructions {
                 self.builder.position_before(&instruction.instruction());
                 for access in self.accesses(instruction) {
+                    if self.checks.has(Check::Members) {
+                        self.check_indices(instruction.operands()[access.operand])?;
+                    }
                     self.check(instruction, &access)?;
                 }
                 self.defuse(instruction)?;

@@ -2,7 +2,7 @@
 //!
 //! What only a GPU has is replaced by portable code ([`portable`]), and the kernel is inlined into
 //! the function of one thread. Then the places where a thread must let others run are marked
-//! ([`waiting`]), each access is checked ([`checks`]), arithmetic is made total ([`defuse`]), and
+//! ([`waiting`]), each access is reported ([`watching`]) and checked ([`checks`]), arithmetic is made total ([`defuse`]), and
 //! the loops over threads are added ([`entry`]).
 
 mod checks;
@@ -14,6 +14,7 @@ mod proof;
 mod ptx;
 mod text;
 mod waiting;
+mod watching;
 
 use inkwell::attributes::Attribute;
 use inkwell::builder::Builder;
@@ -25,6 +26,7 @@ use inkwell::values::BasicMetadataValueEnum;
 use serde::{Deserialize, Serialize};
 
 use text::Text;
+use warplit_base::checks::{Check, Checks};
 use warplit_llvm::value::{Value, globals};
 use warplit_llvm::{Error, target};
 
@@ -59,6 +61,10 @@ pub(super) struct Shape {
     pub(super) needs_fibers: bool,
     /// Whether it may spin on memory or on the clock.
     pub(super) polls: bool,
+    /// Whether it tells `run::watch` of its accesses.
+    pub(super) is_watched: bool,
+    /// Whether it has a fence or a volatile store, by which it may tell the host of its results.
+    pub(super) signals: bool,
     pub(super) stack_size: usize,
     /// How many pairs of an address and a size the table of literals has.
     pub(super) literals: usize,
@@ -93,6 +99,7 @@ struct Lowering<'m, 'c> {
     machine: TargetMachine,
     text: Text,
     shape: Shape,
+    checks: Checks,
 }
 
 type Result<T = ()> = std::result::Result<T, Error>;
@@ -103,6 +110,14 @@ pub(super) struct Job<'a> {
     pub(super) entry: &'a str,
     pub(super) sm: u32,
     pub(super) effort: Effort,
+    pub(super) checks: Checks,
+}
+
+/// Whether `checks` need to follow accesses, which a kernel that is optimised in full cannot report.
+pub(super) fn needs_watching(checks: Checks) -> bool {
+    [Check::Races, Check::Unset, Check::Sync]
+        .into_iter()
+        .any(|check| checks.has(check))
 }
 
 pub(super) fn literals_of(entry: &str) -> String {
@@ -120,6 +135,7 @@ pub(super) fn lower<'c>(context: &'c Context, module: &Module<'c>, job: &Job) ->
         machine,
         text: Text::default(),
         shape: Shape::default(),
+        checks: job.checks,
     };
     lowering.run(job)
 }
@@ -133,6 +149,10 @@ impl<'c> Lowering<'_, 'c> {
             "always-inline,globaldce,function(sroa,instsimplify,simplifycfg,sroa),globaldce",
         )?;
         self.mark_waiting()?;
+        self.shape.is_watched = job.effort == Effort::Quick && needs_watching(job.checks);
+        if self.shape.is_watched {
+            self.add_watching()?;
+        }
         let proves = job.effort == Effort::Full && !self.shape.needs_fibers;
         self.add_checks(proves)?;
         self.add_entry(job.entry, proves)?;

@@ -26,3 +26,8 @@ declare void @wl.give_way() nounwind
 declare void @wl.poll() nounwind
 declare void @wl.sleep(i32) nounwind
 declare void @wl.exit() nounwind
+
+; These are of run/watch.
+declare void @wl.accessed(ptr, i64, i32) nounwind
+declare void @wl.signalled(i32, i32) nounwind
+declare void @wl.accumulating(ptr, i64, i32) nounwind

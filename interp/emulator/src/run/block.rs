@@ -7,7 +7,9 @@ use super::fault::{Cause, Fault};
 use super::fiber::Fiber;
 use super::surroundings::Surroundings;
 use super::warp::{self, Collective, LANES, lanes};
+use super::watch::Watch;
 use super::{Launch, bit_of_site};
+use warplit_base::checks::Check;
 
 /// After this many rounds with a thread that only pauses, other blocks get a turn.
 const PATIENCE: u32 = 32;
@@ -69,14 +71,20 @@ pub(super) struct Block {
 
 impl Block {
     /// A kernel without fibers has one thread here, which runs `count` blocks from `number` on.
-    pub(super) fn new(launch: &Arc<Launch>, number: u64, count: u32) -> Result<Self, Fault> {
+    pub(super) fn new(
+        launch: &Arc<Launch>,
+        number: u64,
+        count: u32,
+        watch: Option<&Rc<Watch>>,
+    ) -> Result<Self, Fault> {
         let (geometry, shape) = (launch.geometry, &launch.kernel.shape);
         let threads = if shape.needs_fibers {
             geometry.block.count() as usize
         } else {
             1
         };
-        let surroundings = Rc::new(Surroundings::new(launch, number, threads)?);
+        let watch = watch.map(|watch| watch.block(geometry.block.count()));
+        let surroundings = Rc::new(Surroundings::new(launch, number, threads, watch)?);
         let position = geometry.grid.position(number);
         let fiber = |index: usize| {
             let registers = launch.registers(position, geometry.block.position(index as u64));
@@ -151,6 +159,11 @@ impl Block {
             state.gathering,
             state.live,
             &mut self.answers[first..],
+            |group| {
+                if let Some(watch) = &self.surroundings.watch {
+                    watch.meet(warp, group, group == state.live);
+                }
+            },
         );
         state.gathering &= !done;
         state.ready |= done;
@@ -171,7 +184,11 @@ impl Block {
         let number = arrival.barrier as usize % BARRIERS;
         let barrier = &mut self.barriers[number];
         let (other, expected) = *barrier.first.get_or_insert((thread, arrival));
-        if arrival.site != expected.site && arrival.site != 0 && expected.site != 0 {
+        if arrival.site != expected.site
+            && arrival.site != 0
+            && expected.site != 0
+            && self.surroundings.launch.checks.has(Check::Barriers)
+        {
             return Err(self.never_reached(other, Some(thread)));
         }
         barrier.arrived += 1;
@@ -192,9 +209,14 @@ impl Block {
         let passed = self.surroundings.passed.get();
         if let Some((thread, arrival)) = barrier.first.take()
             && passed & bit_of_site(arrival.site) != 0
+            && self.surroundings.launch.checks.has(Check::Barriers)
         {
             return Err(self.never_reached(thread, None));
         }
+        self.surroundings
+            .watch
+            .iter()
+            .for_each(|watch| watch.barrier());
         let answer = u64::from(barrier.ayes) | u64::from(barrier.arrived - barrier.ayes) << 32;
         for thread in barrier.waiting.drain(..) {
             self.answers[thread] = answer;

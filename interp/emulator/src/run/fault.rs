@@ -27,6 +27,8 @@ pub(crate) enum Cause {
     StackOverflow,
     /// With the pointer.
     BadFree,
+    /// With the index, and the length of its array.
+    Index,
 }
 
 pub(crate) struct Fault {
@@ -37,7 +39,7 @@ pub(crate) struct Fault {
 }
 
 /// The thread's index, and its block's.
-fn position(thread: &Thread) -> [Dim3; 2] {
+pub(super) fn position(thread: &Thread) -> [Dim3; 2] {
     let registers = thread.registers.get();
     let [tid, ctaid] = [0, 6];
     [tid, ctaid].map(|at| Dim3(registers[at], registers[at + 1], registers[at + 2]))
@@ -83,6 +85,13 @@ impl Fault {
                 "reached code that has undefined behaviour".into(),
             ),
             Cause::StackOverflow => (Status::IllegalAddress, "overflowed its stack".into()),
+            Cause::Index => (
+                Status::IllegalAddress,
+                format!(
+                    "used the index {} in an array of {} elements",
+                    details[0] as isize, details[1]
+                ),
+            ),
             Cause::BadFree => {
                 let place = locate(thread, details[0], details[0], 0).words;
                 (
@@ -96,8 +105,8 @@ impl Fault {
 }
 
 /// Where an access is, in words.
-struct Location {
-    words: String,
+pub(super) struct Location {
+    pub(super) words: String,
     /// Whether all of it is in the live object that its pointer came from.
     inside: bool,
 }
@@ -139,7 +148,7 @@ fn access(
 }
 
 /// For an access through a pointer that was computed from `base`.
-fn locate(thread: &Thread, base: usize, address: usize, size: usize) -> Location {
+pub(super) fn locate(thread: &Thread, base: usize, address: usize, size: usize) -> Location {
     let (block, launch) = (&thread.block, &thread.block.launch);
     if let Some(slot) = shared::slot_of(base)
         && let Some(extent) = block.shared.get(slot)

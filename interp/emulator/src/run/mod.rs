@@ -11,8 +11,10 @@ pub(super) mod small;
 mod surroundings;
 pub(super) mod video;
 pub(super) mod warp;
+pub(super) mod watch;
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, RwLock};
 
@@ -23,7 +25,9 @@ use super::unpoisoned;
 use block::{Block, Progress};
 pub(super) use fault::{Cause, Fault};
 pub(super) use printf::show;
+use warplit_base::checks::Checks;
 use warplit_base::records::Place;
+use watch::{Findings, Watch};
 
 /// The special registers that a thread keeps, in order.
 pub(super) const REGISTERS: [&str; 15] = [
@@ -72,6 +76,7 @@ pub(super) struct Launch {
     /// Where a cooperative launch keeps the grid's barrier; else 0.
     pub(super) workspace: usize,
     pub(super) place: Place,
+    pub(super) checks: Checks,
     pub(super) ledger: Ledger,
 }
 
@@ -96,45 +101,57 @@ static HELPERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
 });
 
 impl Launch {
-    /// Returns what the kernel printed, in the order of its blocks, and its first fault.
-    pub(super) fn run(self: &Arc<Self>) -> (Vec<u8>, Option<Fault>) {
+    /// Returns what the kernel printed, in the order of its blocks, its first fault, and what
+    /// watching it showed.
+    pub(super) fn run(self: &Arc<Self>) -> (Vec<u8>, Option<Fault>, Findings) {
+        let watch = Rc::new(Watch::new(self));
+        if self.kernel.shape.is_watched {
+            self.work(1, Some(&watch));
+        }
         self.share_among_cores();
         let mut output = std::mem::take(&mut *unpoisoned(self.ledger.output.lock()));
         output.sort_by_key(|&(block, _)| block);
         let output = output.into_iter().flat_map(|(_, text)| text).collect();
         let faults = std::mem::take(&mut *unpoisoned(self.ledger.faults.lock()));
         let first = faults.into_iter().min_by_key(|&(block, _)| block);
-        (output, first.map(|(_, fault)| fault))
+        (output, first.map(|(_, fault)| fault), watch.findings())
     }
 
     fn share_among_cores(self: &Arc<Self>) {
-        let blocks = self.geometry.grid.count();
+        let blocks = self.geometry.grid.count() - self.ledger.claimed.load(Relaxed);
         let pool = (blocks > 1).then(|| HELPERS.as_ref()).flatten();
         let cores = pool.map_or(1, |pool| blocks.min(pool.current_num_threads() as u64 + 1));
         match pool {
-            None => self.work(1),
+            None => self.work(1, None),
             // It may be waiting for a kernel that has yet to get the pool.
             Some(_) if self.kernel.shape.polls => std::thread::scope(|scope| {
                 (1..cores).for_each(|_| {
-                    _ = std::thread::Builder::new().spawn_scoped(scope, || self.work(cores))
+                    _ = std::thread::Builder::new().spawn_scoped(scope, || self.work(cores, None))
                 });
-                self.work(cores);
+                self.work(cores, None);
             }),
             Some(pool) => pool.in_place_scope(|scope| {
-                (1..cores).for_each(|_| scope.spawn(move |_| self.work(cores)));
-                self.work(cores);
+                (1..cores).for_each(|_| scope.spawn(move |_| self.work(cores, None)));
+                self.work(cores, None);
             }),
         }
     }
 
-    fn work(self: &Arc<Self>, cores: u64) {
+    /// With a watch, it stops once that has ended and no block is under way.
+    fn work(self: &Arc<Self>, cores: u64, watch: Option<&Rc<Watch>>) {
         let (mut resident, mut spinning) = (VecDeque::<Block>::new(), 0);
         while !self.ledger.failed.load(Relaxed) {
             if spinning == resident.len() {
+                if resident.is_empty() && watch.is_some_and(|watch| !watch.goes_on()) {
+                    return;
+                }
                 spinning = 0;
                 let has_room = (resident.len() as u64) * self.geometry.block.count() < MAX_RESIDENT;
-                match has_room.then(|| self.claim(cores)).flatten() {
-                    Some((first, count)) => match Block::new(self, first, count) {
+                match has_room
+                    .then(|| self.claim(cores, watch.is_some()))
+                    .flatten()
+                {
+                    Some((first, count)) => match Block::new(self, first, count, watch) {
                         Ok(block) => resident.push_front(block),
                         Err(fault) => self.fail(first, fault),
                     },
@@ -157,10 +174,10 @@ impl Launch {
     }
 
     /// The number of the next block to run, and how many of its row to run with it.
-    fn claim(&self, cores: u64) -> Option<(u64, u32)> {
+    fn claim(&self, cores: u64, singly: bool) -> Option<(u64, u32)> {
         let Geometry { grid, block, .. } = self.geometry;
         let (all, width) = (grid.count(), u64::from(grid.0));
-        let batch = match self.kernel.shape.needs_fibers {
+        let batch = match singly || self.kernel.shape.needs_fibers {
             true => 1,
             false => (all / (CLAIMS_PER_CORE * cores)).clamp(1, BATCH / block.count()),
         };

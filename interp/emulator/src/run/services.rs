@@ -7,7 +7,7 @@ use super::block::{Arrival, Request};
 use super::fiber::Thread;
 use super::surroundings::{Extent, SERVICE_STACK};
 use super::warp::{Collective, OPERATIONS};
-use super::{Cause, Registers, bits, printf, shared, small, video};
+use super::{Cause, Registers, bits, printf, shared, small, video, watch};
 use crate::access::Span;
 use crate::memory::Kind;
 use crate::unpoisoned;
@@ -32,6 +32,9 @@ pub(crate) fn all() -> Vec<(&'static str, *const ())> {
         ("wl.extent", extent as _),
         ("wl.extent_now", extent as _),
         ("wl.shift", shift as _),
+        ("wl.accessed", watch::accessed as _),
+        ("wl.signalled", watch::signalled as _),
+        ("wl.accumulating", watch::accumulating as _),
         ("wl.barrier", barrier as _),
         ("wl.warp", warp as _),
         ("wl.clock", clock as _),

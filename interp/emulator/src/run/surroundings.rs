@@ -4,9 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::watch::BlockWatch;
 use super::{Fault, Launch, shared};
 use crate::pages::{PAGE, Pages, Protection};
 use crate::unpoisoned;
+use warplit_base::checks::Check;
 
 /// The stack that the services need, below the kernel's own frames.
 pub(super) const SERVICE_STACK: usize = 96 << 10;
@@ -35,6 +37,7 @@ pub(super) struct Surroundings {
     /// The barriers that some thread has left behind for good.
     pub(super) passed: Cell<u64>,
     pub(super) output: RefCell<Vec<u8>>,
+    pub(super) watch: Option<BlockWatch>,
 }
 
 thread_local! {
@@ -43,7 +46,12 @@ thread_local! {
 }
 
 impl Surroundings {
-    pub(super) fn new(launch: &Arc<Launch>, number: u64, threads: usize) -> Result<Self, Fault> {
+    pub(super) fn new(
+        launch: &Arc<Launch>,
+        number: u64,
+        threads: usize,
+        watch: Option<BlockWatch>,
+    ) -> Result<Self, Fault> {
         let frames = 2 * launch.kernel.shape.stack_size;
         let stack_size = (frames + SERVICE_STACK).next_multiple_of(PAGE) + STAGGER;
         let (slots, shared_size) = shared::layout(launch);
@@ -55,6 +63,9 @@ impl Surroundings {
             .or_else(|| Pages::reserve(size, Protection::Open))
             .ok_or_else(Fault::out_of_memory)?;
         let start = pages.range().start;
+        if launch.checks.has(Check::Unset) {
+            pages.fill_unset(start + slots[0].end..start + shared_size);
+        }
         let extent = |(slot, bytes): (usize, Range<usize>)| Extent {
             start: shared::address_of(slot),
             size: bytes.len(),
@@ -70,6 +81,7 @@ impl Surroundings {
             recent: Default::default(),
             passed: Cell::new(0),
             output: RefCell::default(),
+            watch,
         })
     }
 

@@ -85,8 +85,15 @@ fn subset(set: u32, holds: impl Fn(usize) -> bool) -> u32 {
     lanes(set).fold(0, |subset, lane| subset | u32::from(holds(lane)) << lane)
 }
 
-/// Answers the `gathering` lanes whose partners have all come, and returns them.
-pub(super) fn complete(all: &[Collective], gathering: u32, live: u32, answers: &mut [u64]) -> u32 {
+/// Answers the `gathering` lanes whose partners have all come, and returns them. `met` is told of
+/// each group.
+pub(super) fn complete(
+    all: &[Collective],
+    gathering: u32,
+    live: u32,
+    answers: &mut [u64],
+    mut met: impl FnMut(u32),
+) -> u32 {
     let mut done = 0;
     // Those with no mask go last, so that lanes which are on their way can still join them.
     for masked in [true, false] {
@@ -111,6 +118,7 @@ pub(super) fn complete(all: &[Collective], gathering: u32, live: u32, answers: &
             if mask & live & !group == 0 {
                 lanes(group).for_each(|lane| answers[lane] = answer(all, group, lane));
                 done |= group;
+                met(group);
             }
         }
     }

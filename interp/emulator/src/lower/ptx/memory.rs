@@ -103,6 +103,9 @@ impl Body<'_> {
             (_, all) => ("_", all),
         };
         let (start, given) = (self.address(operands.first()?)?, *operands.get(1)?);
+        if instruction.one_of(&["release", "acq_rel"]).is_some() {
+            self.emit("fence release");
+        }
         let [results, values] =
             [result, given].map(|operand| parse::vector(operand).unwrap_or(vec![operand]));
         for (index, value) in values.into_iter().enumerate() {
@@ -164,8 +167,10 @@ impl Body<'_> {
         let (to, from) = (self.address(to)?, self.address(from)?);
         let size = self.read(instruction.operand(2)?, WORD)?;
         let given = self.read(instruction.operands.last()?, WORD)?;
+        let rest = self.value(&format!("getelementptr i8, ptr {to}, i32 {given}"));
+        let left = self.value(&format!("sub i32 {size}, {given}"));
         self.emit(&format!(
-            "call void @llvm.memset.p0.i32(ptr {to}, i8 0, i32 {size}, i1 false)
+            "call void @llvm.memset.p0.i32(ptr {rest}, i8 0, i32 {left}, i1 false)
              call void @llvm.memcpy.p0.p0.i32(ptr {to}, ptr {from}, i32 {given}, i1 false)"
         ));
         Some(())
