@@ -7,7 +7,7 @@ int base = BASE;
 base += 2;
 int twice(int n) { return 2 * n; }
 int arguments() { return base; }
-// CHECK: (int) 42
-// CHECK-NEXT: (int) 84
+// CHECK: (int) 42{{$}}
+// CHECK-NEXT: (int) 84{{$}}
 // ABSENT: 'absent.C' file not found
 // FLAG: unknown argument: '--no-such-flag'

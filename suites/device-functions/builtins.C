@@ -17,4 +17,4 @@ __global__ void run(double x, float y) {
 run<<<1, 1>>>(0.625, 0.625f); cudaDeviceSynchronize();
 // CHECK: 6 0.25 0.625 3 5
 same
-// CHECK: (int) 56
+// CHECK: (int) 56{{$}}

@@ -5,6 +5,6 @@ __managed__ unsigned r;
 __global__ void k(unsigned v) { r = __nv_bswap32(v); }
 k<<<1, 1>>>(1); cudaDeviceSynchronize();
 r
-// CHECK: (unsigned int) 16777216
+// CHECK: (unsigned int) 16777216{{$}}
 __nv_bswap16(0x0102)
-// CHECK: (unsigned short) 513
+// CHECK: (unsigned short) 513{{$}}

@@ -18,4 +18,4 @@ run<<<256, 256>>>(); cudaDeviceSynchronize();
 int same = 0;
 for (int i = 0; i < 65536; ++i) same += got[0][i] == both_ways(i, __NV_E4M3) && got[1][i] == both_ways(i, __NV_E5M2);
 same
-// CHECK: (int) 65536
+// CHECK: (int) 65536{{$}}

@@ -28,4 +28,4 @@ for (int i = 0; i < count; ++i) {
   same += !memcmp(&wanted, got + i, sizeof wanted);
 }
 same
-// CHECK: (int) 1024
+// CHECK: (int) 1024{{$}}

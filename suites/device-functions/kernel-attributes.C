@@ -12,5 +12,5 @@ __global__ void __cluster_dims__() open_ended() {}
 // CHECK-NOT: .reqnctapercluster
 __global__ void __maxnreg__(40) thrifty() {}
 .ptx thrifty
-// CHECK: .maxnreg 40
+// CHECK: .maxnreg 40{{$}}
 // expected-no-diagnostics

@@ -5,4 +5,4 @@ __managed__ int cell = 5, got;
 __global__ void run(int *p, int *out) { int a = __ldcg(p); __syncthreads(); *p = a + 42; __syncthreads(); *out = __ldcg(p) - a; }
 run<<<1, 1>>>(&cell, &got); cudaDeviceSynchronize();
 printf("%d\n", got);
-// CHECK: 42
+// CHECK: 42{{$}}

@@ -7,4 +7,4 @@ cudaMalloc(&cells, sizeof got); cudaMemset(cells, 0, sizeof got);
 run<<<1, 8>>>((float2 *)cells, cells + 1);
 cudaMemcpy(got, cells, sizeof got, cudaMemcpyDeviceToHost);
 printf("%g %g\n", got[0].y, got[1].w);
-// CHECK: 16 32
+// CHECK: 16 32{{$}}

@@ -11,4 +11,4 @@ __global__ void k(float a, float b, float c, int i, double d) {
 }
 k<<<1, 1>>>(1.0078125f, 1.5f, -0x1p-40f, 0x01010001, 0x1.0100000001p0); cudaDeviceSynchronize();
 printf("%x %x %x %x\n", r[0], r[1], r[2], r[3]);
-// CHECK: 3fc1 4b81 3f81 4b81
+// CHECK: 3fc1 4b81 3f81 4b81{{$}}

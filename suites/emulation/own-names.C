@@ -8,6 +8,6 @@ early()
 // CHECK: cuMine
 extern "C" int cuMine() { return 42; }
 early()
-// CHECK: (int) 42
+// CHECK: (int) 42{{$}}
 cuInit(0);
 // CHECK: cannot emulate the function 'cuInit'

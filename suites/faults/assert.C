@@ -10,4 +10,4 @@ positive<<<1, 1>>>(1);
 positive<<<1, 1>>>(-1); // expected-error {{kernel 'positive(int)' launched here faulted: device-side assert triggered (cudaErrorAssert)}}
 (int)cudaDeviceSynchronize()
 // CHECK-NEXT: assert.C:6: {{.*}}Assertion `n > 0` failed.
-// CHECK-NEXT: (int) 710
+// CHECK-NEXT: (int) 710{{$}}

@@ -5,4 +5,4 @@
 .L a.o
 int triple(int);
 triple(14)
-// CHECK: (int) 42
+// CHECK: (int) 42{{$}}

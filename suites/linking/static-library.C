@@ -5,4 +5,4 @@
 #include <cstdio>
 int triple(int);
 printf("%d\n", triple(14));
-// CHECK: 42
+// CHECK: 42{{$}}

@@ -6,7 +6,7 @@
 // RUN: FileCheck %s --check-prefix=DEVICE --implicit-check-not=onHost < %t.ptx
 
 // HOST: _Z6onHosti:
-// HOST: 12345
-// DEVICE: .target sm_80
+// HOST: 12345{{[^0-9]}}
+// DEVICE: .target sm_80{{$}}
 // DEVICE: .entry _Z5scalePf(
 // DEVICE: mul.f32

@@ -7,4 +7,4 @@
 // RUN: FileCheck %s --check-prefix=DEVICE --implicit-check-not='ARCH is' < %t.ii
 
 // HOST: ARCH is __CUDA_ARCH__
-// DEVICE: ARCH is 800
+// DEVICE: ARCH is 800{{$}}
