@@ -1,5 +1,6 @@
 // `.p` gives floats all their digits, takes ranges, and reads no bad pointer.
 // RUN: cat %s | %cling -DT=1 -Dvalue=2 -Dtext=3 -Xclang -verify 2>&1 | FileCheck %s --match-full-lines
+// RUN: echo '.p "text"[0:1]' | not %cling -x c 2>&1 | grep 'but not in C'
 
 .p 0.1 + 0.2
 // CHECK: (double) 0.30000000000000004
@@ -24,5 +25,7 @@ struct { int bits : 3; } packed = {-2};
 // CHECK-NEXT: (int) -2
 // expected-error@+1 {{undeclared identifier 'absent'}}
 .p absent[0:1]
+// expected-error@+1 {{the range has no end}}
+.p squares[1:]
 // expected-error@+1 {{.p needs a VALUE}}
 .p

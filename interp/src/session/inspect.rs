@@ -1,10 +1,10 @@
 //! `.p EXPR` and `.p POINTER[FIRST:END]`.
 
 use warplit_base::records::Place;
-use warplit_clang::Mode;
+use warplit_clang::{Language, Mode};
 
 use super::Session;
-use crate::engine::{Engine, Outcome};
+use crate::engine::{Client, Engine, Outcome};
 
 pub(super) fn print(
     session: &mut Session,
@@ -14,6 +14,15 @@ pub(super) fn print(
 ) -> Outcome {
     let text = without_comment(text).trim_end_matches([';', ' ', '\t']);
     let expression = match split_range(text) {
+        Some(_) if session.options.compiler.language == Language::C => {
+            return Err(session.error(
+                place,
+                &"a range can be printed in C++ and CUDA, but not in C",
+            ));
+        }
+        Some([_, _, end]) if end.trim().is_empty() => {
+            return Err(session.error(place, &"the range has no end; write POINTER[FIRST:END]"));
+        }
         Some([whole, first, end]) => {
             let first = if first.trim().is_empty() { "0" } else { first };
             format!("__warplit::__slice(({whole}), {first}, {end})")

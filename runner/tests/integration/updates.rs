@@ -129,3 +129,20 @@ fn watch_sees_a_save_during_a_round() {
     logs("FAIL: s :: b.C");
     interrupt(&mut child);
 }
+
+#[test]
+fn watch_settles_when_a_test_writes_into_its_own_folder() {
+    let project = Project::new(&[("s/a.C", "RUN: echo again >> %S/out.txt")]);
+    let mut command = project.command(&["--watch", "s"]);
+    let log = std::fs::File::create(project.path("log")).unwrap();
+    let mut child = command
+        .stdout(log.try_clone().unwrap())
+        .stderr(log)
+        .spawn()
+        .unwrap();
+    wait_until("it gives up on the file", || {
+        project.read("log").contains("a test's own output")
+    });
+    interrupt(&mut child);
+    assert_eq!(project.read("s/out.txt").lines().count(), 3);
+}
