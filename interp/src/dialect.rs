@@ -139,6 +139,11 @@ impl Dialect {
         !self.is_cling()
     }
 
+    /// cling says nothing of a `main` that is never called, or of what follows `.q`.
+    pub(crate) fn accounts_for_all_inputs(self) -> bool {
+        !self.is_cling()
+    }
+
     /// cling includes a file argument, as `.x` does; we read it as a script.
     pub(crate) fn includes_file_arguments(self) -> bool {
         self.is_cling()

@@ -75,6 +75,8 @@ fn feed_standard_input(
     let (options, start) = (session.options, Place::line_of(script, 1));
     if !session.interactive {
         let lines = Script::new(io::stdin().as_fd().try_clone_to_owned()?.into());
+        // Otherwise the script's own code, or a child of it, could read the rest of the script away.
+        nix::unistd::dup2_stdin(File::open("/dev/null")?)?;
         let keeps_history =
             options.dialect.uses_cling_home() && std::env::var_os("CLING_HISTFILE").is_some();
         session.history = History::from_environment().filter(|_| keeps_history);

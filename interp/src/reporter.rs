@@ -1,6 +1,7 @@
 //! Shows the engine's events. Under `-verify`, diagnostics are kept for the verdict instead.
 
 use std::io::{IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use warplit_base::records::{Comment, Diagnostic, Judge, Place, Severity, Side, Transcript};
 use warplit_base::rendering::render;
@@ -11,6 +12,8 @@ use crate::dialect::Dialect;
 use crate::engine::{Event, Fault};
 use crate::pool::RunnerLink;
 
+static LOST_OUTPUT: AtomicBool = AtomicBool::new(false);
+
 #[derive(Default)]
 pub(crate) struct Reporter {
     pub(crate) runner: RunnerLink,
@@ -19,6 +22,7 @@ pub(crate) struct Reporter {
     script: String,
     dialect: Dialect,
     errors: usize,
+    has_given_up: bool,
 }
 
 fn reports(outputs: &Outputs) -> impl Iterator<Item = (Side, &Report)> {
@@ -33,6 +37,7 @@ impl Reporter {
             script: script.into(),
             dialect,
             errors: 0,
+            has_given_up: false,
         }
     }
 
@@ -55,7 +60,19 @@ impl Reporter {
             Event::MarkLost(name) => say(&format!(
                 "Unloading Transaction forced state '{name}' to be destroyed\n"
             )),
-            Event::GaveUp(why) => say(&format!("warplit repl: error: {why}\n")),
+            Event::GaveUp(why) => {
+                self.has_given_up = true;
+                say(&format!("warplit repl: error: {why}\n"))
+            }
+        }
+    }
+
+    /// Warns that the script checks less than it seems to. Under the runner it is the test's warning.
+    pub(crate) fn slip(&self, place: &Place, message: String) {
+        let line = (place.file == self.script).then_some(place.line);
+        if !self.runner.slip(&message, line) {
+            let warning = Diagnostic::new(Severity::Warning, Some(place.clone()), message);
+            say(&render(&warning, false));
         }
     }
 
@@ -64,6 +81,10 @@ impl Reporter {
         if self.transcript.is_none() {
             say(&format!("note: {advice}\n"));
         }
+    }
+
+    pub(crate) fn has_given_up(&self) -> bool {
+        self.has_given_up
     }
 
     pub(crate) fn has_errors(&self) -> bool {
@@ -176,5 +197,12 @@ pub(crate) fn say(text: &str) {
 pub(crate) fn show(text: impl AsRef<[u8]>) {
     guard::flush_streams();
     let mut out = std::io::stdout();
-    let _ = out.write_all(text.as_ref()).and_then(|()| out.flush());
+    let written = out.write_all(text.as_ref()).and_then(|()| out.flush());
+    LOST_OUTPUT.fetch_or(written.is_err(), Ordering::Relaxed);
+}
+
+/// Whether any of the script's output, or of ours, could not be written.
+pub(crate) fn has_lost_output() -> bool {
+    guard::flush_streams();
+    LOST_OUTPUT.swap(false, Ordering::Relaxed) || guard::has_lost_output()
 }

@@ -123,6 +123,10 @@ impl InterpreterProcess for PooledProcess {
                 line: script_line,
                 message,
             }),
+            ExecutorEvent::Slip {
+                script_line,
+                message,
+            } => InterpreterEvent::Slip(script_line, message),
             ExecutorEvent::Exited(status) => InterpreterEvent::Exited(status.into()),
             _ => return Ok(None),
         }))

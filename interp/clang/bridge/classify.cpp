@@ -1,8 +1,7 @@
 // Declaration or statement? The first tokens and a name lookup settle most inputs. For the rest,
 // a forked copy of this process lets Clang's own disambiguation parse the input and reports back.
+#include "fork.h"
 #include "frontend.h"
-
-#include <unistd.h>
 
 using namespace clang;
 
@@ -117,28 +116,20 @@ private:
 };
 
 bool clangSeesStatement(Frontend &Owner) {
-  int Pipe[2];
-  pid_t Child = pipe(Pipe) == 0 ? fork() : -1;
-  if (Child < 0)
-    llvm::report_fatal_error("cannot fork to classify an input");
-  bool Statement = false;
-  if (Child == 0) {
+  auto Parse = [&] {
     Owner.Compiler->getLangOpts().IncrementalExtensions = true;
     DeclContext *Unit = Owner.context().getTranslationUnitDecl();
     // A marker, since the statement node stays in the unit even when the statement is in error.
     Decl *Before = EmptyDecl::Create(Owner.context(), Unit, {});
     Unit->addDecl(Before);
     Owner.Parser->ParseTopLevelDecl();
+    bool Statement = false;
     for (Decl *New = Before; New; New = New->getNextDeclInContext())
       Statement |= isa<TopLevelStmtDecl>(New);
-    _exit(write(Pipe[1], &Statement, 1) != 1);
-  }
-  close(Pipe[1]);
+    return Statement;
+  };
   // A copy that crashed was parsing outside a function, so it was parsing a statement.
-  if (llvm::sys::RetryAfterSignal(-1, read, Pipe[0], &Statement, 1) != 1)
-    Statement = true;
-  close(Pipe[0]);
-  return Statement;
+  return inForkedCopy<bool>(Parse).value_or(true);
 }
 
 } // namespace

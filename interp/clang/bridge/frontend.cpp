@@ -1,5 +1,6 @@
 #include "frontend.h"
 #include "nvcc.h"
+#include "whole_program.h"
 
 using namespace clang;
 
@@ -17,6 +18,7 @@ public:
     Consumers.push_back(createRenamer(Owner));
     if (Owner.NvccRules)
       Consumers.push_back(createSharedVariableFinisher(Compiler));
+    Consumers.push_back(createStaticsPinner(Owner));
     Consumers.push_back(createBodyChecks(Owner));
     Consumers.push_back(std::move(Generator));
     return std::make_unique<MultiplexConsumer>(std::move(Consumers));
@@ -148,9 +150,14 @@ void Frontend::start() {
     return;
   }
   DiagnosticsEngine &Diagnostics = Compiler->getDiagnostics();
-  // Recorder::HandleDiagnostic has the last word on both.
+  // Recorder::HandleDiagnostic has the last word on these.
   Diagnostics.setSeverity(diag::err_capture_default_non_local, diag::Severity::Remark, {});
-  Diagnostics.setDiagnosticGroupWarningAsError("unused-value", false);
+  for (unsigned Id : UnusedValueWarnings) {
+    if (Diagnostics.getDiagnosticLevel(Id, {}) >= DiagnosticsEngine::Error) {
+      Report.Demoted.insert(Id);
+      Diagnostics.setSeverity(Id, diag::Severity::Remark, {});
+    }
+  }
   preprocessor().enableIncrementalProcessing();
   Report.watch(preprocessor());
   addClingPragmas(preprocessor(), Report);
@@ -180,6 +187,8 @@ void Frontend::beginModule() {
   // Clang emits an inline or static function only into a module that mentions it.
   for (auto &[Symbol, Function] : Undefined)
     Generator->GetModule()->getOrInsertFunction(Symbol, Function.Type);
+  for (auto &[Symbol, Variable] : UndefinedMembers)
+    Generator->GetAddrOfGlobal(Variable, /*isForDefinition=*/false);
 }
 
 // The part of the end of a translation unit that can happen more than once.
@@ -191,6 +200,11 @@ void Frontend::finishDeclarations() {
       S.PendingInstantiations.emplace_back(Function.Declaration,
                                            Function.Declaration->getPointOfInstantiation());
   }
+  for (auto &[Symbol, Variable] : UndefinedMembers) {
+    VarDecl *Pattern = Variable->getTemplateInstantiationPattern();
+    if (Pattern && Pattern->getDefinition() && !Variable->getDefinition())
+      S.PendingInstantiations.emplace_back(Variable, Variable->getPointOfInstantiation());
+  }
   do {
     S.DefineUsedVTables();
     S.PerformPendingInstantiations();
@@ -199,8 +213,11 @@ void Frontend::finishDeclarations() {
   S.DeclsToCheckForDeferredDiags.clear();
   auto &Tentative = S.TentativeDefinitions;
   for (auto It = Tentative.begin(nullptr, /*LocalOnly=*/true); It != Tentative.end(); ++It)
-    if (VarDecl *Variable = (*It)->getActingDefinition())
-      S.getASTConsumer().CompleteTentativeDefinition(Variable);
+    if (VarDecl *Variable = (*It)->getActingDefinition()) {
+      Report.HasLooseState = true;
+      if (!Defined.contains(Generator->GetMangledName(Variable)))
+        S.getASTConsumer().CompleteTentativeDefinition(Variable);
+    }
   Tentative.erase(Tentative.begin(nullptr, /*LocalOnly=*/true), Tentative.end());
 }
 
@@ -214,10 +231,18 @@ void Frontend::annotate(llvm::Module &Module) {
       if (Function && !Global.use_empty() && !Defined.contains(Symbol) &&
           !Compiler->getSourceManager().isInSystemHeader(Function->getLocation()))
         Undefined[Symbol] = {Function, cast<llvm::Function>(Global).getFunctionType()};
+      auto *Member = const_cast<VarDecl *>(dyn_cast_or_null<VarDecl>(Source));
+      if (Member && Member->getTemplateSpecializationKind() == TSK_ImplicitInstantiation &&
+          !Defined.contains(Symbol))
+        UndefinedMembers[Symbol] = Member;
       continue;
     }
     Undefined.erase(Symbol);
-    Defined.insert(Symbol);
+    UndefinedMembers.erase(Symbol);
+    // Clang emits each version of a function again wherever it is called.
+    auto *Function = dyn_cast_or_null<FunctionDecl>(Source);
+    if (!Defined.insert(Symbol).second && Function && Function->isMultiVersion())
+      Global.setLinkage(llvm::GlobalValue::WeakODRLinkage);
     if (IsUnit && !Global.getName().starts_with("llvm.") &&
         isPrivateToUnit(Global, Source, Compiler->getLangOpts()))
       Global.setLinkage(llvm::GlobalValue::InternalLinkage);
@@ -238,13 +263,24 @@ void Frontend::annotate(llvm::Module &Module) {
 
 std::unique_ptr<llvm::Module> Frontend::finishModule() {
   finishDeclarations();
-  if (!Report.Failed)
-    Generator->HandleTranslationUnit(context());
   if (Report.Failed)
     return nullptr;
-  if (isDevice())
-    lowerCoordinates(*Generator->GetModule());
-  annotate(*Generator->GetModule());
+  llvm::Module &Code = *Generator->GetModule();
+  auto Resolvers = defineResolvers(Code, Defined);
+  Generator->HandleTranslationUnit(context());
+  if (Report.Failed)
+    return nullptr;
+  for (llvm::Function *Resolver : Resolvers)
+    Resolver->deleteBody();
+  if (isDevice()) {
+    lowerCoordinates(Code);
+  } else {
+    if (!IsUnit)
+      linkThreadLocalInitializers(Code);
+    lowerIndirectFunctions(Code);
+    installAllocators(Code);
+  }
+  annotate(Code);
   std::unique_ptr<llvm::Module> Module = Generator->ReleaseModule();
   Generator->StartModule("input", Context);
   return Module;
@@ -281,11 +317,18 @@ rust::Vec<ffi::File> ffi::takeUserFiles(Frontend &Owner) {
     All.push_back({utf8(Sources.getFileEntryRefForID(Read)->getName()),
                    std::make_unique<std::string>(Sources.getBufferData(Read))});
   }
+  for (FileEntryRef Seen : std::exchange(Owner.Report.ProbedFiles, {}))
+    if (auto Content = Owner.Compiler->getFileManager().getBufferForFile(Seen))
+      All.push_back({utf8(Seen.getName()), std::make_unique<std::string>((*Content)->getBuffer())});
   return All;
 }
 
 void ffi::pinFile(Frontend &Owner, rust::Str Path, Bytes Content) {
   Owner.Report.Disk->pin(view(Path), view(Content));
+}
+
+void ffi::pinAbsence(Frontend &Owner, rust::Str Path) {
+  Owner.Report.Disk->Absent.insert(view(Path));
 }
 
 void ffi::addIncludePath(Frontend &Owner, rust::Str Folder, bool Angled) {
@@ -301,6 +344,9 @@ rust::Vec<rust::String> ffi::identifiers(Frontend &Owner) {
 
 std::unique_ptr<std::string> ffi::precompile(Frontend &Owner) {
   CompilerInstance &Compiler = *Owner.Compiler;
+  if (Owner.Report.HasLooseState || Owner.Report.OpenPragmas != 0 ||
+      Owner.preprocessor().getCounterValue() != 0)
+    return nullptr;
   // The errors that wait for a function to be used on the wrong side are not serialised.
   for (const auto &[Function, Waiting] : Owner.sema().DeviceDeferredDiags)
     if (!Compiler.getSourceManager().isInSystemHeader(Function->getLocation()))

@@ -44,6 +44,8 @@ private:
   void annotate(llvm::Module &);
   // Functions in use with no definition yet, by symbol.
   std::map<std::string, Awaited> Undefined;
+  // The same for the static members and variables that a template is to define.
+  std::map<std::string, clang::VarDecl *> UndefinedMembers;
   llvm::StringSet<> Defined;
 };
 

@@ -1,92 +1,15 @@
 // Parses one input. Statements are wrapped at the level of tokens, after preprocessing, so every
 // diagnostic shows the user's own text.
+#include "fork.h"
 #include "frontend.h"
+#include "junction.h"
 #include "nvcc.h"
+#include "statement.h"
 
 using namespace clang;
 
 namespace warplit {
 namespace {
-
-using Tokens = SmallVector<Token, 32>;
-
-// Takes the tokens of one statement from the parser.
-class StatementReader {
-public:
-  explicit StatementReader(Parser &P) : P(P) {}
-
-  Tokens read() {
-    statement();
-    return std::move(Taken);
-  }
-
-private:
-  bool at(tok::TokenKind Kind) const { return P.getCurToken().is(Kind); }
-
-  bool take(tok::TokenKind Kind) {
-    if (!at(Kind) || at(tok::eof))
-      return false;
-    Taken.push_back(P.getCurToken());
-    P.ConsumeAnyToken(/*ConsumeCodeCompletionTok=*/true);
-    return true;
-  }
-
-  // One token, or one bracketed group.
-  void item() {
-    int Depth = 0;
-    do {
-      const Token &Next = P.getCurToken();
-      Depth += Next.isOneOf(tok::l_paren, tok::l_square, tok::l_brace) -
-               Next.isOneOf(tok::r_paren, tok::r_square, tok::r_brace);
-      take(Next.getKind());
-    } while (Depth > 0 && !at(tok::eof));
-  }
-
-  void statement() {
-    while (at(tok::annot_pragma_loop_hint) ||
-           (at(tok::l_square) && P.NextToken().is(tok::l_square)))
-      item();
-    if (take(tok::annot_pragma_openmp)) {
-      while (!at(tok::eof) && !take(tok::annot_pragma_openmp_end))
-        item();
-      statement();
-    } else if (take(tok::kw_if)) {
-      branches();
-    } else if (take(tok::kw_for) || take(tok::kw_while) || take(tok::kw_switch)) {
-      item();
-      statement();
-    } else if (take(tok::kw_try)) {
-      item();
-      while (take(tok::kw_catch)) {
-        item();
-        item();
-      }
-    } else if (at(tok::l_brace)) {
-      item();
-    } else {
-      if (take(tok::kw_do))
-        statement();
-      while (!at(tok::eof) && !take(tok::semi))
-        item();
-    }
-  }
-
-  void branches() {
-    do {
-      take(tok::kw_constexpr);
-      take(tok::exclaim);
-      if (!take(tok::kw_consteval))
-        item();
-      statement();
-      if (!take(tok::kw_else))
-        return;
-    } while (take(tok::kw_if));
-    statement();
-  }
-
-  Parser &P;
-  Tokens Taken;
-};
 
 class InputParser {
 public:
@@ -99,6 +22,8 @@ public:
       return findFunction(Owner, Text);
     if (Mode == ffi::Mode::Unit)
       return parseUnit(Text);
+    if (Mode == ffi::Mode::End)
+      return endUnit();
     enter(Text);
     hideDefinitions(Owner, Input.hide, Input.id);
     while (P.getCurToken().isNot(tok::eof)) {
@@ -115,7 +40,39 @@ public:
       Owner.Report.Found.statements.push_back(utf8(Owner.Generator->GetMangledName(Function)));
   }
 
+  // Parses up to the declaration or statement that `Watch` is about, and generates no code.
+  ffi::Junction probe(StringRef Text, size_t Offset) {
+    JunctionWatch Watch(Owner, Offset, Text.size());
+    enter(Text);
+    while (Watch.isBefore(P.getCurToken())) {
+      Token First = P.getCurToken();
+      bool IsValue = true, IsHollow = false;
+      if (First.is(tok::semi)) {
+        P.ConsumeToken();
+      } else if (mayBeStatement(First.getLocation()) && atStatement(Owner)) {
+        StatementReader Reader(P);
+        parseInFunction(Reader.read());
+        IsHollow = Reader.lastStart() == End;
+      } else {
+        DeclGroupRef Group = parseNext();
+        Decl *Last = Group.isNull() ? nullptr : *std::prev(Group.end());
+        IsValue = isa_and_nonnull<VarDecl>(Last);
+        IsHollow = declaresNothing(Last) && First.isNot(tok::kw_template) && !Owner.Report.Failed;
+      }
+      if (Watch.isPast(P.getCurToken()))
+        return Watch.verdict(IsValue, IsHollow);
+    }
+    return {ffi::JunctionKind::Closed, false, false};
+  }
+
 private:
+  static bool declaresNothing(const Decl *D) {
+    auto *Linkage = dyn_cast_or_null<LinkageSpecDecl>(D);
+    if (Linkage && !Linkage->hasBraces())
+      return Linkage->decls_empty() || declaresNothing(*Linkage->decls_begin());
+    return !D || isa<EmptyDecl>(D);
+  }
+
   void parseUnit(StringRef Lead) {
     SourceManager &Sources = PP.getSourceManager();
     auto Entry = PP.getFileManager().getFileRef(view(Input.name), /*OpenFile=*/true);
@@ -130,6 +87,10 @@ private:
     enter(Lead);
     while (P.getCurToken().isNot(tok::eof))
       emit(parseNext());
+    endUnit();
+  }
+
+  void endUnit() {
     endNvccSides(S);
     S.ActOnEndOfTranslationUnit();
     for (Decl *Weak : S.WeakTopLevelDecls())
@@ -228,7 +189,7 @@ private:
       S.getASTConsumer().HandleTopLevelDecl(Group);
   }
 
-  void statement(const Tokens &Body) {
+  DeclGroupRef parseInFunction(const Tokens &Body) {
     SourceLocation Start = Body.front().getLocation(), Stop = Body.back().getLocation();
     Tokens Function{make(tok::kw_void, Start), freshName(Start),
                     make(tok::l_paren, Start), make(tok::kw_void, Start),
@@ -236,11 +197,17 @@ private:
     Function.append(Body);
     Function.push_back(make(tok::r_brace, Stop));
     llvm::SaveAndRestore Quiet(Owner.Report.InStatement, true);
-    DeclGroupRef Group = parseOwn(std::move(Function));
+    return parseOwn(std::move(Function));
+  }
+
+  void statement(const Tokens &Body) {
+    DeclGroupRef Group = parseInFunction(Body);
+    llvm::SaveAndRestore Quiet(Owner.Report.InStatement, true);
     if (Owner.Report.Failed || Group.isNull() || Mode == ffi::Mode::Completion)
       return;
     auto *Wrapper = cast<FunctionDecl>(*Group.begin());
-    if (Stop == End && (Mode == ffi::Mode::Prompt || Mode == ffi::Mode::Inspect))
+    if (Body.back().getLocation() == End &&
+        (Mode == ffi::Mode::Prompt || Mode == ffi::Mode::Inspect))
       printLastValue(Owner, *Wrapper, Mode == ffi::Mode::Inspect);
     emit(Group);
     Pending.push_back(Wrapper);
@@ -288,6 +255,13 @@ private:
 };
 
 } // namespace
+
+ffi::Junction ffi::junction(Frontend &Owner, const Input &Question, Bytes Text, size_t Offset) {
+  if (std::optional<Junction> Plain = plainJunction(Owner, view(Text), Offset))
+    return *Plain;
+  auto Probe = [&] { return InputParser(Owner, Question).probe(view(Text), Offset); };
+  return inForkedCopy<Junction>(Probe).value_or(Junction{JunctionKind::Closed, false, false});
+}
 
 llvm::Module *ffi::parse(Frontend &Owner, const Input &Next, Bytes Text) {
   if (!Owner.isDevice()) {

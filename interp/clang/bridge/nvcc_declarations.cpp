@@ -104,6 +104,10 @@ struct MergedSidesAttribute final : ParsedAttrInfo {
 
   AttrHandling handleDeclAttribute(Sema &S, Decl *D, const ParsedAttr &) const override {
     auto &New = *cast<FunctionDecl>(D);
+    if (declaresLibraryFunctionForBoth(S, New)) {
+      New.dropAttr<CUDADeviceAttr>();
+      return AttributeApplied;
+    }
     FunctionDecl *Old = declarationOnOtherSide(S, New);
     if (!Old)
       return AttributeNotApplied;
@@ -120,6 +124,18 @@ struct MergedSidesAttribute final : ParsedAttrInfo {
       for (FunctionDecl *Version : Old->redecls())
         Now.addTo(*Version), Before.addTo(*Version);
     return AttributeApplied;
+  }
+
+  // To nvcc, a function of the C library is one for both sides. Clang has one for each.
+  static bool declaresLibraryFunctionForBoth(Sema &S, FunctionDecl &New) {
+    if (Sides(New).mayBeOverloaded() || !New.isInExternCContext())
+      return false;
+    auto IsDevices = [&](NamedDecl *Namesake) {
+      FunctionDecl *Old = Namesake->getAsFunction();
+      return Old && Sides(*Old).Device && !Sides(*Old).Host &&
+             S.getSourceManager().isInSystemHeader(Old->getLocation());
+    };
+    return llvm::any_of(S.Context.getTranslationUnitDecl()->lookup(New.getDeclName()), IsDevices);
   }
 
   // An earlier declaration of the user's that differs in its sides alone, unless one is the same.

@@ -18,7 +18,7 @@ void Files::pin(StringRef Path, StringRef Content) {
 }
 
 llvm::vfs::FileSystem *Files::memoryHolding(const Twine &Path) {
-  if (StringRef(Path.str()).starts_with("/warplit/"))
+  if (StringRef(Path.str()).starts_with("/warplit/") || Absent.contains(Path.str()))
     return Own.get();
   if (!Pinning)
     return nullptr;
@@ -56,9 +56,26 @@ public:
                           SrcMgr::CharacteristicKind) override {
     Out.Found.include_names.push_back(utf8(Name));
   }
-  void HasInclude(SourceLocation, StringRef Name, bool, OptionalFileEntryRef,
-                  SrcMgr::CharacteristicKind) override {
+  void HasInclude(SourceLocation Loc, StringRef Name, bool, OptionalFileEntryRef File,
+                  SrcMgr::CharacteristicKind Kind) override {
     Out.Found.include_names.push_back(utf8(Name));
+    probed(Loc, Kind == SrcMgr::C_User ? File : std::nullopt);
+  }
+  void HasEmbed(SourceLocation Loc, StringRef, bool, OptionalFileEntryRef File) override {
+    probed(Loc, File);
+  }
+  void EmbedDirective(SourceLocation Loc, StringRef, bool, OptionalFileEntryRef File,
+                      const LexEmbedParametersResult &) override {
+    probed(Loc, File);
+  }
+  void PragmaDiagnosticPush(SourceLocation, StringRef) override { ++Out.OpenPragmas; }
+  void PragmaDiagnosticPop(SourceLocation, StringRef) override { --Out.OpenPragmas; }
+  // Clang has no callback for these two.
+  void PragmaDirective(SourceLocation Loc, PragmaIntroducerKind) override {
+    const char *Text = Sources.getCharacterData(Loc);
+    StringRef Line(Text, strcspn(Text, "\n"));
+    if (!Sources.isInSystemHeader(Loc))
+      Out.OpenPragmas += Line.contains("push_macro") - Line.contains("pop_macro");
   }
   void LexedFileChanged(FileID File, LexedFileChangeReason Reason, SrcMgr::CharacteristicKind Kind,
                         FileID, SourceLocation) override {
@@ -76,6 +93,14 @@ public:
   }
 
 private:
+  void probed(SourceLocation Loc, OptionalFileEntryRef File) {
+    if (Sources.isInSystemHeader(Loc))
+      return;
+    Out.Found.probes_files = true;
+    if (File && !File->isDeviceFile() && !File->isNamedPipe())
+      Out.ProbedFiles.push_back(*File);
+  }
+
   Recorder &Out;
   const SourceManager &Sources;
 };
@@ -104,14 +129,6 @@ std::string captureAdvice(const Diagnostic &Info) {
     return "";
   std::string Name = Variable->getNameAsString();
   return "; it is a global, which [=] does not copy: capture it as [" + Name + " = " + Name + "]";
-}
-
-bool isUnusedValue(unsigned Id) {
-  return llvm::is_contained<unsigned>({diag::warn_unused_expr, diag::warn_unused_call,
-                                       diag::warn_unused_comparison, diag::warn_unused_result,
-                                       diag::warn_unused_constructor, diag::warn_unused_return_type,
-                                       diag::warn_unused_volatile},
-                                      Id);
 }
 
 bool isUndeclared(unsigned Id) {
@@ -168,7 +185,9 @@ void Recorder::HandleDiagnostic(DiagnosticsEngine::Level Level, const Diagnostic
     return;
   }
   bool AtPrompt = inInput(Info.getLocation());
-  DroppingNotes = AtPrompt && InStatement && isUnusedValue(Id);
+  DroppingNotes = AtPrompt && InStatement && llvm::is_contained(UnusedValueWarnings, Id);
+  if (Level == DiagnosticsEngine::Remark && Demoted.contains(Id))
+    Level = DiagnosticsEngine::Error;
   if (Id == diag::err_capture_default_non_local) {
     // The prompt's variables are globals, which a lambda reaches with no capture.
     DroppingNotes = AtPrompt && *Sources->getCharacterData(Info.getLocation()) == '&';
@@ -188,7 +207,10 @@ void Recorder::HandleDiagnostic(DiagnosticsEngine::Level Level, const Diagnostic
 }
 
 void Recorder::record(DiagnosticsEngine::Level Level, StringRef Message, const Diagnostic &Info) {
-  Failed |= Level >= DiagnosticsEngine::Error;
+  if (Level >= DiagnosticsEngine::Error) {
+    Failed = true;
+    Errors.push_back({Info.getLocation(), Info.getID() < diag::DIAG_START_AST});
+  }
   Found.diagnostics.push_back({severityOf(Level), place(Info.getLocation()), utf8(Message),
                                layOut(Info, Level, Language, Color)});
 }

@@ -12,9 +12,14 @@ public:
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &Path) override;
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine &) override;
   void pin(llvm::StringRef Path, llvm::StringRef Content);
-  void unpinAll() { Pinning = false; }
+  void unpinAll() {
+    Pinning = false;
+    Absent.clear();
+  }
 
   rust::Vec<rust::String> Read, Missing;
+  // Pinned as not there.
+  llvm::StringSet<> Absent;
 
 private:
   llvm::vfs::FileSystem *memoryHolding(const llvm::Twine &Path);
@@ -23,6 +28,12 @@ private:
   std::vector<llvm::IntrusiveRefCntPtr<llvm::vfs::InMemoryFileSystem>> Pinned;
   bool Pinning = false;
 };
+
+inline constexpr unsigned UnusedValueWarnings[] = {
+    clang::diag::warn_unused_expr,        clang::diag::warn_unused_call,
+    clang::diag::warn_unused_comparison,  clang::diag::warn_unused_result,
+    clang::diag::warn_unused_constructor, clang::diag::warn_unused_return_type,
+    clang::diag::warn_unused_volatile};
 
 class Recorder final : public clang::DiagnosticConsumer, clang::CommentHandler {
 public:
@@ -36,9 +47,22 @@ public:
   ffi::Place place(clang::SourceLocation) const;
   bool inInput(clang::SourceLocation) const;
 
+  struct Error {
+    clang::SourceLocation Loc;
+    bool IsSyntax;
+  };
+
   ffi::Report Found{};
+  std::vector<Error> Errors;
   llvm::IntrusiveRefCntPtr<Files> Disk;
   std::vector<clang::FileID> UserFiles;
+  // Those that `__has_include` found or `#embed` read.
+  std::vector<clang::FileEntryRef> ProbedFiles;
+  // The warnings that the flags make errors, and that a value at the prompt must not draw.
+  llvm::DenseSet<unsigned> Demoted;
+  // What a precompiled header would lose: pushes that await their pops, and tentative definitions.
+  int OpenPragmas = 0;
+  bool HasLooseState = false;
   clang::FileID Input;
   clang::Sema *Semantics = nullptr;
   bool InStatement = false;

@@ -27,6 +27,7 @@ impl From<ffi::Report> for Report {
             include_names: report.include_names,
             reads_clock: report.reads_clock,
             lacks_name: report.lacks_name,
+            probes_files: report.probes_files,
         }
     }
 }

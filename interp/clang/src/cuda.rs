@@ -42,7 +42,7 @@ impl CudaOptions {
             flags += &format!(" -Xclang -default-function-attr -Xclang {MAX_REGISTERS}={limit}");
         }
         if !self.clang_rules {
-            flags += " -Wno-error=c++11-narrowing";
+            flags += " -Wno-error=c++11-narrowing -Wno-deprecated-attributes";
         }
         flags.split(' ').map(String::from).collect()
     }

@@ -35,6 +35,7 @@ mod bridge {
         Completion,
         FindFunction,
         Unit,
+        End,
     }
 
     struct Input {
@@ -47,6 +48,20 @@ mod bridge {
         implicit_headers: bool,
         /// Definitions to replace, by their locations in Clang's own encoding.
         hide: Vec<u32>,
+    }
+
+    enum JunctionKind {
+        Closed,
+        Broken,
+        NoCode,
+        Crossed,
+    }
+
+    /// `protocol::Junction` explains it.
+    struct Junction {
+        kind: JunctionKind,
+        is_valid: bool,
+        is_value: bool,
     }
 
     /// With line 0 there is no place. With physical line 0, `#line` has moved it to another file.
@@ -177,6 +192,7 @@ mod bridge {
         include_names: Vec<String>,
         reads_clock: bool,
         lacks_name: bool,
+        probes_files: bool,
     }
 
     #[namespace = "llvm"]
@@ -194,6 +210,13 @@ mod bridge {
         fn create(options: &Options) -> *mut Frontend;
         /// The module is null after an error, and otherwise the caller's.
         fn parse(frontend: Pin<&mut Frontend>, input: &Input, text: &[u8]) -> *mut Module;
+        /// What the parser would do at `offset` in the text. The front end stays as it is.
+        fn junction(
+            frontend: Pin<&mut Frontend>,
+            input: &Input,
+            text: &[u8],
+            offset: usize,
+        ) -> Junction;
         /// Runs the action that the flags select over one whole file.
         #[cxx_name = "runWhole"]
         fn run_whole(options: &Options, text: &[u8]) -> Report;
@@ -205,6 +228,9 @@ mod bridge {
         /// Until the next parse ends, `path` holds `content` whatever the disk says.
         #[cxx_name = "pinFile"]
         fn pin_file(frontend: Pin<&mut Frontend>, path: &str, content: &[u8]);
+        /// Likewise, there is nothing at `path`.
+        #[cxx_name = "pinAbsence"]
+        fn pin_absence(frontend: Pin<&mut Frontend>, path: &str);
         #[cxx_name = "addIncludePath"]
         fn add_include_path(frontend: Pin<&mut Frontend>, folder: &str, angled: bool);
         /// Every identifier seen so far.

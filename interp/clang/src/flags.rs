@@ -124,6 +124,11 @@ impl Flags {
         (flags, lead)
     }
 
+    /// Adds a `-D`.
+    pub fn define(&mut self, definition: String) {
+        self.macros.push(Macro::Define(definition));
+    }
+
     /// Whether this is CUDA by nvcc's rules.
     pub fn has_nvcc_rules(&self) -> bool {
         self.setups.iter().any(|setup| setup.nvcc_rules)

@@ -6,7 +6,7 @@ use std::pin::Pin;
 use inkwell::module::Module;
 use warplit_base::records::Side;
 
-use crate::protocol::{Input, Mode, Report, Setup, SourceFile};
+use crate::protocol::{Input, Junction, Mode, Report, Setup, SourceFile};
 use crate::{convert, ffi};
 
 /// The files in `include/`, by their names there.
@@ -61,11 +61,36 @@ impl Frontend {
         for file in &input.pinned {
             ffi::pin_file(self.raw.as_mut(), &file.path, &file.content);
         }
+        for path in &input.absent {
+            ffi::pin_absence(self.raw.as_mut(), path);
+        }
         for path in &input.include_paths {
             ffi::add_include_path(self.raw.as_mut(), &path.folder, path.angled);
         }
+        let settings = self.settings(input);
+        let module = ffi::parse(self.raw.as_mut(), &settings, &input.text);
+        // SAFETY: the module is ours, and its context belongs to the front end, which is never freed.
+        let module = (!module.is_null()).then(|| unsafe { Module::new(module.cast()) });
+        (module, ffi::take_report(self.raw.as_mut()).into())
+    }
+
+    pub(crate) fn junction(&mut self, question: &Input, offset: usize) -> Junction {
+        let settings = self.settings(question);
+        let found = ffi::junction(self.raw.as_mut(), &settings, &question.text, offset);
+        match found.kind {
+            ffi::JunctionKind::Broken => Junction::Broken,
+            ffi::JunctionKind::NoCode => Junction::NoCode,
+            ffi::JunctionKind::Crossed => Junction::Crossed {
+                is_valid: found.is_valid,
+                is_value: found.is_value,
+            },
+            _ => Junction::Closed,
+        }
+    }
+
+    fn settings(&self, input: &Input) -> ffi::Input {
         let hidden = input.hide.iter().filter(|(side, _)| *side == self.side);
-        let settings = ffi::Input {
+        ffi::Input {
             id: input.id.0,
             name: input.name.clone(),
             first_line: input.first_line,
@@ -77,16 +102,13 @@ impl Frontend {
                 Mode::Completion => ffi::Mode::Completion,
                 Mode::FindFunction => ffi::Mode::FindFunction,
                 Mode::Unit => ffi::Mode::Unit,
+                Mode::End => ffi::Mode::End,
             },
             optimization: input.optimization,
             color: input.color,
             implicit_headers: input.implicit_headers,
             hide: hidden.map(|&(_, place)| place).collect(),
-        };
-        let module = ffi::parse(self.raw.as_mut(), &settings, &input.text);
-        // SAFETY: the module is ours, and its context belongs to the front end, which is never freed.
-        let module = (!module.is_null()).then(|| unsafe { Module::new(module.cast()) });
-        (module, ffi::take_report(self.raw.as_mut()).into())
+        }
     }
 
     /// The files outside the system's folders that were read since the last call.

@@ -27,7 +27,8 @@ pub use math::MathMode;
 pub use options::{CompilerOptions, Language, Macro};
 pub use pair::{CompileError, CompilerSource, Compilers, Opening, Outputs};
 pub use protocol::{
-    Acquire, Environment, IncludePath, Input, Mode, Output, Pragma, Report, Setup, SourceFile, Verb,
+    Acquire, Environment, IncludePath, Input, Junction, Mode, Output, Pragma, Report, Setup,
+    SourceFile, Verb,
 };
 pub use registry::Registry;
 pub use unit::{Unit, file_id};

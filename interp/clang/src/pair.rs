@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::flags::{Flags, Position};
-use crate::protocol::{Acquire, Greeting, Input, Output, Recipe, Sharing};
+use crate::protocol::{Acquire, Greeting, Input, Junction, Output, Recipe, Sharing};
 use crate::side::Compiler;
 use warplit_base::cache::Cache;
 use warplit_base::channel::Channel;
@@ -209,12 +209,26 @@ impl Compilers {
                     .iter()
                     .flat_map(|(_, output)| output.files.iter().cloned())
                     .collect();
+                let reports = outputs.iter().map(|(_, output)| &output.report);
+                let probing = reports.filter(|report| report.probes_files);
+                input.absent = probing
+                    .flat_map(|report| report.files_missing.clone())
+                    .collect();
                 self.log.push(input);
                 self.streak += 1;
             }
             _ => self.roll_back(input.id),
         }
         outcome
+    }
+
+    /// Asks one side about the place `offset` in an input's text. No state changes.
+    pub fn junction(&mut self, question: &Input, offset: usize) -> io::Result<Junction> {
+        if self.guess.is_some() {
+            self.rewind();
+        }
+        let (_, compiler) = self.sides.first_mut().ok_or(io::ErrorKind::NotConnected)?;
+        compiler.junction(&self.log, question, offset)
     }
 
     /// Whether so many inputs have gone well that the next is worth compiling early.

@@ -42,6 +42,26 @@ pub enum Mode {
     FindFunction,
     /// The text, and then the file of the input's name, to the end of a translation unit.
     Unit,
+    /// There is no text. Asks for what only the end of a translation unit shows.
+    End,
+}
+
+/// What the parser does at a place in a text. At the end of the text, a semicolon is implied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Junction {
+    /// A declaration or a statement ends there.
+    Closed,
+    /// What follows cannot follow. At the end, the text is incomplete.
+    Broken,
+    /// The preprocessor leaves nothing of what follows.
+    NoCode,
+    /// A declaration or a statement goes on.
+    Crossed {
+        /// Whether it has no error before the end of the text.
+        is_valid: bool,
+        /// Whether it is a statement or a variable, which prints if it lacks a semicolon.
+        is_value: bool,
+    },
 }
 
 /// A file of the user's, as a compiler read it.
@@ -102,6 +122,8 @@ pub struct Input {
     pub environment: Option<Environment>,
     /// The files as they were when this input first read them, for a replay.
     pub pinned: Vec<SourceFile>,
+    /// Likewise, where it found no file.
+    pub absent: Vec<String>,
 }
 
 /// What a `#pragma cling` asks for.
@@ -156,6 +178,8 @@ pub struct Report {
     pub files_read: Vec<String>,
     pub(crate) files_missing: Vec<String>,
     pub(crate) include_names: Vec<String>,
+    /// Whether the user's code asked if a file exists.
+    pub(crate) probes_files: bool,
     /// Whether it used `__TIME__` or its kin.
     pub(crate) reads_clock: bool,
 }
@@ -235,6 +259,8 @@ pub(crate) enum Request<I> {
     Compile(I),
     /// As `Compile`, with no answer. The compiler dies if the input fails.
     Replay(I),
+    /// Answer with the [`Junction`] at that offset, and keep nothing of the input.
+    Junction(I, usize),
     /// Fork a copy that parks on the socket sent along.
     Snapshot,
 }

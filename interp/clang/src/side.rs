@@ -4,7 +4,7 @@ use std::io;
 use std::os::fd::AsFd;
 use std::time::Duration;
 
-use crate::protocol::{Input, Output, Request, Wake};
+use crate::protocol::{Input, Junction, Output, Request, Wake};
 use warplit_base::channel::Channel;
 
 /// A snapshot costs a few milliseconds, and saves replaying this much after an error.
@@ -46,14 +46,7 @@ impl Compiler {
 
     /// Starts compiling `input` after the inputs of `log`.
     pub(crate) fn send(&mut self, log: &[Input], input: &Input) -> io::Result<()> {
-        let worker = match self
-            .worker
-            .take()
-            .filter(|worker| !worker.channel.has_hung_up())
-        {
-            Some(worker) => worker,
-            None => self.restore(log)?,
-        };
+        let worker = self.take_worker(log)?;
         if self.unsaved > WORTH_A_SNAPSHOT {
             self.keep(snapshot(&worker)?);
         }
@@ -63,6 +56,27 @@ impl Compiler {
             ..worker
         });
         Ok(())
+    }
+
+    pub(crate) fn junction(
+        &mut self,
+        log: &[Input],
+        question: &Input,
+        offset: usize,
+    ) -> io::Result<Junction> {
+        let worker = self.take_worker(log)?;
+        worker.channel.send(&Request::Junction(question, offset))?;
+        let answer = worker.channel.receive()?;
+        self.worker = Some(worker);
+        Ok(answer)
+    }
+
+    fn take_worker(&mut self, log: &[Input]) -> io::Result<Process> {
+        let alive = self
+            .worker
+            .take()
+            .filter(|worker| !worker.channel.has_hung_up());
+        alive.map_or_else(|| self.restore(log), Ok)
     }
 
     /// With `interruptible`, a signal ends the wait.

@@ -67,6 +67,11 @@ pub(crate) fn serve(mut frontend: Frontend, mut channel: Channel) -> ! {
             }
             Request::Replay(input) if replay(&mut frontend, &input).failed => break,
             Request::Replay(_) => {}
+            Request::Junction(question, offset) => {
+                if channel.send(&frontend.junction(&question, offset)).is_err() {
+                    break;
+                }
+            }
             Request::Snapshot => {
                 if let (Some(socket), Ok(None)) = (fds.pop(), process::fork()) {
                     drop(channel);

@@ -173,6 +173,13 @@ impl Code {
             if global.is_function() && !name.starts_with("llvm.") && !is_launched {
                 edit::replace_address(global, function_address(&name));
             }
+            if global.is_variable()
+                && global.address_space() == SHARED_SPACE
+                && global.global().is_declaration()
+            {
+                make_unsized(&module, global);
+                continue;
+            }
             if global.global().is_declaration() || plan.exported.contains(&name) {
                 continue;
             }
@@ -223,6 +230,19 @@ impl Code {
         });
         Ok(image)
     }
+}
+
+/// The driver knows dynamic shared memory by its lack of a size.
+fn make_unsized<'c>(module: &Module<'c>, variable: Value<'c>) {
+    let (name, bytes) = (
+        variable.name(),
+        module.get_context().i8_type().array_type(0),
+    );
+    let new = module.add_global(bytes, Some(AddressSpace::from(SHARED_SPACE as u16)), "");
+    new.set_alignment(variable.global().get_alignment().max(16));
+    variable.replace_uses(Value::of(new));
+    variable.remove();
+    Value::of(new).rename(&name);
 }
 
 fn needs_home(global: Value) -> bool {

@@ -4,6 +4,7 @@
 
 #include <warplit-host/src/ffi.rs.h>
 
+#include <cerrno>
 #include <csetjmp>
 #include <csignal>
 #include <cstring>
@@ -26,6 +27,10 @@ struct Guard {
 };
 
 thread_local Guard *Innermost = nullptr;
+// Set on the threads that have run our own code, as against those that the user's code started.
+thread_local bool IsOurThread = false;
+// As the user's code left it.
+thread_local int UserErrno = 0;
 char LastWords[1024];
 size_t LastWordsSize = 0;
 uintptr_t LibcBegin = 0, LibcEnd = 0;
@@ -92,9 +97,13 @@ template <class Work> Outcome guarded(Work Call) {
   Guard *const Outer = Innermost;
   if (sigsetjmp(Here.Landing, /*savemask=*/0) == 0) {
     Innermost = &Here;
+    IsOurThread = true;
     try {
+      errno = UserErrno;
       Call();
+      UserErrno = errno;
     } catch (...) {
+      UserErrno = errno;
       Here.How = Ending::Threw;
       describeException(Result);
     }
@@ -142,6 +151,10 @@ void leaveGuard(Ending How, int32_t Code) {
   siglongjmp(Innermost->Landing, 1);
 }
 
+bool isInUserCode() { return Innermost || !IsOurThread; }
+
+bool hasLostOutput() { return ferror(stdout); }
+
 void flushStreams() {
   std::cout.flush();
   std::clog.flush();
@@ -157,6 +170,8 @@ void resetLibraryState() {
   std::cerr.setf(std::ios::unitbuf);
   std::cerr.tie(&std::cout);
   std::locale::global(std::locale::classic());
+  UserErrno = 0;
+  clearerr(stdout);
   srand(1); // NOLINT(bugprone-random-generator-seed): the seed that a new process has
 }
 

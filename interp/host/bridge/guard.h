@@ -16,6 +16,12 @@ size_t exchangeGuard(size_t Guard);
 void setLastWords(rust::Str);
 void catchInterrupts();
 void flushStreams();
+bool hasLostOutput();
+size_t findExec(rust::Str Name, size_t End);
+size_t allocatorReplacer();
 void resetLibraryState();
+
+// Whether this thread is running the user's code, and not ours on its behalf.
+bool isInUserCode();
 
 } // namespace warplit

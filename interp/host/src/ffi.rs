@@ -58,6 +58,14 @@ mod bridge {
         fn catch_interrupts();
         #[cxx_name = "flushStreams"]
         fn flush_streams();
+        #[cxx_name = "hasLostOutput"]
+        fn has_lost_output() -> bool;
+        /// The stand-in for one of the `exec` functions, or 0. It ends by calling `end(status)`.
+        #[cxx_name = "findExec"]
+        unsafe fn find_exec(name: &str, end: usize) -> usize;
+        /// The address of `__warplit_replace_allocator`.
+        #[cxx_name = "allocatorReplacer"]
+        fn allocator_replacer() -> usize;
         #[cxx_name = "resetLibraryState"]
         fn reset_library_state();
     }

@@ -1,6 +1,7 @@
 //! Calls into the user's code, which may throw, crash, exit or be interrupted.
 #![allow(unsafe_code)]
 
+use nix::errno::Errno;
 use nix::sys::signal::Signal;
 
 use crate::ffi::{self, Ending};
@@ -80,7 +81,9 @@ pub(crate) fn result_of(outcome: ffi::Outcome) -> Result<(), Abrupt> {
 pub fn shielded<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: having no guard is always sound.
     let guard = unsafe { ffi::exchange_guard(0) };
+    let errno = Errno::last_raw();
     let result = work();
+    Errno::set_raw(errno);
     // SAFETY: the guard is put back on the same thread, before its call can return.
     unsafe { ffi::exchange_guard(guard) };
     result
@@ -117,6 +120,18 @@ pub fn catch_interrupts() {
 /// Flushes the standard streams of C and C++.
 pub fn flush_streams() {
     ffi::flush_streams();
+}
+
+/// Whether some of what was written to C's standard output did not get there.
+pub fn has_lost_output() -> bool {
+    ffi::has_lost_output()
+}
+
+/// What a script calls for `name`, if that is one of the `exec` functions. It runs the program as a
+/// child, and then calls `end` with its status.
+pub fn find_exec(name: &str, end: extern "C" fn(i32) -> !) -> Option<usize> {
+    // SAFETY: `end` takes the one argument that it is given.
+    Some(unsafe { ffi::find_exec(name, end as usize) }).filter(|&address| address != 0)
 }
 
 /// Puts back what scripts most often change in the C and C++ libraries.

@@ -202,6 +202,7 @@ impl Libraries {
         }
         // Each program has its own copy of these, from a static library. Ours will do.
         let copied = match name {
+            "__warplit_replace_allocator" => crate::ffi::allocator_replacer() as _,
             "atexit" => libc::atexit as *const (),
             "at_quick_exit" => at_quick_exit as _,
             "pthread_atfork" => libc::pthread_atfork as _,

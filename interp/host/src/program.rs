@@ -132,6 +132,11 @@ impl Program {
         self.outside.keys().any(|name| name.contains(part))
     }
 
+    /// Whether the definition of `name` is in the JIT.
+    pub fn is_linked(&self, name: &str) -> bool {
+        self.linked.contains_key(name)
+    }
+
     /// The address of a symbol that has been linked.
     pub fn address(&self, name: &str) -> Result<usize> {
         self.jit.address(

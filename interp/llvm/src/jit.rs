@@ -99,7 +99,8 @@ impl Jit {
             .writers
             .remove(&optimization)
             .unwrap_or_else(|| ObjectWriter::new(target::host(optimization)));
-        if optimization > 0 {
+        // Even at -O0, a coroutine must be split into functions.
+        if optimization > 0 || module.get_function("llvm.coro.begin").is_some() {
             let pipeline = format!("default<O{optimization}>");
             target::run_passes(module, writer.machine(), &pipeline)?;
         }

@@ -89,6 +89,8 @@ impl Package {
         let mut package = Self::default();
         crate::annotations::turn_into_attributes(module);
         let host_stubs = take_registrations(module);
+        restore_static_names(module);
+        let managed: Vec<_> = managed.iter().map(|name| plain_name(name)).collect();
         let initializers = take_function_list(module, "llvm.global_ctors");
         let finalizers = take_function_list(module, "llvm.global_dtors");
         let (lists, all): (Vec<_>, Vec<_>) = globals(module)
@@ -99,7 +101,7 @@ impl Package {
             .iter()
             .map(|&global| {
                 (
-                    managed.contains(&global.name()),
+                    managed.contains(&&*global.name()),
                     package.export(global, input),
                 )
             })
@@ -118,7 +120,7 @@ impl Package {
         package.finalizers = finalizers.into_iter().map(Value::name).collect();
         package.host_stubs = host_stubs
             .into_iter()
-            .map(|(host, device)| (host.name(), device))
+            .map(|(host, device)| (host.name(), plain_name(&device).into()))
             .collect();
         if !package.symbols.is_empty() {
             module.set_inline_assembly("");
@@ -174,6 +176,39 @@ impl Package {
             global.export();
         }
         linkage
+    }
+}
+
+/// Without the ending that Clang gives to a static device variable or kernel under `-rdc`.
+fn plain_name(name: &str) -> &str {
+    let endings = ["__static__", "__intern__"];
+    let mut splits = endings
+        .into_iter()
+        .filter_map(|ending| name.rsplit_once(ending));
+    let is_digest =
+        |(_, rest): &(&str, &str)| rest.len() > 8 && u64::from_str_radix(rest, 16).is_ok();
+    splits.find(is_digest).map_or(name, |(plain, _)| plain)
+}
+
+/// A variable gets that ending only once host code uses it, so earlier code has it without.
+fn restore_static_names(module: &Module) {
+    for global in globals(module) {
+        let name = global.name();
+        let plain = plain_name(&name);
+        if plain == name {
+            continue;
+        }
+        if let Some(earlier) = module.get_global(plain).map(Value::of) {
+            let (kept, other) = match earlier.global().is_declaration() {
+                true => (global, earlier),
+                false => (earlier, global),
+            };
+            other.replace_uses(kept);
+            other.remove();
+            kept.rename(plain);
+        } else {
+            global.rename(plain);
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
 use std::io::Write;
 use std::rc::Rc;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU32, Ordering};
 
 use scoped_tls_hkt::{ReborrowMut, scoped_thread_local};
@@ -42,6 +43,7 @@ thread_local! {
 
 /// The process that the engine belongs to.
 static OWNER: AtomicU32 = AtomicU32::new(0);
+static QUICK_EXIT: Mutex<Vec<extern "C" fn()>> = Mutex::new(Vec::new());
 static ALLOW_REDEFINITION: AtomicI32 = AtomicI32::new(0);
 /// `gClingOpts`. It serves as `gCling` too, whose class has no data.
 static OPTIONS: AtomicPtr<AtomicI32> = AtomicPtr::new((&raw const ALLOW_REDEFINITION).cast_mut());
@@ -50,6 +52,7 @@ static OPTIONS: AtomicPtr<AtomicI32> = AtomicPtr::new((&raw const ALLOW_REDEFINI
 pub(super) fn reset() {
     OWNER.store(std::process::id(), Ordering::Relaxed);
     ALLOW_REDEFINITION.store(0, Ordering::Relaxed);
+    let _ = QUICK_EXIT.lock().map(|mut handlers| handlers.clear());
 }
 
 /// Lets callbacks on this thread reach the engine while `work` runs.
@@ -87,11 +90,13 @@ pub(super) fn find(name: &str) -> Option<usize> {
         "__warplit_interpret" => interpret as _,
         "gCling" | "gClingOpts" => OPTIONS.as_ptr() as _,
         "exit" => exit as _,
-        "_exit" | "_Exit" | "quick_exit" => exit_at_once as _,
+        "_exit" | "_Exit" => exit_at_once as _,
+        "quick_exit" => quick_exit as _,
+        "at_quick_exit" => at_quick_exit as _,
         "atexit" => destructors::atexit as _,
         "__cxa_atexit" => destructors::cxa_atexit as _,
         "__cxa_thread_atexit" => thread_atexit as _,
-        _ => return None,
+        _ => return guard::find_exec(name, exit_at_once),
     };
     Some(address as usize)
 }
@@ -207,6 +212,26 @@ extern "C" fn exit_at_once(status: i32) -> ! {
     end_if_forked(status);
     while destructors::pop_from(InputId::PRELUDE).is_some() {}
     leave(status)
+}
+
+extern "C" fn at_quick_exit(handler: extern "C" fn()) -> i32 {
+    shielded(|| {
+        QUICK_EXIT.lock().map_or(1, |mut handlers| {
+            handlers.push(handler);
+            0
+        })
+    })
+}
+
+extern "C" fn quick_exit(status: i32) -> ! {
+    while let Some(handler) = QUICK_EXIT
+        .lock()
+        .ok()
+        .and_then(|mut handlers| handlers.pop())
+    {
+        handler();
+    }
+    exit_at_once(status)
 }
 
 fn leave(status: i32) -> ! {

@@ -7,7 +7,7 @@ use warplit_base::cache::Cache;
 use warplit_base::records::{InputId, Place, Severity, Store};
 use warplit_base::rendering::places_mut;
 use warplit_base::settings::Settings;
-use warplit_clang::{CompileError, Compilers, Flags, Input, Opening, Outputs, Unit};
+use warplit_clang::{CompileError, Compilers, Flags, Input, Junction, Opening, Outputs, Unit};
 
 use crate::pool::ForkServer;
 
@@ -66,6 +66,10 @@ impl Compilation {
             shared_includes: Vec::new(),
             aliases: HashMap::new(),
         }
+    }
+
+    pub(super) fn predefine(&mut self, definition: String) {
+        self.flags.define(definition);
     }
 
     pub(super) fn has_started(&self) -> bool {
@@ -164,6 +168,15 @@ impl Compilation {
                 pool.install(|| units.par_iter().with_max_len(1).map(compile).collect())
             })
             .unwrap_or_else(|_| units.iter().map(compile).collect())
+    }
+
+    pub(super) fn junction(&mut self, question: &Input, offset: usize) -> Junction {
+        let answer = self
+            .compilers
+            .as_mut()
+            .map(|it| it.junction(question, offset));
+        // With no answer, compiling the input says what is wrong.
+        answer.and_then(Result::ok).unwrap_or(Junction::Closed)
     }
 
     pub(super) fn is_worth_guessing(&self) -> bool {

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use warplit_base::records::{InputId, Place, Side};
 use warplit_clang::{
-    CompileError, Environment, IncludePath, Input, Mode, Output, Outputs, Pragma, Report, Verb,
+    CompileError, Environment, IncludePath, Input, Junction, Mode, Output, Outputs, Pragma, Report,
+    Verb,
 };
 
 use super::compilation::Started;
@@ -280,6 +281,30 @@ impl Engine {
             .collect();
         self.roll_back(client, id);
         names
+    }
+
+    /// Has Clang give the warnings that need the whole script. No input may follow.
+    pub(crate) fn end_translation_unit(&mut self, client: &mut dyn Client) {
+        let end = self.accept(self.draft(Vec::new(), &self.place, Mode::End));
+        if let Some(Ok(outputs)) = self.stores.compilation.compile(end) {
+            client.event(Event::Compiled(&outputs));
+        }
+    }
+
+    /// Defines a macro before the prelude. The compilers must not have started.
+    pub(crate) fn predefine(&mut self, definition: String) {
+        self.stores.compilation.predefine(definition);
+    }
+
+    /// What Clang's parser does where `before` meets `after`, or the end if that is empty.
+    pub(crate) fn junction(&mut self, before: &[u8], after: &[u8]) -> Junction {
+        let text = if after.is_empty() {
+            before.into()
+        } else {
+            [before, b"\n", after].concat()
+        };
+        let question = self.draft(text, &self.place, Mode::Quiet);
+        self.stores.compilation.junction(&question, before.len())
     }
 
     /// For each function of the user's that is called `name`, how many arguments it needs.

@@ -166,6 +166,12 @@ impl Engine {
         self.stores.search_path.folders().cloned().collect()
     }
 
+    /// Whether the host function `name` is defined, and no code that has run can reach it.
+    pub(crate) fn is_idle(&self, name: &str) -> bool {
+        let program = self.stores.host.program();
+        self.policy.runs_code && program.library().get(name).is_some() && !program.is_linked(name)
+    }
+
     pub(crate) fn has_device_side(&self) -> bool {
         self.stores.device.is_some()
     }

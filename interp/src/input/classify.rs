@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::lexer::Lexer;
-use super::{Piece, PieceKind, shape};
+use super::{Piece, PieceKind, definition};
 use warplit_base::records::{Comment, Place};
 
 pub(super) fn classify(lexer: Lexer, place: Place, last_line: u32) -> Piece {
@@ -30,6 +30,39 @@ pub(super) fn classify(lexer: Lexer, place: Place, last_line: u32) -> Piece {
     }
 }
 
+impl Piece {
+    /// Lists the comments of a piece that Clang will never see.
+    pub(crate) fn find_comments(&mut self) {
+        if matches!(self.kind, PieceKind::Code | PieceKind::Definition) {
+            let mut lexer = Lexer::default();
+            for (number, line) in (1..).zip(self.text.split(|&byte| byte == b'\n')) {
+                lexer.push_line(line, number);
+            }
+            self.comments = comments(&lexer).collect();
+        }
+    }
+
+    /// As `-D` takes it, if the piece only defines a macro that configures a library, such as
+    /// `_GLIBCXX_ASSERTIONS`.
+    pub(crate) fn feature_macro(&self) -> Option<String> {
+        let line = std::str::from_utf8(&self.text)
+            .ok()
+            .filter(|_| self.last_line == self.place.line)?;
+        let rest = line
+            .trim_start()
+            .strip_prefix('#')?
+            .trim_start()
+            .strip_prefix("define")?
+            .trim();
+        let (name, value) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+        let is_reserved = name
+            .strip_prefix('_')?
+            .starts_with(|next: char| next == '_' || next.is_uppercase());
+        (is_reserved && !name.contains('(') && !value.contains("expected-"))
+            .then(|| format!("{name}={value}"))
+    }
+}
+
 /// The directive in one spelling, if it includes a file by name and not through a macro.
 fn plain_include(directive: &str) -> Option<String> {
     let name = directive.strip_prefix("include")?.trim_start();
@@ -50,7 +83,7 @@ fn is_harmless_comments(lexer: &Lexer) -> bool {
 }
 
 fn is_definition(lexer: &Lexer) -> bool {
-    (!lexer.tokens.is_empty() && shape::is_definition(&lexer.tokens))
+    (!lexer.tokens.is_empty() && definition::is_definition(&lexer.tokens))
         || (!lexer.directives.is_empty() && lexer.text.trim_ascii_start().starts_with(b"#"))
 }
 

@@ -9,11 +9,7 @@ pub(super) enum Token {
     Literal,
     Punctuation(u8),
     /// A bracketed group, by its opening bracket.
-    Group {
-        open: u8,
-        words: usize,
-        has_literal: bool,
-    },
+    Group(u8),
 }
 
 #[derive(Default)]
@@ -41,6 +37,8 @@ struct Conditional {
 pub(super) struct Lexer {
     pub(super) text: Vec<u8>,
     pub(super) tokens: Vec<Token>,
+    /// Where in the text the first of them starts.
+    pub(super) first_token: usize,
     /// Each directive, up to any comment on its first line.
     pub(super) directives: Vec<String>,
     pub(super) comments: Vec<Range<usize>>,
@@ -53,6 +51,12 @@ pub(super) struct Lexer {
     in_directive: bool,
     spliced: bool,
     line: u32,
+}
+
+impl Token {
+    pub(super) fn is_word(&self, words: &[&str]) -> bool {
+        matches!(self, Self::Word(word) if words.contains(&word.as_str()))
+    }
 }
 
 fn is_word(byte: u8) -> bool {
@@ -87,6 +91,9 @@ impl Lexer {
         };
         let text = std::mem::take(&mut self.text);
         while at < end {
+            if self.tokens.is_empty() {
+                self.first_token = at;
+            }
             at += self.step(&text[at..end], at);
         }
         self.text = text;
@@ -208,11 +215,7 @@ impl Lexer {
             [first, ..] if is_word(*first) => return self.word(rest),
             [first, ..] if self.in_directive || first.is_ascii_whitespace() => {}
             [open @ (b'(' | b'[' | b'{'), ..] => {
-                self.emit(Token::Group {
-                    open: *open,
-                    words: 0,
-                    has_literal: false,
-                });
+                self.emit(Token::Group(*open));
                 self.brackets.push((*open, self.line));
             }
             [close @ (b')' | b']' | b'}'), ..] => {
@@ -253,21 +256,8 @@ impl Lexer {
     }
 
     fn emit(&mut self, token: Token) {
-        if self.in_directive {
-            return;
-        }
-        match (self.tokens.last_mut(), self.brackets.is_empty()) {
-            (_, true) => self.tokens.push(token),
-            (
-                Some(Token::Group {
-                    words, has_literal, ..
-                }),
-                false,
-            ) => {
-                *words += usize::from(matches!(token, Token::Word(_)));
-                *has_literal |= token == Token::Literal;
-            }
-            _ => {}
+        if !self.in_directive && self.brackets.is_empty() {
+            self.tokens.push(token);
         }
     }
 }

@@ -1,11 +1,12 @@
-//! Cuts a script into inputs. This needs brackets and a few keywords alone; what an input means is
-//! for Clang to say.
+//! Cuts a script into inputs. A lexer finds runs of lines with nothing left open, and Clang says
+//! which of those belong together.
 
 mod classify;
+mod definition;
+mod junction;
 mod lexer;
 mod lines;
 mod reader;
-mod shape;
 mod terminal;
 
 pub(crate) use lines::Script;

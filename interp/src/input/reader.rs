@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::io;
 
 use super::classify::{classify, comment_at};
+use super::junction::{self, Grammar, Need, Reading};
 use super::lexer::Lexer;
 use super::lines::{LARGEST_INPUT, Line, Lines};
-use super::shape::{self, Ending, continues_expression};
 use super::{Piece, PieceKind};
 use warplit_base::records::Place;
 
@@ -19,6 +19,17 @@ pub(crate) struct Reader<'s> {
     /// The number of the last line that is.
     number: u32,
     ended: bool,
+}
+
+/// What follows some lines that leave nothing open.
+enum Sequel {
+    End,
+    /// The input goes on, to this many lines at least.
+    Lines(usize),
+    /// Those lines may be one input or two, as the text explains.
+    Ambiguous(usize, String),
+    /// Only Clang can say, and it cannot be asked now.
+    Unknown,
 }
 
 impl<'s> Reader<'s> {
@@ -72,90 +83,100 @@ impl<'s> Reader<'s> {
         Ok(false)
     }
 
-    fn line(&mut self, continuation: bool) -> io::Result<Option<Vec<u8>>> {
-        if self.ahead.is_empty() && !self.fetch(continuation)? {
-            return Ok(None);
-        }
-        self.number += 1;
-        Ok(self.ahead.pop_front())
+    /// Whether there is a line at `index` ahead. With `patient`, it is waited for.
+    fn has_line(&mut self, index: usize, patient: bool) -> io::Result<bool> {
+        Ok(index < self.ahead.len()
+            || ((patient || self.lines.is_ready()) && self.fetch(index > 0)?))
     }
 
-    /// The next line that has code on it, if one can be had. With `patient`, it is waited for.
-    fn peek(&mut self, patient: bool) -> io::Result<Option<&[u8]>> {
-        for at in 0.. {
-            if at == self.ahead.len()
-                && !((patient || self.lines.is_ready()) && self.fetch(true)?)
-            {
+    /// The lines from `start` to the end of the first run with code in it, and the index after them.
+    fn following(&mut self, start: usize, patient: bool) -> io::Result<Option<(Lexer, usize)>> {
+        let (mut lexer, mut end) = (Lexer::default(), start);
+        while lexer.tokens.is_empty() || lexer.open().is_some() {
+            if lexer.text.len() > LARGEST_INPUT || !self.has_line(end, patient)? {
                 break;
             }
-            let line = self.ahead[at].trim_ascii();
-            // At a terminal, an empty line says that there is no more.
-            if (!line.is_empty() || self.lines.is_terminal()) && !line.starts_with(b"//") {
-                return Ok(Some(&self.ahead[at]));
+            let line = &self.ahead[end];
+            // At a terminal, an empty line says that there is no more. An indented `.name` may be
+            // a member.
+            let is_stop = (line.trim_ascii().is_empty() && self.lines.is_terminal())
+                || (self.command(line, &Place::line_of("", 1)).is_some()
+                    && (line.starts_with(b".") || !line.trim_ascii_start().starts_with(b".")));
+            if is_stop && lexer.open().is_none() {
+                break;
             }
+            end += 1;
+            lexer.push_line(line, self.number + end as u32);
         }
-        Ok(None)
+        Ok((!lexer.tokens.is_empty()).then_some((lexer, end)))
     }
 
-    fn goes_on(&mut self, lexer: &Lexer, several_lines: bool) -> io::Result<bool> {
-        let for_next_statement = |directive: &String| {
-            let words: Vec<_> = directive.split_whitespace().take(3).collect();
-            matches!(
-                words[..],
-                ["pragma", "unroll" | "nounroll", ..]
-                    | ["pragma", "clang", "loop"]
-                    | ["pragma", "omp", "parallel" | "simd"]
-            )
+    /// `input` has the first `end` lines ahead.
+    fn sequel(&mut self, input: &Lexer, end: usize, grammar: Grammar) -> io::Result<Sequel> {
+        let mut next = None;
+        let need = match junction::plain_need(input) {
+            Some(need) => Some(need),
+            None => {
+                next = self.following(end, false)?;
+                next.as_ref()
+                    .map_or_else(|| junction::need(input, grammar), |_| Some(Need::Nothing))
+            }
         };
-        if lexer.open().is_some()
-            || (lexer.tokens.is_empty() && lexer.directives.iter().any(for_next_statement))
-        {
-            return Ok(true);
+        match need {
+            None => return Ok(Sequel::Unknown),
+            Some(Need::More) => return Ok(Sequel::Lines(end + 1)),
+            // A person who has typed one line expects it to run.
+            Some(Need::Branch) if self.lines.is_terminal() && end == 1 => {}
+            Some(Need::Branch | Need::Body) => next = self.following(end, true)?,
+            Some(Need::Nothing) => {}
         }
-        let script = !self.lines.is_terminal();
-        let starts = |line: &[u8], starts: &[&str]| {
-            starts
-                .iter()
-                .any(|start| line.trim_ascii_start().starts_with(start.as_bytes()))
+        let Some((next, next_end)) = next else {
+            return Ok(Sequel::End);
         };
-        Ok(match shape::ending(&lexer.tokens) {
-            _ if lexer.mismatched => false,
-            Ending::Closed => false,
-            Ending::Incomplete => true,
-            Ending::Before(word) => self.peek(script || several_lines)?.is_some_and(|line| {
-                let rest = line.trim_ascii_start().strip_prefix(word.as_bytes());
-                rest.is_some_and(|rest| {
-                    !rest
-                        .first()
-                        .is_some_and(|&next| next.is_ascii_alphanumeric() || next == b'_')
-                })
-            }),
-            Ending::Head { likely } => self.peek(likely)?.is_some_and(|line| {
-                starts(line, &["{", "try ", "try{", "noexcept", "requires "])
-                    || continues_expression(line)
-            }),
-            Ending::Value => self.peek(false)?.is_some_and(continues_expression),
+        Ok(match junction::reading(input, &next, end > 1, grammar) {
+            None => Sequel::Unknown,
+            Some(Reading::Apart) => Sequel::End,
+            Some(Reading::Joined) => Sequel::Lines(next_end),
+            Some(Reading::Ambiguous) => {
+                Sequel::Ambiguous(next_end, junction::ambiguity(input, &next))
+            }
         })
     }
 
-    /// `None` at the end.
-    pub(crate) fn next(&mut self) -> io::Result<Option<Piece>> {
+    /// `None` at the end, and if `grammar` gives no answer. Then nothing is consumed.
+    pub(crate) fn next(&mut self, grammar: Grammar) -> io::Result<Option<Piece>> {
         while !(self.ended && self.ahead.is_empty()) {
-            let Some(line) = self.line(false)? else {
-                continue;
-            };
-            let place = Place::line_of(&self.name, self.number);
-            if line.trim_ascii().is_empty() || (self.number == 1 && line.starts_with(b"#!")) {
+            if !self.has_line(0, true)? {
                 continue;
             }
-            if let Some(piece) = self
-                .command(&line, &place)
-                .map_or_else(|| self.code(line, place), |piece| Ok(Some(piece)))?
-            {
-                return Ok(Some(piece));
+            let (line, place) = (&self.ahead[0], Place::line_of(&self.name, self.number + 1));
+            let is_blank =
+                line.trim_ascii().is_empty() || (self.number == 0 && line.starts_with(b"#!"));
+            let command = self.command(line, &place);
+            if is_blank || command.is_some() {
+                self.consume(1);
+            }
+            match command {
+                _ if is_blank => {}
+                Some(command) => return Ok(Some(command)),
+                None => match self.code(place, grammar)? {
+                    // The person at the terminal has cancelled it.
+                    None if self.ahead.is_empty() => {}
+                    piece => return Ok(piece),
+                },
             }
         }
         Ok(None)
+    }
+
+    /// The next input, if Clang need not be asked where it ends.
+    pub(crate) fn next_if_plain(&mut self) -> io::Result<Option<Piece>> {
+        self.next(&mut |_, _| None)
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.ahead.drain(..count);
+        self.number += count as u32;
     }
 
     fn command(&self, line: &[u8], place: &Place) -> Option<Piece> {
@@ -177,46 +198,59 @@ impl<'s> Reader<'s> {
         })
     }
 
-    /// `None` if it was cancelled.
-    fn code(&mut self, mut line: Vec<u8>, place: Place) -> io::Result<Option<Piece>> {
-        let mut lexer = Lexer::default();
+    /// Why the line at `index` cannot be read at all.
+    fn objection(&self, input: &Lexer, index: usize) -> Option<String> {
+        let line = &self.ahead[index];
+        if self.number == 0 && index == 0 && matches!(line[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+        {
+            return Some("the script is in UTF-16; save it as UTF-8".into());
+        }
+        (input.text.len() + line.len() > LARGEST_INPUT).then(|| {
+            format!(
+                "this input is longer than the limit of {} MiB",
+                LARGEST_INPUT >> 20
+            )
+        })
+    }
+
+    /// `None` if it was cancelled, or if `grammar` gives no answer.
+    fn code(&mut self, place: Place, grammar: Grammar) -> io::Result<Option<Piece>> {
+        let (mut lexer, mut end, mut wanted, mut doubt) = (Lexer::default(), 0, 1, None);
         let refusal = loop {
-            if self.number == 1 && (line.starts_with(b"\xff\xfe") || line.starts_with(b"\xfe\xff"))
-            {
-                break Some((
-                    place.line,
-                    "the script is in UTF-16; save it as UTF-8".to_owned(),
-                ));
+            if end >= wanted && lexer.open().is_none() {
+                wanted = match self.sequel(&lexer, end, grammar)? {
+                    Sequel::Unknown => return Ok(None),
+                    _ if self.ahead.is_empty() => return Ok(None),
+                    Sequel::End => break None,
+                    Sequel::Lines(count) => count,
+                    Sequel::Ambiguous(count, why) => {
+                        doubt = Some((self.number + end as u32, why));
+                        count
+                    }
+                };
             }
-            if lexer.text.len() + line.len() > LARGEST_INPUT {
-                break Some((
-                    place.line,
-                    format!(
-                        "this input is longer than the limit of {} MiB",
-                        LARGEST_INPUT >> 20
-                    ),
-                ));
-            }
-            lexer.push_line(&line, self.number);
-            if !self.goes_on(&lexer, self.number > place.line)? {
-                break None;
-            }
-            match self.line(true)? {
-                Some(next) => line = next,
-                None if !self.ended => return Ok(None),
-                None => {
-                    let (what, line) = lexer.open().unwrap_or(("input", place.line));
-                    break Some((
-                        line,
-                        format!("the script ends before the {what} that opens here is complete"),
-                    ));
+            if !self.has_line(end, true)? {
+                if !self.ended {
+                    return Ok(None);
                 }
+                let (what, line) = lexer.open().unwrap_or(("input", place.line));
+                let why = format!("the script ends before the {what} that opens here is complete");
+                break Some((line, why));
             }
+            if let Some(why) = self.objection(&lexer, end) {
+                break Some((place.line, why));
+            }
+            lexer.push_line(&self.ahead[end], self.number + 1 + end as u32);
+            end += 1;
         };
-        let mut piece = classify(lexer, place, self.number);
-        if let Some((line, why)) = refusal {
-            (self.ended, piece.place.line, piece.kind) = (true, line, PieceKind::Refused(why));
+        self.consume(end);
+        if refusal.is_some() {
+            self.ended = true;
             self.ahead.clear();
+        }
+        let mut piece = classify(lexer, place, self.number);
+        if let Some((line, why)) = refusal.or(doubt) {
+            (piece.place.line, piece.kind) = (line, PieceKind::Refused(why));
         }
         Ok(Some(piece))
     }
@@ -228,34 +262,39 @@ mod tests {
 
     fn pieces(script: &str) -> Vec<Piece> {
         let mut reader = Reader::new(script.as_bytes(), Place::line_of("script", 1), ".");
-        std::iter::from_fn(|| reader.next().unwrap()).collect()
+        std::iter::from_fn(|| {
+            reader
+                .next(&mut |_, _| Some(warplit_clang::Junction::Closed))
+                .unwrap()
+        })
+        .collect()
     }
 
     #[test]
-    fn each_of_these_is_one_input() {
+    fn the_lexer_alone_makes_each_of_these_one_input() {
         let inputs = [
-            "for (int n : {2, 30})\n{\n  sum += n;\n}",
-            "template <class T>\nT cube(T x)\n{\n  return x;\n}",
-            "if (a)\n  f();\n// why\n\nelse if (b) {\n}\nelse\n  g();",
-            "do\n  f();\nwhile (a);",
-            "try {\n}\ncatch (int) {\n}\ncatch (...)\n{\n}",
-            "struct A\n  : B\n{\n};",
-            "A::A()\n  : n(1)\n{\n}",
-            "static int\nf()\n{ return 1; }",
-            "typedef struct {\n}\nName;",
-            "auto s = R\"x(\n)\" } \\\n)x\";",
-            "/* {\n.q\n*/ 1",
-            "#define A \\\n  {",
-            "#if A\nvoid f() {\n#else\nvoid f(int) {\n#endif\n}",
-            "#if 0\ndon't {\n#endif",
-            "int a = 1,\n    b = 1'000;",
-            "std::cout << a\n  << '}';",
-            "#pragma unroll\nfor (;;) {}",
-            "auto f = [](int n)\n{ return n; };",
+            "auto s = R\"x(
+)\" } \
+)x\";",
+            "/* {
+.q
+*/ 1",
+            "#define A \
+  {",
+            "#if A
+void f() {
+#else
+void f(int) {
+#endif
+}",
+            "#if 0
+don't {
+#endif",
+            "int a = 1,
+    b = 1'000;",
+            "std::cout << a
+  << '}';",
             "n++",
-            "std::is_same_v<A, B>",
-            "f()",
-            "if (a) f();",
             ".5",
         ];
         for input in inputs {

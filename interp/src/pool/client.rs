@@ -48,6 +48,10 @@ pub(super) enum Event {
         script_line: Option<u32>,
         message: String,
     },
+    Slip {
+        script_line: Option<u32>,
+        message: String,
+    },
     /// A status as `wait` gives it.
     Exited(i32),
 }

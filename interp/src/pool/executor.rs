@@ -149,6 +149,16 @@ impl RunnerLink {
         });
     }
 
+    /// Returns whether there is a runner to tell.
+    pub(crate) fn slip(&self, message: &str, script_line: Option<u32>) -> bool {
+        let message = message.into();
+        self.send(|| Event::Slip {
+            script_line,
+            message,
+        });
+        self.0.is_some()
+    }
+
     fn send(&self, event: impl FnOnce() -> Event) {
         let _ = self.0.as_ref().map(|channel| channel.send(&event()));
     }

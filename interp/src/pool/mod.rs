@@ -125,6 +125,13 @@ pub enum ExecutorEvent {
         /// The message alone.
         message: String,
     },
+    /// The script checks less than it seems to.
+    Slip {
+        /// The line of the script, if it is about one.
+        script_line: Option<u32>,
+        /// What to tell the author.
+        message: String,
+    },
     /// Always the last.
     Exited(ExitStatus),
 }
@@ -255,6 +262,13 @@ impl Executor {
             } => ExecutorEvent::Input {
                 first_line,
                 last_line,
+            },
+            Event::Slip {
+                script_line,
+                message,
+            } => ExecutorEvent::Slip {
+                script_line,
+                message,
             },
             Event::FileRead(path) => ExecutorEvent::FileRead(path.into()),
             Event::Diagnostic {

@@ -22,7 +22,7 @@ use crate::dialect::Namer;
 use crate::engine::{Client, Engine, Event, ListingError, Outcome, Request};
 use crate::input::History;
 use crate::options::{Action, Options};
-use crate::reporter::{Reporter, show};
+use crate::reporter::{Reporter, has_lost_output, show};
 
 pub(crate) struct Session<'s> {
     pub(crate) options: &'s Options,
@@ -38,6 +38,8 @@ pub(crate) struct Session<'s> {
     raw_input: bool,
     /// Whether an input has defined a name again.
     clashed: bool,
+    /// Where the script itself defines `main`.
+    main: Option<Place>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -46,6 +48,8 @@ enum OutputError {
     Listing(#[from] ListingError),
     #[error("cannot write {}: {}", .0.display(), .1)]
     Write(PathBuf, std::io::Error),
+    #[error("cannot write to standard output")]
+    Lost,
 }
 
 impl Client for Session<'_> {
@@ -95,17 +99,33 @@ impl<'s> Session<'s> {
             typed: Vec::new(),
             raw_input: false,
             clashed: false,
+            main: None,
         }
     }
 
     /// Writes the listing that the flags ask for, and lets the engine finish.
     pub(crate) fn finish(&mut self, engine: &mut Engine) {
+        if self.options.action == Action::SyntaxOnly {
+            engine.end_translation_unit(self);
+        }
+        self.warn_of_idle_main(engine);
         if !self.reporter.has_errors()
             && let Err(error) = self.write_listing(engine)
         {
             engine.give_up(self, &error);
         }
         engine.finish(self);
+        if has_lost_output() {
+            engine.give_up(self, &OutputError::Lost);
+        }
+    }
+
+    fn warn_of_idle_main(&self, engine: &Engine) {
+        let Some(place) = self.main.as_ref().filter(|_| engine.is_idle("main")) else {
+            return;
+        };
+        let message = "main is never called; call it, or run the file with 'warplit run'";
+        self.reporter.slip(place, message.into());
     }
 
     /// Ends the redirections, and says whether the script passed.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 
 use warplit_base::records::{Comment, InputId, Place};
-use warplit_clang::{Input, Mode};
+use warplit_clang::{Input, Junction, Mode};
 
 use super::Session;
 use crate::engine::{self, Client, Engine, Outcome};
@@ -41,6 +41,7 @@ impl From<Piece> for Queued {
 impl Queued {
     fn is_leading(&self) -> bool {
         matches!(self.piece.kind, PieceKind::Comments | PieceKind::Include)
+            || self.piece.feature_macro().is_some()
     }
 }
 
@@ -61,8 +62,7 @@ impl Session<'_> {
         }
         while !engine.is_done() {
             if queue.is_empty() {
-                // A terminal asks the engine for completions while it reads.
-                queue.extend(engine::lend(engine, self, || reader.next())?.map(Queued::from));
+                queue.extend(self.read(engine, &mut reader)?.map(Queued::from));
             }
             let Some(next) = queue.pop_front() else { break };
             // After the leading includes, which the compilers may have started with.
@@ -77,7 +77,7 @@ impl Session<'_> {
             }
             let looks_ahead = engine.looks_ahead();
             if looks_ahead && queue.is_empty() && reader.is_all_there() {
-                queue.extend(reader.next()?.map(Queued::from));
+                queue.extend(reader.next_if_plain()?.map(Queued::from));
             }
             let piece = &next.piece;
             if progress == Progress::Announced && piece.kind != PieceKind::Comments {
@@ -90,7 +90,45 @@ impl Session<'_> {
                 self.remember(next.piece);
             }
         }
+        self.account_for_rest(queue, reader)
+    }
+
+    /// After `exit` or `.q`: `-verify` gets the comments of the inputs that never ran, and their
+    /// author a warning. A pipe that is still open is not waited for, unless `-verify` must.
+    fn account_for_rest(&mut self, queue: VecDeque<Queued>, mut reader: Reader) -> io::Result<()> {
+        let is_worth_waiting = self.options.verify || reader.is_all_there();
+        if self.interactive || !is_worth_waiting || !self.options.dialect.accounts_for_all_inputs()
+        {
+            return Ok(());
+        }
+        let mut queued = queue.into_iter().map(|queued| Ok(queued.piece));
+        let mut next = || {
+            queued
+                .next()
+                .or_else(|| reader.next(&mut |_, _| Some(Junction::Closed)).transpose())
+        };
+        let mut first = None;
+        while let Some(mut piece) = next().transpose()? {
+            let is_quit = piece.kind == PieceKind::Command && piece.text == b"q";
+            if piece.kind != PieceKind::Comments && !is_quit {
+                first.get_or_insert(piece.place.clone());
+            }
+            piece.find_comments();
+            self.note_comments(&piece, &piece.place);
+        }
+        if let Some(place) = first.filter(|_| !self.reporter.has_given_up()) {
+            let message = "the script ended before this input, so it and all later ones never ran";
+            self.reporter.slip(&place, message.into());
+        }
         Ok(())
+    }
+
+    /// The engine is lent, since a terminal asks it for completions while it reads.
+    fn read(&mut self, engine: &mut Engine, reader: &mut Reader) -> io::Result<Option<Piece>> {
+        let mut grammar = |before: &[u8], after: &[u8]| {
+            engine::with_lent(|engine, _| engine.junction(before, after))
+        };
+        engine::lend(engine, self, || reader.next(&mut grammar))
     }
 
     /// Reads ahead into `queue`, starts the engine, and marks the inputs that it started with.
@@ -101,7 +139,9 @@ impl Session<'_> {
         reader: &mut Reader,
     ) -> io::Result<()> {
         while !self.interactive && queue.back().is_none_or(Queued::is_leading) {
-            let Some(piece) = reader.next()? else { break };
+            let Some(piece) = reader.next_if_plain()? else {
+                break;
+            };
             queue.push_back(piece.into());
         }
         let (mut includes, mut marks) = (Vec::new(), Vec::new());
@@ -111,6 +151,15 @@ impl Session<'_> {
             shared_as,
         } in queue.iter_mut().take_while(|queued| queued.is_leading())
         {
+            // The prelude includes <new>, which would fix the library's settings before the script can.
+            match piece.feature_macro() {
+                Some(_) if !includes.is_empty() => break,
+                Some(definition) => {
+                    engine.predefine(definition);
+                    *shared_as = Some(InputId::PRELUDE);
+                }
+                None => {}
+            }
             let place = place.insert(self.namer.place(piece, false));
             if piece.kind == PieceKind::Include && includes.len() < MAX_SHARED_INCLUDES {
                 includes.push((&piece.text[..], &*place));
@@ -136,7 +185,9 @@ impl Session<'_> {
     ) -> Outcome {
         let mut reader = Reader::new(text, place, &self.options.meta_prefix);
         let mut outcome = Ok(());
-        while let (false, Ok(Some(piece))) = (engine.is_done(), reader.next()) {
+        while !engine.is_done()
+            && let Ok(Some(piece)) = self.read(engine, &mut reader)
+        {
             outcome = self.take(engine, &piece.into(), mode, None).and(outcome);
         }
         outcome
@@ -198,7 +249,7 @@ impl Session<'_> {
         let place = place.unwrap_or_else(|| self.namer.place(piece, wrapped));
         self.note(piece, &place);
         let outcome = match (&piece.kind, queued.shared_as) {
-            (PieceKind::Comments, _) => Ok(()),
+            (PieceKind::Comments, _) | (_, Some(InputId::PRELUDE)) => Ok(()),
             (PieceKind::Refused(why), _) => Err(self.error(&place, why)),
             (PieceKind::Command, _) => {
                 self.command(engine, &String::from_utf8_lossy(&piece.text), &place)
@@ -211,7 +262,15 @@ impl Session<'_> {
                 let (text, own_mode) = self.text_and_mode(piece, mode);
                 let input = self.input(engine, text, &place, own_mode);
                 let next = following.and_then(|next| self.foresee(engine, &next.piece, mode));
-                engine.evaluate(self, input, &place, next)
+                let may_define_main = self.options.dialect.accounts_for_all_inputs()
+                    && piece.text.windows(4).any(|word| word == b"main")
+                    && !piece.text.starts_with(b"#include")
+                    && !engine.is_idle("main");
+                let outcome = engine.evaluate(self, input, &place, next);
+                if may_define_main && engine.is_idle("main") {
+                    self.main = Some(place);
+                }
+                outcome
             }
         };
         warplit_host::guard::flush_streams();
@@ -222,6 +281,10 @@ impl Session<'_> {
         if let Some(history) = &self.history {
             let _ = history.append(&piece.text);
         }
+        self.note_comments(piece, place);
+    }
+
+    fn note_comments(&mut self, piece: &Piece, place: &Place) {
         self.reporter.saw_file(&place.file);
         for comment in &piece.comments {
             let mut at = place.clone();

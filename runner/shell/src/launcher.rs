@@ -73,6 +73,8 @@ pub enum InterpreterEvent {
     FileRead(PathBuf),
     /// It gave a diagnostic.
     Diagnostic(Diagnostic),
+    /// Its script checks less than it seems to, at this line and for this reason.
+    Slip(Option<u32>, String),
     /// It ended. This is always the last event.
     Exited(Status),
 }

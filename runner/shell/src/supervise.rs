@@ -9,7 +9,9 @@ use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::sys::signal::Signal;
 
 use crate::process::{Process, take_status};
-use crate::{Cancel, Clip, CommandRecord, Failure, InputMark, InterpreterEvent, Shell, ShellError};
+use crate::{
+    Cancel, Clip, CommandRecord, Failure, InputMark, InterpreterEvent, Problem, Shell, ShellError,
+};
 
 /// The most that one command may write to the report or to a built-in command.
 pub const MAX_STREAM_BYTES: usize = 256 << 20;
@@ -249,6 +251,10 @@ impl Member {
             }
             InterpreterEvent::FileRead(path) => log.files.push(path),
             InterpreterEvent::Diagnostic(diagnostic) => log.diagnostics.push(diagnostic),
+            InterpreterEvent::Slip(line, message) => self.record.warnings.push(Problem {
+                line,
+                ..Problem::anywhere(message)
+            }),
             InterpreterEvent::Exited(status) => {
                 self.record.status = Some(status);
                 if let Some(

@@ -5,31 +5,35 @@
 #if __cplusplus >= 201103L
 namespace __warplit {
 // A parameter of this type is a worse match than any plain one, so a program's own function of the
-// same name wins. An `Exact` one takes only what is promoted to a `T`.
-template <class T, bool Exact = false> struct Argument {
-  template <class U, class Promoted = decltype(+*static_cast<U *>(nullptr)),
-            class = typename std::enable_if<std::is_arithmetic<Promoted>::value &&
-                                            (!Exact || std::is_same<Promoted, T>::value)>::type>
-  Argument(U __given) : __value(__given) {}
-  T __value;
+// same name wins. An exact one takes only what is promoted to its type.
+template <class _Tp, bool _Exact = false> struct __argument {
+  template <class _Up, class _Promoted = decltype(+*static_cast<_Up *>(nullptr)),
+            class = typename std::enable_if<std::is_arithmetic<_Promoted>::value &&
+                                            (!_Exact || std::is_same<_Promoted, _Tp>::value)>::type>
+  __argument(_Up __given) : __value(__given) {}
+  _Tp __value;
 };
 
-template <class T> T least(T __a, T __b) { return __b < __a || __a != __a ? __b : __a; }
-template <class T> T greatest(T __a, T __b) { return __b > __a || __a != __a ? __b : __a; }
+template <class _Tp> _Tp __least(_Tp __a, _Tp __b) { return __b < __a || __a != __a ? __b : __a; }
+template <class _Tp> _Tp __greatest(_Tp __a, _Tp __b) {
+  return __b > __a || __a != __a ? __b : __a;
+}
 
-constexpr long double pi = 3.14159265358979323846264338327950288L;
+constexpr long double __pi = 3.14159265358979323846264338327950288L;
 
 // The argument is reduced first, so that a whole number gives an exact zero.
 inline long double sinpi(long double __x) {
   long double __rest = remainderl(__x, 2);
   if (fabsl(__rest) > 0.5L)
     __rest = copysignl(1, __rest) - __rest;
-  return __rest == 0 ? copysignl(0, __x) : sinl(pi * __rest);
+  return __rest == 0 ? copysignl(0, __x) : sinl(__pi * __rest);
 }
-inline long double cospi(long double __x) { return sinl(pi * (0.5L - fabsl(remainderl(__x, 2)))); }
+inline long double cospi(long double __x) {
+  return sinl(__pi * (0.5L - fabsl(remainderl(__x, 2))));
+}
 
 // Where a rising function meets `__y`, by bisection.
-template <class Function> long double invert(Function __function, long double __y) {
+template <class _Function> long double __invert(_Function __function, long double __y) {
   long double __low = -40, __high = 40, __middle = 0;
   for (long double __found; __middle != __low && __middle != __high;) {
     if ((__found = __function(__middle)) == __y)
@@ -40,28 +44,28 @@ template <class Function> long double invert(Function __function, long double __
   return __middle;
 }
 inline long double erfinv(long double __y) {
-  return fabsl(__y) < 1 ? invert(erfl, __y) : fabsl(__y) == 1 ? __y * INFINITY : NAN;
+  return fabsl(__y) < 1 ? __invert(erfl, __y) : fabsl(__y) == 1 ? __y * INFINITY : NAN;
 }
 inline long double erfcinv(long double __y) {
   if (!(__y > 0 && __y < 0.5L))
     return erfinv(1 - __y);
-  return invert([](long double __x) { return -erfcl(__x); }, -__y);
+  return __invert([](long double __x) { return -erfcl(__x); }, -__y);
 }
 inline long double erfcx(long double __x) {
   if (!(__x > 100))
     return expl(__x * __x) * erfcl(__x);
   long double __small = 1 / (2 * __x * __x);
   return (1 - __small * (1 - 3 * __small * (1 - 5 * __small * (1 - 7 * __small)))) /
-         (__x * sqrtl(pi));
+         (__x * sqrtl(__pi));
 }
 } // namespace __warplit
 
-#define __WARPLIT_ORDERED(Min, Max, Result, A, B, Exact)                                           \
-  inline Result Min(__warplit::Argument<A, Exact> __a, __warplit::Argument<B, Exact> __b) {        \
-    return __warplit::least<Result>(__a.__value, __b.__value);                                     \
+#define __WARPLIT_ORDERED(Min, Max, Result, A, B, _Exact)                                          \
+  inline Result Min(__warplit::__argument<A, _Exact> __a, __warplit::__argument<B, _Exact> __b) {  \
+    return __warplit::__least<Result>(__a.__value, __b.__value);                                   \
   }                                                                                                \
-  inline Result Max(__warplit::Argument<A, Exact> __a, __warplit::Argument<B, Exact> __b) {        \
-    return __warplit::greatest<Result>(__a.__value, __b.__value);                                  \
+  inline Result Max(__warplit::__argument<A, _Exact> __a, __warplit::__argument<B, _Exact> __b) {  \
+    return __warplit::__greatest<Result>(__a.__value, __b.__value);                                \
   }
 #define __WARPLIT_MIXED(Lesser, Greater)                                                           \
   __WARPLIT_ORDERED(min, max, Lesser, Lesser, Lesser, true)                                        \
@@ -80,16 +84,16 @@ __WARPLIT_ORDERED(ullmin, ullmax, unsigned long long, unsigned long long, unsign
 
 // An integer counts as a double.
 #define __WARPLIT_REAL(Name, Formula)                                                              \
-  inline float Name##f(__warplit::Argument<float> __given) {                                       \
+  inline float Name##f(__warplit::__argument<float> __given) {                                     \
     long double __x = __given.__value;                                                             \
     return Formula;                                                                                \
   }                                                                                                \
-  inline double Name(__warplit::Argument<double> __given) {                                        \
+  inline double Name(__warplit::__argument<double> __given) {                                      \
     long double __x = __given.__value;                                                             \
     return Formula;                                                                                \
   }                                                                                                \
-  template <class T, class... None>                                                                \
-  typename std::enable_if<std::is_same<T, float>::value, T>::type Name(T __x, None...) {           \
+  template <class _Tp, class... _None>                                                             \
+  typename std::enable_if<std::is_same<_Tp, float>::value, _Tp>::type Name(_Tp __x, _None...) {    \
     return Name##f(__x);                                                                           \
   }
 __WARPLIT_REAL(rsqrt, 1 / sqrtl(__x))
@@ -103,11 +107,11 @@ __WARPLIT_REAL(normcdf, erfcl(-__x / sqrtl(2)) / 2)
 __WARPLIT_REAL(normcdfinv, -sqrtl(2) * __warplit::erfcinv(2 * __x))
 #undef __WARPLIT_REAL
 
-template <class T> void sincospi(__warplit::Argument<double> __x, T *__sine, T *__cosine) {
+template <class _Tp> void sincospi(__warplit::__argument<double> __x, _Tp *__sine, _Tp *__cosine) {
   *__sine = __warplit::sinpi(__x.__value);
   *__cosine = __warplit::cospi(__x.__value);
 }
-inline void sincospif(__warplit::Argument<float> __x, float *__sine, float *__cosine) {
+inline void sincospif(__warplit::__argument<float> __x, float *__sine, float *__cosine) {
   sincospi(__x.__value, __sine, __cosine);
 }
 #endif

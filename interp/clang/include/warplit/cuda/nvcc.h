@@ -21,17 +21,17 @@ extern "C" clock_t clock() throw();
 
 #if __cplusplus >= 201402L
 // The template of an asm statement, with a "C" operand pasted in.
-template <size_t Capacity> struct __warplit_asm_text {
-  char __text[Capacity];
+template <size_t _Capacity> struct __warplit_asm_text {
+  char __text[_Capacity];
   size_t __length;
   constexpr const char *data() const { return __text; }
   constexpr size_t size() const { return __length; }
 };
 
-template <size_t Size>
-constexpr __warplit_asm_text<Size + 1024> __warplit_paste(const char (&__text)[Size], int __number,
-                                                          const char *__operand) {
-  __warplit_asm_text<Size + 1024> __pasted{};
+template <size_t _Size>
+constexpr __warplit_asm_text<_Size + 1024> __warplit_paste(const char (&__text)[_Size],
+                                                           int __number, const char *__operand) {
+  __warplit_asm_text<_Size + 1024> __pasted{};
   for (const char *__next = __text; *__next;) {
     const char *__end = __next + 1;
     int __named = 0;
@@ -49,8 +49,8 @@ constexpr __warplit_asm_text<Size + 1024> __warplit_paste(const char (&__text)[S
   return __pasted;
 }
 
-template <size_t Size>
-constexpr auto __warplit_paste(const __warplit_asm_text<Size> &__text, int __number,
+template <size_t _Size>
+constexpr auto __warplit_paste(const __warplit_asm_text<_Size> &__text, int __number,
                                const char *__operand) {
   return __warplit_paste(__text.__text, __number, __operand);
 }
