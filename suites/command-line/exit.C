@@ -1,8 +1,8 @@
 // exit ends the script after its destructors, and cannot hide a failure of -verify.
-// RUN: cat %s | not %cling -DSTATUS=3 2>&1 | FileCheck %s --implicit-check-not=unreached
-// RUN: cat %s | %cling -DSTATUS=0 2>&1 | FileCheck %s
-// RUN: cat %s | not %cling -DSTATUS=0 -Xclang -verify
-// RUN: cat %s | not %cling -DSTATUS=0 -DQUICK -Xclang -verify 2>&1 | not grep destroyed
+// RUN: cat %s | not sh -c '%cling -DSTATUS=3' 2>&1 | FileCheck %s --implicit-check-not=unreached
+// RUN: cat %s | sh -c '%cling -DSTATUS=0' 2>&1 | FileCheck %s
+// RUN: cat %s | not sh -c '%cling -DSTATUS=0 -Xclang -verify'
+// RUN: cat %s | not sh -c '%cling -DSTATUS=0 -DQUICK -Xclang -verify' 2>&1 | not grep destroyed
 
 #include <cstdio>
 #include <cstdlib>

@@ -1,5 +1,5 @@
 // .rawInput, .O, .help, and what is not a metacommand.
-// RUN: cat %s | %cling -Xclang -verify 2>&1 | FileCheck %s
+// RUN: cat %s | sh -c '%cling -Xclang -verify' 2>&1 | FileCheck %s
 
 .rawInput 1
 int declared = 4;
@@ -19,3 +19,4 @@ sum(4000000000 * declared / 4)
 // CHECK: .undo [N]
 .q
 not reached
+// CHECK: warning: the script ended before this input

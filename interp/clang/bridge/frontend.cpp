@@ -175,7 +175,7 @@ void Frontend::start() {
 void Frontend::acceptNvcc() {
   for (unsigned Id : ErrorsThatNvccMayAllow)
     Compiler->getDiagnostics().setSeverity(Id, diag::Severity::Remark, {});
-  acceptNvccTokens(preprocessor());
+  acceptNvccTokens(preprocessor(), Report.Input);
   acceptNvccSides(*Parser);
   // A header may give its functions sides under __CUDA_ARCH__ alone. This mode lets the host side's
   // kernels call them; the device side still rejects a call of what is really the host's.

@@ -5,8 +5,9 @@
 
 namespace warplit {
 
-// Inline PTX with one percent sign or the "C" constraint, and pragmas in macros.
-void acceptNvccTokens(clang::Preprocessor &);
+// Inline PTX with one percent sign or the "C" constraint, pragmas in macros, and which macros a
+// file sees. `Input` is kept up to date as the file of the script's own lines.
+void acceptNvccTokens(clang::Preprocessor &, const clang::FileID &Input);
 
 // Sides that only one of a function's declarations gives, or only the device side sees.
 void acceptNvccSides(const clang::Parser &);

@@ -150,9 +150,34 @@ private:
   Preprocessor &PP;
 };
 
+// Libraries take `__CUDA__` for Clang, and then switch off what they think that it lacks. So no
+// file sees it. A script's own lines, which were not written for nvcc, do.
+class ClangMacroHider final : public PPCallbacks {
+public:
+  ClangMacroHider(Preprocessor &PP, const FileID &Input) : PP(PP), Input(Input) {}
+
+  void LexedFileChanged(FileID File, LexedFileChangeReason, SrcMgr::CharacteristicKind, FileID,
+                        SourceLocation Loc) override {
+    IdentifierInfo *Name = PP.getIdentifierInfo("__CUDA__");
+    // Clang's own headers come first, and need it.
+    if (!PP.isMacroDefined("__NVCC__") || Name->hasMacroDefinition() == (File == Input))
+      return;
+    if (File != Input)
+      return PP.appendMacroDirective(Name,
+                                     new (PP.getPreprocessorAllocator()) UndefMacroDirective(Loc));
+    MacroInfo *One = PP.getMacroInfo(PP.getIdentifierInfo("__NVCC__"));
+    PP.appendDefMacroDirective(Name, One, Loc);
+  }
+
+private:
+  Preprocessor &PP;
+  const FileID &Input;
+};
+
 } // namespace
 
-void acceptNvccTokens(Preprocessor &PP) {
+void acceptNvccTokens(Preprocessor &PP, const FileID &Input) {
+  PP.addPPCallbacks(std::make_unique<ClangMacroHider>(PP, Input));
   PP.addPPCallbacks(std::make_unique<PragmaMacros>(PP));
   // The host side never looks into a device function's asm, and its own has other modifiers.
   if (!PP.getLangOpts().CUDAIsDevice)

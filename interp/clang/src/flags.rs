@@ -306,8 +306,9 @@ fn arguments(
         .iter()
         .any(|flag| flag.starts_with("-fopenmp"))
     {
-        // Clang gives the flag to the host alone, and both sides must see the same code.
-        all.push("-D_OPENMP=202011".into());
+        // Clang gives the flag to the host alone, and both sides must see the same code. With a
+        // later version, <omp.h> would need the flag.
+        all.push("-D_OPENMP=201511".into());
     }
     all.extend(options.clang_flags.iter().cloned());
     if side == Side::Device {

@@ -245,12 +245,17 @@ impl Package {
         Ok(package)
     }
 
+    /// Whether an object file is of a kind that can be linked.
+    pub fn check_linkable(&self) -> Result<(), NativeError> {
+        self.refusal.clone().map_or(Ok(()), Err)
+    }
+
     /// The object file of a package from [`Self::of_object`], with its global symbols bound.
     pub fn bound_object<'n>(
         &self,
         bind: impl Fn(&str) -> Option<Binding<'n>>,
     ) -> Result<Vec<u8>, NativeError> {
-        self.refusal.clone().map_or(Ok(()), Err)?;
+        self.check_linkable()?;
         let mut table = Symbols::read(&self.object)?;
         for (name, symbol) in table.globals() {
             match bind(name) {

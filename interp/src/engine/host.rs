@@ -167,31 +167,16 @@ impl HostSide {
         names
     }
 
-    /// The defined name that the other compiler has for the host stub `name`. Clang marks a stub's
-    /// name, and nvcc gives it the kernel's.
+    /// The defined name that the other compiler has for the host stub `name`.
     fn twin(&self, name: &str) -> Option<String> {
-        const MARK: &str = "__device_stub__";
-        let twin = match name.split_once(MARK) {
-            Some(("", kernel)) => kernel.to_owned(),
-            Some((before, after)) => {
-                // The digits may end the name of a namespace, and then give the length.
-                let digits = before.trim_end_matches(|digit: char| digit.is_ascii_digit());
-                let unmarked = |start| {
-                    let length = before[start..]
-                        .parse::<usize>()
-                        .ok()?
-                        .checked_sub(MARK.len())?;
-                    Some(format!("{}{length}{after}", &before[..start]))
-                };
-                let mut names = (digits.len()..before.len()).filter_map(unmarked);
-                names.find(|name| self.program.library().get(name).is_some())?
-            }
-            None => {
-                let mut stubs = self.device_names.iter();
-                stubs.find(|(_, (kernel, _))| kernel == name)?.0.clone()
-            }
-        };
-        self.program.library().get(&twin).is_some().then_some(twin)
+        let stubs = self
+            .device_names
+            .iter()
+            .filter(|(_, (kernel, _))| kernel == name);
+        let mut names = kernel_names(name)
+            .into_iter()
+            .chain(stubs.map(|(stub, _)| stub.clone()));
+        names.find(|name| self.program.library().get(name).is_some())
     }
 
     fn parts<'s>(&'s mut self, device: Option<&'s dyn Device>) -> (&'s mut Program, Outside<'s>) {
@@ -236,6 +221,27 @@ impl HostSide {
     }
 }
 
+/// What the kernel of a host stub may be called. Clang marks a stub's name, and nvcc does not.
+fn kernel_names(stub: &str) -> Vec<String> {
+    const MARK: &str = "__device_stub__";
+    match stub.split_once(MARK) {
+        None => Vec::new(),
+        Some(("", kernel)) => vec![kernel.into()],
+        Some((before, after)) => {
+            // The digits may end the name of a namespace before they give the length.
+            let digits = before.trim_end_matches(|digit: char| digit.is_ascii_digit());
+            let unmarked = |start| {
+                let length = before[start..]
+                    .parse::<usize>()
+                    .ok()?
+                    .checked_sub(MARK.len())?;
+                Some(format!("{}{length}{after}", &before[..start]))
+            };
+            (digits.len()..before.len()).filter_map(unmarked).collect()
+        }
+    }
+}
+
 /// Where the symbols that a script uses and does not define come from.
 struct Outside<'s> {
     libraries: &'s Libraries,
@@ -259,6 +265,11 @@ impl Resolver for Outside<'_> {
             .filter(|_| !self.is_whole_program)
             .or_else(|| self.device?.runtime_function(name))
             .or_else(|| self.libraries.symbol(name))
+            .or_else(|| {
+                kernel_names(name)
+                    .iter()
+                    .find_map(|kernel| self.libraries.symbol(kernel))
+            })
             .or_else(|| Libraries::process_symbol(name))
     }
 
@@ -275,5 +286,20 @@ impl Resolver for Outside<'_> {
         } else {
             self.libraries.symbol(&variable.name)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// The names are those that clang++ 22 and nvcc 13.0 give.
+    #[test]
+    fn a_stub_of_clangs_leads_to_nvccs() {
+        for (stub, kernel) in [
+            ("__device_stub__plain", "plain"),
+            ("_Z20__device_stub__scalePii", "_Z5scalePii"),
+            ("_ZN2v216__device_stub__kEv", "_ZN2v21kEv"),
+        ] {
+            assert!(super::kernel_names(stub).contains(&kernel.into()), "{stub}");
+        }
     }
 }

@@ -66,11 +66,9 @@ fn object_package(name: String, content: &[u8], place: usize) -> Result<Package,
 }
 
 fn read_object(path: &Path) -> Result<Package, FileError> {
-    Ok(object_package(
-        path.display().to_string(),
-        &std::fs::read(path)?,
-        0,
-    )?)
+    let package = object_package(path.display().to_string(), &std::fs::read(path)?, 0)?;
+    package.check_linkable()?;
+    Ok(package)
 }
 
 fn read_archive(path: &Path) -> Result<Vec<Package>, FileError> {
