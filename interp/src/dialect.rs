@@ -144,6 +144,11 @@ impl Dialect {
         !self.is_cling()
     }
 
+    /// Whether the compilers may start with a leading `.L`, which cling gives a number of its own.
+    pub(crate) fn shares_loads(self) -> bool {
+        !self.is_cling()
+    }
+
     /// cling includes a file argument, as `.x` does; we read it as a script.
     pub(crate) fn includes_file_arguments(self) -> bool {
         self.is_cling()

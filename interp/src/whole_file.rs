@@ -91,6 +91,7 @@ pub(crate) fn run_front_end(
         check_pointers: false,
         comparison_notes: false,
         nvcc_rules: false,
+        resumed: None,
     };
     let mut reporter = Reporter::new(runner, !verify.is_empty(), "", Dialect::default());
     reporter.compiled([(Side::Host, &run_whole(&setup, None))]);

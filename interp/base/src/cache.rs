@@ -59,6 +59,18 @@ pub struct Cache {
     limit: u64,
 }
 
+/// The right to make an entry. It only saves work, and ends with its process.
+pub struct Claim {
+    path: PathBuf,
+    _file: File,
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
 impl Cache {
     /// A cache in `root` that holds at most `limit` bytes.
     pub fn new(root: PathBuf, limit: u64) -> Self {
@@ -106,6 +118,15 @@ impl Cache {
             .ok()?
             .finalize();
         (checksum == key).then_some(path)
+    }
+
+    /// Waits until no other process or thread is making that entry, and holds them off in turn.
+    pub fn claim(&self, key: Key) -> Option<Claim> {
+        fs::create_dir_all(self.folder()).ok()?;
+        let path = self.path(key).with_extension("claim");
+        let file = File::create(&path).ok()?;
+        file.lock().ok()?;
+        Some(Claim { path, _file: file })
     }
 
     /// Deletes an entry.

@@ -20,6 +20,8 @@ pub fn start(settings: &Settings) {
 /// Records the time from now until it is dropped.
 pub struct Span {
     name: &'static str,
+    /// What it is about, such as a file.
+    detail: Option<String>,
     /// `None` while nothing is traced.
     start: Option<SystemTime>,
 }
@@ -28,7 +30,16 @@ pub struct Span {
 pub fn span(name: &'static str) -> Span {
     Span {
         name,
+        detail: None,
         start: FOLDER.get().map(|_| SystemTime::now()),
+    }
+}
+
+impl Span {
+    /// Adds what the span is about.
+    pub fn about(mut self, detail: impl std::fmt::Display) -> Self {
+        self.detail = self.start.map(|_| detail.to_string());
+        self
     }
 }
 
@@ -38,12 +49,15 @@ impl Drop for Span {
             return;
         };
         let pid = std::process::id();
-        let event = serde_json::json!({
+        let mut event = serde_json::json!({
             "name": self.name, "cat": "interpreter", "ph": "X", "pid": pid,
             "tid": nix::unistd::gettid().as_raw(),
             "ts": start.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64,
             "dur": start.elapsed().unwrap_or_default().as_micros() as u64,
         });
+        if let Some(detail) = &self.detail {
+            event["args"] = serde_json::json!({ "detail": detail });
+        }
         let path = folder.join(format!("{pid}.jsonl"));
         if let Ok(mut file) = OpenOptions::new().create(true).append(true).open(path) {
             let _ = file.write_all(format!("{event}\n").as_bytes());

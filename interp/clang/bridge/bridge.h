@@ -28,6 +28,7 @@ void pinFile(Frontend &, rust::Str Path, Bytes Content);
 void pinAbsence(Frontend &, rust::Str Path);
 void addIncludePath(Frontend &, rust::Str Folder, bool Angled);
 rust::Vec<rust::String> identifiers(Frontend &);
+uint32_t counter(Frontend &);
 std::unique_ptr<std::string> precompile(Frontend &);
 
 } // namespace ffi

@@ -7,6 +7,22 @@ using namespace clang;
 namespace warplit {
 namespace {
 
+class Consumer final : public MultiplexConsumer {
+public:
+  Consumer(Frontend &Owner, std::vector<std::unique_ptr<ASTConsumer>> All)
+      : MultiplexConsumer(std::move(All)), Owner(Owner) {}
+
+  // A precompiled header hands over its definitions again.
+  void HandleInterestingDecl(DeclGroupRef Group) override {
+    for (Decl *Member : Group)
+      if (!Owner.HasStoredCode || !Member->getASTContext().DeclMustBeEmitted(Member))
+        MultiplexConsumer::HandleInterestingDecl(DeclGroupRef(Member));
+  }
+
+private:
+  Frontend &Owner;
+};
+
 class IncrementalAction final : public ASTFrontendAction {
 public:
   explicit IncrementalAction(Frontend &Owner) : Owner(Owner) {}
@@ -21,7 +37,7 @@ public:
     Consumers.push_back(createStaticsPinner(Owner));
     Consumers.push_back(createBodyChecks(Owner));
     Consumers.push_back(std::move(Generator));
-    return std::make_unique<MultiplexConsumer>(std::move(Consumers));
+    return std::make_unique<Consumer>(Owner, std::move(Consumers));
   }
 
 private:
@@ -103,6 +119,7 @@ Frontend::Frontend(const ffi::Options &Options) : Report(Options.headers) {
   noteBottomOfStack();
   CheckPointers = Options.check_pointers;
   NvccRules = Options.nvcc_rules;
+  HasStoredCode = Options.has_stored_code;
   Report.KeepComparisonNotes = Options.comparison_notes;
 }
 
@@ -292,6 +309,8 @@ Frontend *ffi::create(const Options &Given) {
     Owner.start();
   else
     Owner.Report.Failed = true;
+  if (!Owner.Report.Failed)
+    Owner.preprocessor().setCounterValue(Given.counter);
   return &Owner;
 }
 
@@ -342,10 +361,11 @@ rust::Vec<rust::String> ffi::identifiers(Frontend &Owner) {
   return All;
 }
 
+uint32_t ffi::counter(Frontend &Owner) { return Owner.preprocessor().getCounterValue(); }
+
 std::unique_ptr<std::string> ffi::precompile(Frontend &Owner) {
   CompilerInstance &Compiler = *Owner.Compiler;
-  if (Owner.Report.HasLooseState || Owner.Report.OpenPragmas != 0 ||
-      Owner.preprocessor().getCounterValue() != 0)
+  if (Owner.Report.HasLooseState || Owner.Report.OpenPragmas != 0)
     return nullptr;
   // The errors that wait for a function to be used on the wrong side are not serialised.
   for (const auto &[Function, Waiting] : Owner.sema().DeviceDeferredDiags)

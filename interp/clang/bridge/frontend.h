@@ -28,6 +28,8 @@ struct Frontend {
   clang::CodeGenerator *Generator = nullptr;
   bool CheckPointers = false;
   bool NvccRules = false;
+  // Whether the code of what the precompiled header defines comes from the cache.
+  bool HasStoredCode = false;
   // Whether the input is a whole file, whose statics no other input sees.
   bool IsUnit = false;
   // The names that the current input defines again, and the ABI tag that sets them apart.

@@ -22,6 +22,8 @@ public:
       return findFunction(Owner, Text);
     if (Mode == ffi::Mode::Unit)
       return parseUnit(Text);
+    if (Mode == ffi::Mode::UnitStart)
+      return parseDeclarations(Text);
     if (Mode == ffi::Mode::End)
       return endUnit();
     enter(Text);
@@ -84,10 +86,16 @@ private:
     // Some warnings are for the main file alone.
     Sources.setMainFileID(Sources.createFileID(*Entry, {}, SrcMgr::C_User));
     PP.EnterSourceFile(Sources.getMainFileID(), nullptr, {});
-    enter(Lead);
+    if (Input.skipped_bytes != 0)
+      static_cast<Lexer *>(PP.getCurrentLexer())->seek(Input.skipped_bytes, /*IsAtStartOfLine=*/true);
+    parseDeclarations(Lead);
+    endUnit();
+  }
+
+  void parseDeclarations(StringRef Text) {
+    enter(Text);
     while (P.getCurToken().isNot(tok::eof))
       emit(parseNext());
-    endUnit();
   }
 
   void endUnit() {
@@ -125,7 +133,7 @@ private:
     if (Mode == ffi::Mode::Completion)
       collectCompletions(Owner);
     // Whatever needs this closing semicolon lacked its own, and so is to be printed.
-    if (Mode != ffi::Mode::Declarations && Mode != ffi::Mode::Unit)
+    if (Mode != ffi::Mode::Declarations && !Owner.IsUnit)
       push({make(Mode == ffi::Mode::Completion ? tok::code_completion : tok::semi, End)});
     PP.EnterSourceFile(File, nullptr, Main);
     if (Input.implicit_headers) {
@@ -270,11 +278,11 @@ llvm::Module *ffi::parse(Frontend &Owner, const Input &Next, Bytes Text) {
     Code.UnrollLoops = Code.OptimizationLevel > 1;
     Code.setInlining(CodeGenOptions::NormalInlining);
   }
-  Owner.IsUnit = Next.mode == Mode::Unit;
+  Owner.IsUnit = Next.mode == Mode::Unit || Next.mode == Mode::UnitStart;
   Owner.beginModule();
   InputParser(Owner, Next).parse(view(Text));
   Owner.Report.Disk->unpinAll();
-  return Owner.finishModule().release();
+  return Next.mode == Mode::UnitStart ? nullptr : Owner.finishModule().release();
 }
 
 } // namespace warplit

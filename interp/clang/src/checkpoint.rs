@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::frontend::Frontend;
 use crate::manifest::Manifest;
-use crate::protocol::{Greeting, Input, Output, Recipe, Report, Setup, SourceFile, Wake};
+use crate::protocol::{Greeting, Input, Mode, Output, Recipe, Resumed, Setup, Wake};
 use crate::worker;
 use warplit_base::cache::{Cache, Key};
 use warplit_base::channel::Channel;
@@ -35,9 +35,9 @@ pub(crate) enum Role {
 struct Entry {
     header: Key,
     manifest: Manifest,
-    /// What a precompiled header does not tell again.
-    report: Report,
-    files: Vec<SourceFile>,
+    resumed: Resumed,
+    /// What parsing gave, and loading the header does not.
+    outputs: Vec<Output>,
 }
 
 struct Checkpoint {
@@ -45,6 +45,8 @@ struct Checkpoint {
     outputs: Vec<Output>,
     manifest: Manifest,
     reads_user_folders: bool,
+    /// Whether it has read the first lines of a unit, and made no package of them.
+    is_inside_unit: bool,
     checked: Instant,
 }
 
@@ -124,6 +126,7 @@ impl Checkpoint {
                 outputs,
                 manifest,
                 reads_user_folders,
+                is_inside_unit: false,
                 checked: Instant::now(),
             }),
             None => Err(outputs),
@@ -149,6 +152,7 @@ impl Checkpoint {
         });
         let mut output = worker::compile(&mut self.frontend, step);
         self.reads_user_folders |= !step.include_paths.is_empty();
+        self.is_inside_unit = step.mode == Mode::UnitStart;
         self.manifest.absorb(&mut output);
         let failed = output.report.failed;
         self.outputs.push(output);
@@ -166,6 +170,7 @@ impl Checkpoint {
             .into_string()
             .ok()?;
         let mut setup = recipe.setup.clone();
+        setup.resumed = Some(entry.resumed);
         setup.arguments.extend([
             "-Xclang".into(),
             "-include-pch".into(),
@@ -179,18 +184,15 @@ impl Checkpoint {
             .collect();
         let reads_user_folders = recipe.folder.is_some() || !include_paths.is_empty();
         let mut checkpoint = Self::start(&setup, reads_user_folders).ok()?;
-        // An empty input collects the definitions that the header emits as it is loaded.
+        // An empty input gives the include folders, which a precompiled header lacks.
         let empty = Input {
             name: recipe.steps[0].name.clone(),
             include_paths,
+            mode: if entry.resumed.has_code { Mode::Declarations } else { Mode::UnitStart },
             ..Input::default()
         };
         let loaded = worker::compile(&mut checkpoint.frontend, &empty);
-        checkpoint.outputs = vec![Output {
-            report: entry.report,
-            files: entry.files,
-            ..loaded
-        }];
+        checkpoint.outputs = entry.outputs;
         checkpoint.manifest = entry.manifest;
         (!loaded.report.failed).then_some(checkpoint)
     }
@@ -198,17 +200,15 @@ impl Checkpoint {
     fn store(mut self, cache: &Cache, key: Key) -> Option<()> {
         let _span = trace::span("write precompiled header");
         self.index_identifiers();
-        let mut entry = Entry {
+        let entry = Entry {
             header: cache.put_file(&self.frontend.precompile()?)?,
             manifest: self.manifest,
-            report: Report::default(),
-            files: Vec::new(),
+            resumed: Resumed {
+                counter: self.frontend.counter(),
+                has_code: !self.is_inside_unit,
+            },
+            outputs: self.outputs,
         };
-        for output in self.outputs {
-            entry.report.comments.extend(output.report.comments);
-            entry.report.diagnostics.extend(output.report.diagnostics);
-            entry.files.extend(output.files);
-        }
         cache.put(key, &entry);
         Some(())
     }
@@ -285,7 +285,7 @@ impl Checkpoint {
 
     /// Runs in a child of the checkpoint.
     fn answer(
-        self,
+        mut self,
         wake: Wake,
         objection: Option<Greeting<()>>,
         socket: Channel,
@@ -300,7 +300,12 @@ impl Checkpoint {
                 }
             }
             (Wake::Resume(_), Some(why)) => drop(socket.send(&why)),
-            (Wake::Resume(_), None) => self.serve(socket, restart_socket),
+            (Wake::Resume(next), None) => {
+                if let Some(last) = self.outputs.last_mut().filter(|_| next.mode == Mode::Unit) {
+                    last.manifest = Some(std::mem::take(&mut self.manifest));
+                }
+                self.serve(socket, restart_socket)
+            }
             (Wake::Precompile(cache, key), _) => drop(self.store(&cache, key)),
         }
         process::exit(0)

@@ -15,6 +15,9 @@ mod bridge {
         check_pointers: bool,
         comparison_notes: bool,
         nvcc_rules: bool,
+        /// `protocol::Resumed` explains these two.
+        counter: u32,
+        has_stored_code: bool,
     }
 
     struct Header {
@@ -34,6 +37,7 @@ mod bridge {
         Quiet,
         Completion,
         FindFunction,
+        UnitStart,
         Unit,
         End,
     }
@@ -45,6 +49,7 @@ mod bridge {
         mode: Mode,
         optimization: u8,
         color: bool,
+        skipped_bytes: u32,
         implicit_headers: bool,
         /// Definitions to replace, by their locations in Clang's own encoding.
         hide: Vec<u32>,
@@ -235,6 +240,7 @@ mod bridge {
         fn add_include_path(frontend: Pin<&mut Frontend>, folder: &str, angled: bool);
         /// Every identifier seen so far.
         fn identifiers(frontend: Pin<&mut Frontend>) -> Vec<String>;
+        fn counter(frontend: Pin<&mut Frontend>) -> u32;
         /// Null if a precompiled header would lose part of the state.
         fn precompile(frontend: Pin<&mut Frontend>) -> UniquePtr<CxxString>;
     }

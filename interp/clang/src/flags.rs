@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::frontend::HEADER_FOLDER;
 use crate::options::{CompilerOptions, Language, Macro};
-use crate::protocol::{IncludePath, Input, Recipe, Setup};
+use crate::protocol::{IncludePath, Input, Mode, Recipe, Setup};
 use warplit_base::records::Side;
 use warplit_base::target::Target;
 
@@ -58,6 +58,9 @@ pub struct Flags {
     /// The lines that the compilers start with.
     own_lines: String,
     prelude: &'static str,
+    pub(crate) is_for_unit: bool,
+    /// Whether a checkpoint that has read includes is written to the cache.
+    pub(crate) persists_includes: bool,
     resource_dir: PathBuf,
     target: Option<Target>,
     /// The working folder, if some flag that we pass on unread may depend on it.
@@ -81,6 +84,7 @@ impl Flags {
             arguments: arguments(options, resource_dir, target, side),
             check_pointers: options.check_pointers,
             comparison_notes: options.comparison_notes,
+            resumed: None,
             nvcc_rules: options.language == Language::Cuda && !options.cuda.clang_rules,
         };
         let path = |angled| {
@@ -103,6 +107,8 @@ impl Flags {
             forced_includes: options.forced_includes.clone(),
             own_lines: CLING_MACROS.to_owned() + &cuda_lines(options, target),
             prelude: PRELUDE,
+            is_for_unit: false,
+            persists_includes: true,
             resource_dir: resource_dir.into(),
             target: target.cloned(),
             folder: (!options.clang_flags.iter().all(placeless))
@@ -111,17 +117,17 @@ impl Flags {
     }
 
     /// The flags for a unit that is linked with this script, which has no part in the prompt. Its
-    /// forced includes are left to the text that comes with them.
-    pub(crate) fn for_unit(&self, options: &CompilerOptions) -> (Self, String) {
+    /// forced includes are left to the caller.
+    pub(crate) fn for_unit(&self, options: &CompilerOptions) -> Self {
         let target = self.target.as_ref();
         let mut flags = Self::new(options, &self.resource_dir, target, &[]);
-        let lead = flags.forced_lines();
+        flags.is_for_unit = true;
         flags.forced_includes.clear();
         (flags.own_lines, flags.prelude) = (cuda_lines(options, target), "");
         if flags.has_nvcc_rules() {
             flags.prelude = "#include <warplit/cuda/implicit.h>\n";
         }
-        (flags, lead)
+        flags
     }
 
     /// Adds a `-D`.
@@ -192,6 +198,8 @@ impl Flags {
                 .iter()
                 .map(|definition| definition.name().to_owned())
                 .collect(),
+            // It may come after the first lines of the unit.
+            mode: if self.is_for_unit { Mode::UnitStart } else { Mode::Declarations },
             ..command_line_input(self.macro_lines() + after_macros)
         };
         let mut steps = vec![command_line_input(

@@ -32,6 +32,8 @@ fn options(setup: &Setup, main_name: &str) -> ffi::Options {
         check_pointers: setup.check_pointers,
         comparison_notes: setup.comparison_notes,
         nvcc_rules: setup.nvcc_rules,
+        counter: setup.resumed.unwrap_or_default().counter,
+        has_stored_code: setup.resumed.unwrap_or_default().has_code,
     }
 }
 
@@ -56,7 +58,7 @@ impl Frontend {
         ((!report.failed).then_some(frontend), report)
     }
 
-    /// There is a module unless the report says that the input failed.
+    /// There is a module unless the input failed or only starts a unit.
     pub(crate) fn parse(&mut self, input: &Input) -> (Option<Module<'static>>, Report) {
         for file in &input.pinned {
             ffi::pin_file(self.raw.as_mut(), &file.path, &file.content);
@@ -102,10 +104,12 @@ impl Frontend {
                 Mode::Completion => ffi::Mode::Completion,
                 Mode::FindFunction => ffi::Mode::FindFunction,
                 Mode::Unit => ffi::Mode::Unit,
+                Mode::UnitStart => ffi::Mode::UnitStart,
                 Mode::End => ffi::Mode::End,
             },
             optimization: input.optimization,
             color: input.color,
+            skipped_bytes: input.skipped_bytes,
             implicit_headers: input.implicit_headers,
             hide: hidden.map(|&(_, place)| place).collect(),
         }
@@ -125,6 +129,11 @@ impl Frontend {
 
     pub(crate) fn identifiers(&mut self) -> Vec<String> {
         ffi::identifiers(self.raw.as_mut())
+    }
+
+    /// The next value of `__COUNTER__`.
+    pub(crate) fn counter(&mut self) -> u32 {
+        ffi::counter(self.raw.as_mut())
     }
 
     /// A precompiled header of everything so far, if one can hold it all.

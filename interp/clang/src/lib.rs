@@ -9,6 +9,7 @@ mod cuda;
 mod ffi;
 mod flags;
 mod frontend;
+mod leading;
 mod manifest;
 mod math;
 mod options;

@@ -52,6 +52,12 @@ impl Manifest {
         }
     }
 
+    pub(crate) fn note_if_missing(&mut self, path: &Path) {
+        if !path.exists() {
+            self.missing.insert(path.to_string_lossy().into_owned());
+        }
+    }
+
     pub(crate) fn set_identifiers(&mut self, identifiers: &[String]) {
         self.identifiers = identifiers
             .iter()
@@ -65,15 +71,20 @@ impl Manifest {
     }
 
     pub(crate) fn is_current(&self) -> bool {
-        let unchanged = |(path, hash): (&String, &blake3::Hash)| {
-            std::fs::read(path).is_ok_and(|content| blake3::hash(&content) == *hash)
+        self.changed_file().is_none()
+    }
+
+    /// A file that is not as it was, or that is there and was not.
+    pub(crate) fn changed_file(&self) -> Option<&str> {
+        let is_edited = |(path, hash): &(&String, &blake3::Hash)| {
+            !std::fs::read(path).is_ok_and(|content| blake3::hash(&content) == **hash)
         };
-        self.user_files.iter().all(unchanged)
-            && self
-                .system_files
-                .iter()
-                .all(|(path, stamp)| Stamp::of(path) == *stamp)
-            && !self.missing.iter().any(|path| Path::new(path).exists())
+        let is_replaced = |(path, stamp): &(&String, &Option<Stamp>)| Stamp::of(path) != **stamp;
+        let edited = self.user_files.iter().find(is_edited).map(|(path, _)| path);
+        edited
+            .or_else(|| self.system_files.iter().find(is_replaced).map(|(path, _)| path))
+            .or_else(|| self.missing.iter().find(|path| Path::new(path).exists()))
+            .map(String::as_str)
     }
 
     /// Whether the additions could have made a difference, had they come first.

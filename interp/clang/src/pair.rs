@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::flags::{Flags, Position};
-use crate::protocol::{Acquire, Greeting, Input, Junction, Output, Recipe, Sharing};
+use crate::protocol::{Acquire, Greeting, Input, Junction, Mode, Output, Recipe, Sharing};
 use crate::side::Compiler;
 use warplit_base::cache::Cache;
 use warplit_base::channel::Channel;
@@ -34,6 +34,9 @@ pub enum CompileError {
 pub trait CompilerSource {
     /// The channel on which the new compiler will send its first message.
     fn acquire(&self, request: Acquire) -> io::Result<Channel>;
+
+    /// Whether other scripts get their compilers here too.
+    fn is_shared(&self) -> bool;
 }
 
 /// What the compilers had read when they started.
@@ -75,6 +78,7 @@ struct Attempt<'a> {
     server: &'a dyn CompilerSource,
     cache: Option<&'a Cache>,
     sharing: Sharing,
+    persists: bool,
     /// What the script will add to the recipes.
     additions: Input,
 }
@@ -112,6 +116,7 @@ impl Attempt<'_> {
             additions: self.additions.clone(),
             cache: self.cache.cloned(),
             sharing,
+            persists: self.persists,
         };
         self.server.acquire(request).map_err(Refusal::Broken)
     }
@@ -175,7 +180,11 @@ impl Compilers {
                 server,
                 cache,
                 sharing,
-                additions: rest.clone().unwrap_or_default(),
+                persists: count == 0 || flags.persists_includes,
+                additions: Input {
+                    mode: if flags.is_for_unit { Mode::Unit } else { Mode::Declarations },
+                    ..rest.clone().unwrap_or_default()
+                },
             };
             match attempt.run(&recipes) {
                 // An include in error is compiled as an ordinary input, which can be rejected.

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
+use crate::manifest::Manifest;
 use warplit_base::cache::{self, Cache, Key};
 use warplit_base::facts::Facts;
 use warplit_base::records::{Comment, Diagnostic, InputId, Place, Side};
@@ -22,6 +23,17 @@ pub struct Setup {
     pub comparison_notes: bool,
     /// Whether it is CUDA by nvcc's rules.
     pub nvcc_rules: bool,
+    /// Set if it starts from a precompiled header of ours.
+    pub resumed: Option<Resumed>,
+}
+
+/// What a precompiled header does not say.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Resumed {
+    /// The next value of `__COUNTER__`.
+    pub(crate) counter: u32,
+    /// Whether the code of its definitions is in the cache too.
+    pub(crate) has_code: bool,
 }
 
 /// How an input's text is read.
@@ -40,6 +52,8 @@ pub enum Mode {
     Completion,
     /// Asks for the functions that the text names.
     FindFunction,
+    /// The first lines of a unit, whose code comes with the rest.
+    UnitStart,
     /// The text, and then the file of the input's name, to the end of a translation unit.
     Unit,
     /// There is no text. Asks for what only the end of a translation unit shows.
@@ -101,6 +115,8 @@ pub struct Input {
     pub name: String,
     /// The number of its first line in that file.
     pub first_line: u32,
+    /// For a unit, how many bytes of its file the inputs before it stand for.
+    pub skipped_bytes: u32,
     /// The source.
     #[serde(with = "serde_bytes")]
     pub text: Vec<u8>,
@@ -193,6 +209,8 @@ pub struct Output {
     pub files: Vec<SourceFile>,
     /// The code.
     pub package: Package,
+    /// What the checkpoint had read, in the last of its outputs if a unit is to follow.
+    pub(crate) manifest: Option<Manifest>,
     /// The processor time that it took.
     pub(crate) cost: std::time::Duration,
 }
@@ -220,6 +238,8 @@ pub struct Acquire {
     pub(crate) additions: Input,
     pub(crate) cache: Option<Cache>,
     pub(crate) sharing: Sharing,
+    /// Whether the checkpoint is worth a precompiled header.
+    pub(crate) persists: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

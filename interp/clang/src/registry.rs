@@ -122,6 +122,7 @@ impl Registry {
             recipe,
             additions,
             cache,
+            persists,
             ..
         } = request;
         let key = recipe.key();
@@ -137,7 +138,7 @@ impl Registry {
         let node = self.nodes.last_mut().ok_or(Stop::Failed)?;
         node.control
             .send_with(&Wake::Resume(additions), &[socket.as_fd()])?;
-        let is_unstored = node.source == Source::Parsed && !node.stored;
+        let is_unstored = persists && node.source == Source::Parsed && !node.stored;
         if let Some(cache) = cache.filter(|cache| is_unstored && !on_disk(&cache)) {
             let (near, far) = Channel::pair()?;
             node.control

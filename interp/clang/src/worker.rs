@@ -26,6 +26,7 @@ pub(crate) fn compile(frontend: &mut Frontend, input: &Input) -> Output {
         files: frontend.user_files(),
         cost: processor_time().saturating_sub(start),
         package,
+        manifest: None,
     }
 }
 

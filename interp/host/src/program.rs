@@ -9,6 +9,8 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::values::InstructionValue;
 
+use serde_bytes::{ByteBuf, Bytes};
+use warplit_base::cache::{self, Cache};
 use warplit_base::records::{InputId, Store};
 use warplit_base::trace;
 use warplit_llvm::value::{Value, globals};
@@ -18,6 +20,8 @@ use crate::libraries;
 
 /// Names that ORC defines for itself.
 const RESERVED: [&str; 3] = ["__dso_handle", "atexit", "__cxa_atexit"];
+/// With this many definitions from one package, their object file is kept in the cache.
+const WORTH_CACHING: usize = 64;
 const NATIVE_TLS: &str = "__warplit_native_tls";
 
 /// Why host code cannot be linked.
@@ -49,6 +53,7 @@ pub trait Resolver {
 /// The host code of all live inputs, and which of it is in the JIT.
 pub struct Program {
     jit: Jit,
+    cache: Option<Cache>,
     library: Library,
     /// The name in the JIT of each definition that is linked.
     linked: HashMap<String, String>,
@@ -68,9 +73,10 @@ impl Store for Program {
 
 impl Program {
     /// An empty program.
-    pub fn new(jit: Jit) -> Self {
+    pub fn new(jit: Jit, cache: Option<Cache>) -> Self {
         Self {
             jit,
+            cache,
             library: Library::default(),
             linked: HashMap::new(),
             outside: HashMap::new(),
@@ -191,15 +197,15 @@ impl Program {
             .symbols()
             .map(|symbol| (symbol.name.clone(), self.fresh_name(&symbol.name)))
             .collect();
-        let context = Context::create();
-        let module = library.link(&context, &closure)?;
-        if !globals(&module).is_empty() {
-            self.bind(&module, &defined)?;
-            self.jit.add_module(&module, optimization)?;
-        }
         for package in library.objects(&closure) {
             self.add_object(library, package, &defined)?;
         }
+        for part in closure.split_off_large(WORTH_CACHING) {
+            let object = self.compile_once(library, &part, &defined, optimization)?;
+            object.map_or(Ok(()), |object| self.jit.add_object(&object))?;
+        }
+        let object = self.compile(library, &closure, &defined, optimization)?;
+        object.map_or(Ok(()), |object| self.jit.add_object(&object))?;
         // Looking one up links the object, so a failure leaves nothing half done.
         roots
             .iter()
@@ -208,6 +214,59 @@ impl Program {
         new.extend(defined.keys().cloned());
         self.linked.extend(defined);
         Ok(new)
+    }
+
+    /// The object file of `part`, unless it has none to compile.
+    fn compile(
+        &mut self,
+        library: &Library,
+        part: &Closure,
+        defined: &HashMap<String, String>,
+        optimization: u8,
+    ) -> Result<Option<Vec<u8>>> {
+        let context = Context::create();
+        let module = library.link(&context, part)?;
+        if globals(&module).is_empty() {
+            return Ok(None);
+        }
+        self.bind(&module, defined)?;
+        self.jit.compile(&module, optimization).map(Some)
+    }
+
+    /// The same, through the cache.
+    fn compile_once(
+        &mut self,
+        library: &Library,
+        part: &Closure,
+        defined: &HashMap<String, String>,
+        optimization: u8,
+    ) -> Result<Option<Vec<u8>>> {
+        let Some(cache) = self.cache.clone() else {
+            return self.compile(library, part, defined, optimization);
+        };
+        let mentioned = part.symbols().flat_map(|symbol| symbol.uses.iter().chain([&symbol.name]));
+        let binding = |name: &String| {
+            let outside = self.outside.get(name).map(|(known_as, _)| known_as);
+            (defined.get(name).or(self.linked.get(name)), outside)
+        };
+        let bindings: Vec<_> = mentioned.map(binding).collect();
+        let key = cache::key("object", &(library.digest(part), bindings, optimization));
+        let _claim = cache.claim(key);
+        if let Some(object) = cache.get::<ByteBuf>(key) {
+            drop(trace::span("take cached host code"));
+            self.define_native_tls()?;
+            return Ok(Some(object.into_vec()));
+        }
+        let _span = trace::span("compile host code");
+        let object = self.compile(library, part, defined, optimization)?;
+        Ok(object.inspect(|object| cache.put(key, &Bytes::new(object))))
+    }
+
+    fn define_native_tls(&mut self) -> Result<()> {
+        if self.outside.contains_key(NATIVE_TLS) {
+            return Ok(());
+        }
+        self.define_outside(NATIVE_TLS, libraries::thread_local_address as *const () as usize)
     }
 
     fn add_object(
@@ -289,12 +348,7 @@ impl Program {
             let name = global.name();
             let ours = defined.get(&name).or(self.linked.get(&name));
             if ours.is_none() && global.is_variable() && global.global().is_thread_local() {
-                if !self.outside.contains_key(NATIVE_TLS) {
-                    self.define_outside(
-                        NATIVE_TLS,
-                        libraries::thread_local_address as *const () as usize,
-                    )?;
-                }
+                self.define_native_tls()?;
                 reach_through_loader(module, global, &name)?;
                 continue;
             }

@@ -95,6 +95,12 @@ impl Jit {
 
     /// Compiles a module at that optimisation level, and adds its object file.
     pub fn add_module(&mut self, module: &Module, optimization: u8) -> Result<()> {
+        let object = self.compile(module, optimization)?;
+        self.add_object(&object)
+    }
+
+    /// The object file of a module, at that optimisation level.
+    pub fn compile(&mut self, module: &Module, optimization: u8) -> Result<Vec<u8>> {
         let mut writer = self
             .writers
             .remove(&optimization)
@@ -106,7 +112,7 @@ impl Jit {
         }
         let object = writer.write(module)?;
         self.writers.insert(optimization, writer);
-        self.add_object(&object)
+        Ok(object)
     }
 
     /// Adds an object file, which is linked when one of its symbols is first looked up.

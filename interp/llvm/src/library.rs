@@ -37,6 +37,16 @@ impl<'l> Closure<'l> {
     pub fn symbols(&self) -> impl Iterator<Item = &'l Symbol> {
         self.by_package.values().flatten().copied()
     }
+
+    /// Takes out the definitions of each package that gives at least `count`.
+    pub fn split_off_large(&mut self, count: usize) -> Vec<Self> {
+        let large = self.by_package.extract_if(.., |_, symbols| symbols.len() >= count);
+        let alone = |part| Self {
+            by_package: BTreeMap::from([part]),
+            undefined: Vec::new(),
+        };
+        large.map(alone).collect()
+    }
 }
 
 /// Vtables, type information, thunks and guards, which Clang writes again wherever they are used.

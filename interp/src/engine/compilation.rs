@@ -14,7 +14,7 @@ use crate::pool::ForkServer;
 pub(crate) struct Compilation {
     server: ForkServer,
     flags: Flags,
-    cache: Option<Cache>,
+    pub(super) cache: Option<Cache>,
     /// Whether Ctrl-C ends a wait for the compilers.
     interruptible: bool,
     /// `None` until they have started, and if they cannot.

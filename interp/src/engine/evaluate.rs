@@ -30,9 +30,9 @@ impl Engine {
     pub(crate) fn start(
         &mut self,
         client: &mut dyn Client,
-        includes: &[(&[u8], &Place)],
+        includes: &[(Vec<u8>, &Place)],
     ) -> Vec<InputId> {
-        let shareable = |&(text, place): &(&[u8], &Place)| {
+        let shareable = |(text, place): &(Vec<u8>, &Place)| {
             let id = self.fresh_id();
             self.stores
                 .compilation

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use warplit_base::cache::Cache;
 use warplit_base::records::{InputId, Store};
 use warplit_clang::file_id;
 use warplit_device::{Device, SharedCode};
@@ -57,9 +58,9 @@ impl Store for HostSide {
 }
 
 impl HostSide {
-    pub(super) fn new(jit: Jit, libraries: Libraries) -> Self {
+    pub(super) fn new(jit: Jit, libraries: Libraries, cache: Option<Cache>) -> Self {
         Self {
-            program: Program::new(jit),
+            program: Program::new(jit, cache),
             libraries,
             owners: Vec::new(),
             added_folders: Vec::new(),

@@ -89,8 +89,8 @@ impl Engine {
         Self {
             policy: parts.policy,
             stores: Stores {
+                host: HostSide::new(parts.jit, parts.libraries, parts.compilation.cache.clone()),
                 compilation: parts.compilation,
-                host: HostSide::new(parts.jit, parts.libraries),
                 device: parts.device_code,
                 search_path: SearchPath::new(parts.folders),
                 journal: Journal::default(),

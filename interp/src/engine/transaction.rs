@@ -110,7 +110,7 @@ mod tests {
         let settings = Settings::with_device(DeviceChoice::None);
         Stores {
             compilation: Compilation::new(ForkServer::unreachable(), flags, &settings, false),
-            host: HostSide::new(Jit::new().unwrap(), Libraries::new(&[])),
+            host: HostSide::new(Jit::new().unwrap(), Libraries::new(&[]), None),
             device: None,
             search_path: SearchPath::new(vec!["given".into()]),
             journal: Journal::default(),

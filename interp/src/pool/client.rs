@@ -131,4 +131,8 @@ impl CompilerSource for ForkServer {
             .send_with(&Message::Acquire(Box::new(request)), &[far.as_fd()])?;
         Ok(channel)
     }
+
+    fn is_shared(&self) -> bool {
+        self.own.is_none()
+    }
 }

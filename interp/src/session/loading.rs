@@ -7,6 +7,7 @@ use warplit_clang::Mode;
 use warplit_host::Binary;
 
 use super::Session;
+use super::commands::{expand, unquote};
 use crate::engine::{Client, Engine, Event, Outcome};
 
 pub(super) enum Found {
@@ -40,6 +41,20 @@ pub(super) fn find(engine: &Engine, name: &str) -> Option<Found> {
     }
 }
 
+pub(super) fn include_of(path: &Path) -> Vec<u8> {
+    let (open, close) = if path.to_string_lossy().contains('"') { ('<', '>') } else { ('"', '"') };
+    format!("#include {open}{}{close}", path.display()).into()
+}
+
+/// The source file that a metacommand loads, if it is a `.L` of one.
+pub(super) fn source_of_load(engine: &Engine, command: &[u8]) -> Option<PathBuf> {
+    let name = std::str::from_utf8(command).ok()?.strip_prefix("L ")?.trim();
+    match find(engine, &expand(unquote(name)))? {
+        Found::Source(path) => Some(path),
+        Found::Binary(..) => None,
+    }
+}
+
 fn find_binary(engine: &Engine, name: &str) -> Option<Found> {
     let path = engine.libraries().find(name, &engine.folders())?;
     Some(Found::Binary(Binary::of(&path)?, path))
@@ -59,15 +74,10 @@ impl Session<'_> {
         };
         let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
         self.unload_file(engine, &identity);
-        let (open, close) = if path.to_string_lossy().contains('"') {
-            ('<', '>')
-        } else {
-            ('"', '"')
-        };
         let place = self.namer.place_of_generated(place);
         let input = self.input(
             engine,
-            format!("#include {open}{}{close}", path.display()).into(),
+            include_of(&path),
             &place,
             Mode::Declarations,
         );

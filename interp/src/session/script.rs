@@ -2,11 +2,13 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::path::PathBuf;
 
 use warplit_base::records::{Comment, InputId, Place};
 use warplit_clang::{Input, Junction, Mode};
 
 use super::Session;
+use super::loading::{include_of, source_of_load};
 use crate::engine::{self, Client, Engine, Outcome};
 use crate::input::{Piece, PieceKind, Reader};
 
@@ -26,6 +28,8 @@ struct Queued {
     place: Option<Place>,
     /// Its number, if the compilers started with it. Then it has only to be accounted for.
     shared_as: Option<InputId>,
+    /// The source file that it loads, if it is a `.L` that the compilers can start with.
+    loads: Option<PathBuf>,
 }
 
 impl From<Piece> for Queued {
@@ -34,6 +38,7 @@ impl From<Piece> for Queued {
             piece,
             place: None,
             shared_as: None,
+            loads: None,
         }
     }
 }
@@ -41,7 +46,7 @@ impl From<Piece> for Queued {
 impl Queued {
     fn is_leading(&self) -> bool {
         matches!(self.piece.kind, PieceKind::Comments | PieceKind::Include)
-            || self.piece.feature_macro().is_some()
+            || self.piece.feature_macro().is_some() || self.loads.is_some()
     }
 }
 
@@ -142,13 +147,21 @@ impl Session<'_> {
             let Some(piece) = reader.next_if_plain()? else {
                 break;
             };
-            queue.push_back(piece.into());
+            // A second .L of one file takes the first back.
+            let is_new = |path: &PathBuf| {
+                let mut earlier = queue.iter().filter_map(|queued| queued.loads.as_ref());
+                earlier.all(|other| other.canonicalize().ok() != path.canonicalize().ok())
+            };
+            let may_load = piece.kind == PieceKind::Command && self.options.dialect.shares_loads();
+            let loads = may_load.then(|| source_of_load(engine, &piece.text)).flatten().filter(is_new);
+            queue.push_back(Queued { loads, ..piece.into() });
         }
         let (mut includes, mut marks) = (Vec::new(), Vec::new());
         for Queued {
             piece,
             place,
             shared_as,
+            loads,
         } in queue.iter_mut().take_while(|queued| queued.is_leading())
         {
             // The prelude includes <new>, which would fix the library's settings before the script can.
@@ -161,8 +174,10 @@ impl Session<'_> {
                 None => {}
             }
             let place = place.insert(self.namer.place(piece, false));
-            if piece.kind == PieceKind::Include && includes.len() < MAX_SHARED_INCLUDES {
-                includes.push((&piece.text[..], &*place));
+            let own = (piece.kind == PieceKind::Include).then(|| piece.text.clone());
+            let text = own.or_else(|| loads.as_deref().map(include_of));
+            if let Some(text) = text.filter(|_| includes.len() < MAX_SHARED_INCLUDES) {
+                includes.push((text, &*place));
                 marks.push(shared_as);
             }
         }
@@ -251,11 +266,15 @@ impl Session<'_> {
         let outcome = match (&piece.kind, queued.shared_as) {
             (PieceKind::Comments, _) | (_, Some(InputId::PRELUDE)) => Ok(()),
             (PieceKind::Refused(why), _) => Err(self.error(&place, why)),
-            (PieceKind::Command, _) => {
+            (PieceKind::Command, None) => {
                 self.command(engine, &String::from_utf8_lossy(&piece.text), &place)
             }
             (_, Some(id)) => {
-                engine.journal().add(id, &piece.text, &place);
+                let text = queued.loads.as_deref().map_or_else(|| piece.text.clone(), include_of);
+                engine.journal().add(id, &text, &place);
+                if let Some(path) = queued.loads.iter().find_map(|path| path.canonicalize().ok()) {
+                    engine.journal().add_loaded(id, &path);
+                }
                 Ok(())
             }
             _ => {

@@ -195,3 +195,52 @@ fn variants_share_their_checkpoints() {
     )]);
     assert_eq!(count(&project, &[], WORK), [1, 1, 0]);
 }
+
+const UNITS: [&str; 2] = ["compile unit", "take cached unit"];
+
+fn unit_project(expected: i32) -> Project {
+    let script = ".link Inputs/a.cpp Inputs/b.cpp\nint a(), b();\na() + b()";
+    let script = test("", script, &format!("(int) {expected}{{{{$}}}}"));
+    Project::new(&[
+        ("s/one.C", &script),
+        ("s/two.C", &script),
+        ("s/Inputs/a.cpp", "#include \"a.h\"\nint a() { return A; }"),
+        ("s/Inputs/a.h", "#define A 40"),
+        ("s/Inputs/b.cpp", "#include \"stddef.h\"\nint b() { return 2; }"),
+    ])
+}
+
+#[test]
+fn a_unit_is_compiled_once_and_again_only_if_what_it_read_changes() {
+    let project = unit_project(42);
+    assert_eq!(count(&project, &["-j2"], UNITS), [2, 2]);
+    assert_eq!(count(&project, &["-j2"], UNITS), [0, 4]);
+    project.write("s/Inputs/a.h", "#define A (4 * 10)");
+    assert_eq!(count(&project, &["-j2"], UNITS), [1, 3]);
+    assert!(project.read("trace.json").contains("a.h changed"));
+}
+
+#[test]
+fn an_edit_of_any_kind_reaches_a_cached_unit() {
+    for (file, text) in [
+        ("s/Inputs/a.cpp", "#include \"a.h\"\nint a() { return A + 1; }"),
+        ("s/Inputs/a.h", "#define A 41"),
+        ("s/Inputs/stddef.h", "#define return return 1 +"),
+    ] {
+        let project = unit_project(42);
+        project.run(&["s"]).exits(0);
+        project.write(file, text);
+        project.run(&["s"]).exits(1).says("(int) 43");
+    }
+}
+
+#[test]
+fn a_file_that_a_script_loads_first_is_parsed_once() {
+    let script = test("", ".L Inputs/lib.cpp\nnext(), next()", "(int) 2");
+    let library = "#include <vector>\nstatic std::vector<int> all;\n\
+                   int next() { all.push_back(0); return all.size(); }";
+    let project = Project::new(&[("s/one.C", &script), ("s/Inputs/lib.cpp", library)]);
+    assert_eq!(count(&project, &[], WORK), [1, 1, 0]);
+    project.write("s/one.C", script.replace("next(), ", "next(); "));
+    assert_eq!(count(&project, &[], WORK), [0, 0, 1]);
+}
