@@ -126,14 +126,14 @@ impl Word {
     fn note(
         &mut self,
         new: Record,
-        value: [u8; WORD],
+        value: u32,
         is_ordered: impl Fn(Moment) -> bool,
     ) -> Option<Record> {
-        let covered = (0..WORD).filter(|index| new.bytes >> index & 1 == 1);
-        let mut changes = new.bytes & !self.seen != 0;
-        for index in covered {
-            changes |= std::mem::replace(&mut self.value[index], value[index]) != value[index];
-        }
+        // Spreads each bit over its byte.
+        let mask = ((u32::from(new.bytes) * 0x20_4081) & 0x0101_0101) * 0xff;
+        let differences = (self.value ^ value) & mask;
+        let changes = new.bytes & !self.seen != 0 || differences != 0;
+        self.value ^= differences;
         self.seen |= new.bytes;
         let is_beside = |old: &Record| old.bytes != 0 && !is_ordered(old.moment);
         if new.action == Action::Write {
@@ -149,9 +149,10 @@ impl Word {
         let races = |old: &Record| {
             old.bytes & new.bytes != 0 && conflict(old.action, new.action) && is_beside(old)
         };
-        let found = [self.write, self.others[0], self.others[1]]
+        let found = [&self.write, &self.others[0], &self.others[1]]
             .into_iter()
-            .find(races);
+            .find(|old| races(old))
+            .copied();
         if new.action == Action::Write {
             let same = self.write.moment == new.moment;
             self.write = Record {
@@ -180,7 +181,7 @@ impl Thread {
     fn moment(&self, time: u32) -> Moment {
         let ([thread, _], sides) = (position(self), self.block.launch.geometry.block);
         Moment {
-            block: self.block.number,
+            block: self.block.number as u32,
             time,
             thread: (thread.0 + sides.0 * (thread.1 + sides.1 * thread.2)) as u16,
         }
@@ -191,7 +192,7 @@ impl Thread {
         let thread = geometry.block.position(moment.thread.into());
         format!(
             "thread {thread} of block {}",
-            geometry.grid.position(moment.block)
+            geometry.grid.position(moment.block.into())
         )
     }
 
@@ -231,18 +232,17 @@ pub(super) extern "C" fn accessed(address: usize, size: usize, action: Action) {
     let (mut at, end) = (address, address + size);
     while at < end && launch.goes_on() {
         let next = (at / WORD * WORD + WORD).min(end);
-        let (mut new, mut value) = (
-            Record {
-                moment,
-                action,
-                bytes: 0,
-            },
-            [0; WORD],
-        );
-        for byte in at..next {
-            new.bytes |= 1 << (byte % WORD);
-            value[byte % WORD] = bytes.read(byte - address);
-        }
+        let new = Record {
+            moment,
+            action,
+            bytes: ((1 << (next - at)) - 1) << (at % WORD),
+        };
+        let byte_at =
+            |byte: usize| u32::from(bytes.read::<u8>(byte - address)) << (8 * (byte % WORD));
+        let value = match next - at {
+            WORD => bytes.read(at - address),
+            _ => (at..next).map(byte_at).sum(),
+        };
         launch.cost.update(|cost| cost + 1);
         let found = shadow.word(at).note(new, value, |earlier| {
             clock.orders(earlier, moment, &releases)
@@ -252,6 +252,8 @@ pub(super) extern "C" fn accessed(address: usize, size: usize, action: Action) {
         }
         at = next;
     }
+    // Scattered accesses take more memory than they are many.
+    launch.cost.update(|cost| cost.max(shadow.size() as u64));
 }
 
 /// Called after a fence, or an access through which threads may signal each other.
@@ -270,7 +272,7 @@ pub(super) extern "C" fn signalled(releases: bool, acquires: bool) {
             .launch
             .releases
             .borrow_mut()
-            .insert(thread.block.number, time);
+            .insert(thread.block.number as u32, time);
     }
 }
 

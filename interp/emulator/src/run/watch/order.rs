@@ -8,16 +8,17 @@ use std::collections::HashMap;
 
 use crate::run::warp::{LANES, lanes};
 
-/// Who made an access, and when by the clock of that block.
+/// Who made an access, and when by the clock of that block. There are three for each word.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C, packed(2))]
 pub(super) struct Moment {
-    pub(super) block: u64,
+    pub(super) block: u32,
     pub(super) time: u32,
     pub(super) thread: u16,
 }
 
 /// When each block last released, for those that have.
-pub(super) type Releases = HashMap<u64, u32>;
+pub(super) type Releases = HashMap<u32, u32>;
 
 /// What the lanes of one warp know of each other.
 #[derive(Clone, Default)]
@@ -90,7 +91,7 @@ impl Clock {
     /// Whether `earlier` is sure to come before `later`, which is now and in this block.
     pub(super) fn orders(&self, earlier: Moment, later: Moment, releases: &Releases) -> bool {
         if earlier.block != later.block {
-            let released = || releases.get(&earlier.block).copied().unwrap_or(0);
+            let released = || releases.get(&{ earlier.block }).copied().unwrap_or(0);
             return self.acquired != 0 && earlier.time <= released();
         }
         if earlier.thread == later.thread

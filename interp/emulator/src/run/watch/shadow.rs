@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::order::Moment;
 
 pub(super) const WORD: usize = 4;
-const WORDS_PER_PAGE: usize = 64;
+const WORDS_PER_PAGE: usize = 32;
 const RECENT: usize = 64;
 
 /// What an access does, as `lower/watching.rs` tells it.
@@ -35,7 +35,7 @@ pub(super) struct Word {
     /// Of the other accesses, the last, and one that need not come before it.
     pub(super) others: [Record; 2],
     /// As the last access left it, in the bytes that are `seen`.
-    pub(super) value: [u8; WORD],
+    pub(super) value: u32,
     pub(super) seen: u8,
     /// The bytes that have had a plain write.
     pub(super) written: u8,
@@ -60,6 +60,11 @@ impl Default for Shadow {
 }
 
 impl Shadow {
+    /// How many words it has room for.
+    pub(super) fn size(&self) -> usize {
+        self.pages.len() * WORDS_PER_PAGE
+    }
+
     pub(super) fn word(&mut self, address: usize) -> &mut Word {
         let number = address / WORD / WORDS_PER_PAGE;
         let recent = &mut self.recent[(number ^ number >> 8) % RECENT];
