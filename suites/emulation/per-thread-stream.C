@@ -1,5 +1,6 @@
 // With per-thread default streams, stream 0 is cudaStreamPerThread and can be captured.
 // RUN: cat %s | %cling -x cuda --default-stream per-thread 2>&1 | FileCheck %s
+// RUN: cat %s | %cling -x cuda -fgpu-default-stream=per-thread 2>&1 | FileCheck %s
 // REQUIRES: cuda-runtime
 __managed__ int n;
 __global__ void k() { ++n; }

@@ -11,6 +11,8 @@ pub struct CudaOptions {
     pub relocatable: bool,
     /// `--default-stream per-thread`.
     pub per_thread_stream: bool,
+    /// `-lineinfo`.
+    pub line_tables: bool,
     /// `-maxrregcount`.
     pub max_registers: Option<u32>,
     /// `--cuda-rules=clang`: the language and the macros are Clang's, and not nvcc's.
@@ -40,6 +42,9 @@ impl CudaOptions {
         }
         if let Some(limit) = self.max_registers.filter(|_| side == Side::Device) {
             flags += &format!(" -Xclang -default-function-attr -Xclang {MAX_REGISTERS}={limit}");
+        }
+        if self.line_tables && side == Side::Device {
+            flags += " -gline-tables-only";
         }
         if !self.clang_rules {
             flags += " -Wno-error=c++11-narrowing -Wno-deprecated-attributes";

@@ -200,6 +200,7 @@ impl CpuLoader<'_> {
         let job = Job {
             kernel,
             entry: &entry,
+            toolkit: code.target.toolkit.root(),
             sm,
             effort,
             checks: self.checks,

@@ -7,6 +7,7 @@ use inkwell::types::{AnyTypeEnum, BasicTypeEnum, FunctionType};
 use inkwell::values::{BasicValueEnum, CallSiteValue, FunctionValue};
 use llvm_sys::LLVMOpcode;
 use llvm_sys::core::*;
+use llvm_sys::debuginfo::*;
 
 use crate::value::Value;
 
@@ -129,6 +130,29 @@ impl<'c> Value<'c> {
             self.opcode(),
             Some(LLVMLoad | LLVMStore | LLVMAtomicRMW | LLVMAtomicCmpXchg)
         )
+    }
+
+    /// The file and line of an instruction, and then of each call that it was inlined through.
+    pub fn source_lines(self) -> Vec<(String, u32)> {
+        assert!(self.is_instruction());
+        let mut lines = Vec::new();
+        // SAFETY: the chain ends with null, and LLVM returns a name of `length` bytes.
+        unsafe {
+            let mut location = LLVMInstructionGetDebugLoc(self.raw());
+            while !location.is_null() {
+                let (file, mut length) = (LLVMDIScopeGetFile(LLVMDILocationGetScope(location)), 0);
+                let name = (!file.is_null()).then(|| LLVMDIFileGetFilename(file, &raw mut length));
+                if let Some(name) = name.filter(|name| !name.is_null()) {
+                    let name = std::slice::from_raw_parts(name.cast(), length as usize);
+                    lines.push((
+                        String::from_utf8_lossy(name).into(),
+                        LLVMDILocationGetLine(location),
+                    ));
+                }
+                location = LLVMDILocationGetInlinedAt(location);
+            }
+        }
+        lines
     }
 
     /// Puts a copy of an instruction where `builder` is. Its operands are still the original's.

@@ -79,6 +79,8 @@ impl Options {
         let own = self.dialect.clang_flags().iter().map(ToString::to_string);
         compiler.clang_flags.splice(..0, own);
         compiler.cuda.clang_rules |= self.dialect == Dialect::Cling1;
+        // Only the CPU device reads them.
+        compiler.cuda.line_tables &= self.settings.device == crate::DeviceChoice::Cpu;
         compiler.comparison_notes = self.dialect.notes_printed_comparisons();
         compiler
     }

@@ -91,7 +91,7 @@ const FLAGS: &[(&str, Effect)] = &[
     ),
     ("--maxrregcount -maxrregcount=", Sets(set_register_limit)),
     (
-        "--default-stream -default-stream=",
+        "-fgpu-default-stream --default-stream -default-stream=",
         Sets(set_default_stream),
     ),
     (
@@ -105,6 +105,10 @@ const FLAGS: &[(&str, Effect)] = &[
     (
         "--device-debug -G",
         Sets(|options, _| options.define("__CUDACC_DEBUG__")),
+    ),
+    (
+        "--generate-line-info -lineinfo",
+        Sets(|options, _| set(&mut options.compiler.cuda.line_tables, true)),
     ),
     (
         "--ptx -ptx",
@@ -150,7 +154,7 @@ const FLAGS: &[(&str, Effect)] = &[
 
 /// These concern nvcc's own steps, files and warnings, or only how fast the code is.
 const HARMLESS: [&str; 2] = [
-    "--compile --link -link -run --generate-line-info -lineinfo --verbose --keep -keep \
+    "--compile --link -link -run --verbose --keep -keep \
      --save-temps -save-temps --objdir-as-tempdir -objtemp --allow-unsupported-compiler \
      -allow-unsupported-compiler --use-local-env -use-local-env --profile --dlink-time-opt -dlto \
      --lto -lto --gen-opt-lto -gen-opt-lto --no-exceptions -noeh --shared -shared --m64 \

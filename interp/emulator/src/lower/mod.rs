@@ -16,6 +16,8 @@ mod text;
 mod waiting;
 mod watching;
 
+use std::path::Path;
+
 use inkwell::attributes::Attribute;
 use inkwell::builder::Builder;
 use inkwell::context::Context;
@@ -65,6 +67,8 @@ pub(super) struct Shape {
     pub(super) is_watched: bool,
     /// Whether it has a fence or a volatile store, by which it may tell the host of its results.
     pub(super) signals: bool,
+    /// The files and lines of its accesses, if it was compiled with them.
+    pub(super) lines: Vec<String>,
     pub(super) stack_size: usize,
     /// How many pairs of an address and a size the table of literals has.
     pub(super) literals: usize,
@@ -109,6 +113,7 @@ pub(super) struct Job<'a> {
     /// The name to give the entry. The table of literals is named by [`literals_of`].
     pub(super) entry: &'a str,
     pub(super) sm: u32,
+    pub(super) toolkit: &'a Path,
     pub(super) effort: Effort,
     pub(super) checks: Checks,
 }
@@ -151,8 +156,9 @@ impl<'c> Lowering<'_, 'c> {
         self.mark_waiting()?;
         self.shape.is_watched = job.effort == Effort::Quick && needs_watching(job.checks);
         if self.shape.is_watched {
-            self.add_watching()?;
+            self.add_watching(job.toolkit)?;
         }
+        self.module.strip_debug_info();
         let proves = job.effort == Effort::Full && !self.shape.needs_fibers;
         self.add_checks(proves)?;
         self.add_entry(job.entry, proves)?;

@@ -29,7 +29,6 @@ impl<'c> Lowering<'_, 'c> {
     pub(super) fn make_portable(&mut self, job: &Job) -> Result {
         self.module.set_triple(&self.machine.get_triple());
         self.module.set_data_layout(&self.layout.get_data_layout());
-        self.module.strip_debug_info();
         let kernel = self.module.get_function(job.kernel);
         let sizes = |attribute| kernel.and_then(|kernel| sizes_in(kernel, attribute));
         self.shape.max_threads =

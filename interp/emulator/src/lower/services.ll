@@ -28,6 +28,6 @@ declare void @wl.sleep(i32) nounwind
 declare void @wl.exit() nounwind
 
 ; These are of run/watch.
-declare void @wl.accessed(ptr, i64, i32) nounwind
+declare void @wl.accessed(ptr, i64, i32, i32) nounwind
 declare void @wl.signalled(i32, i32) nounwind
-declare void @wl.accumulating(ptr, i64, i32) nounwind
+declare void @wl.accumulating(ptr, i64, i32, i32) nounwind

@@ -1,5 +1,7 @@
 //! Has a kernel tell `run::watch` of its accesses, and checks the indices of inner arrays.
 
+use std::path::Path;
+
 use inkwell::AddressSpace;
 use inkwell::AtomicRMWBinOp::{self, Add, FAdd, FSub, Sub, Xchg};
 use inkwell::types::BasicTypeEnum;
@@ -14,6 +16,9 @@ use warplit_llvm::value::Value;
 
 /// A narrower number equals the pattern of unset memory too often by chance.
 const MIN_ACCUMULATED: u64 = 4;
+
+/// Parts of the paths of Clang's CUDA headers, and of ours.
+const OWN_HEADERS: [&str; 2] = ["/__clang_cuda_", "warplit/cuda/"];
 
 fn atomic_operation(instruction: Value) -> Option<AtomicRMWBinOp> {
     instruction.instruction().get_atomic_rmw_bin_op()
@@ -33,7 +38,7 @@ fn is_accumulated(load: Value) -> bool {
 
 impl<'c> Lowering<'_, 'c> {
     /// It comes before the checks of bounds, which replace each pointer.
-    pub(super) fn add_watching(&mut self) -> Result {
+    pub(super) fn add_watching(&mut self, toolkit: &Path) -> Result {
         for instruction in self.functions().into_iter().flat_map(Value::instructions) {
             if instruction.opcode() == Some(LLVMFence) {
                 self.builder.position_before(&instruction.instruction());
@@ -43,14 +48,36 @@ impl<'c> Lowering<'_, 'c> {
             for access in self.accesses(instruction) {
                 let base = base_of(instruction.operands()[access.operand]);
                 if !self.is_ours(base) && self.object_size(base).is_none() {
-                    self.watch(instruction, &access)?;
+                    let line = self.line_of(instruction, toolkit);
+                    self.watch(instruction, &access, line)?;
                 }
             }
         }
         Ok(())
     }
 
-    fn watch(&mut self, instruction: Value<'c>, access: &Access<'c>) -> Result {
+    /// The position among the shape's lines of the innermost that is the user's, or all ones.
+    fn line_of(&mut self, instruction: Value<'c>, toolkit: &Path) -> Value<'c> {
+        let is_the_users = |(file, line): &(String, u32)| {
+            *line != 0
+                && !Path::new(file).starts_with(toolkit)
+                && !OWN_HEADERS.iter().any(|part| file.contains(part))
+        };
+        let found = instruction.source_lines().into_iter().find(is_the_users);
+        let lines = &mut self.shape.lines;
+        let position = found
+            .map(|(file, line)| format!("{file}:{line}"))
+            .map(|new| {
+                lines.iter().position(|old| *old == new).unwrap_or_else(|| {
+                    lines.push(new);
+                    lines.len() - 1
+                })
+            });
+        let number = position.and_then(|position| u16::try_from(position).ok());
+        self.int(number.unwrap_or(u16::MAX).into())
+    }
+
+    fn watch(&mut self, instruction: Value<'c>, access: &Access<'c>, line: Value<'c>) -> Result {
         let (opcode, operation) = (instruction.opcode(), atomic_operation(instruction));
         self.builder.position_before(&instruction.instruction());
         let pointer = instruction.operands()[access.operand]
@@ -68,7 +95,7 @@ impl<'c> Lowering<'_, 'c> {
             || (opcode == Some(LLVMLoad) && is_accumulated(instruction));
         if accumulates && size.integer() >= Some(MIN_ACCUMULATED) && self.checks.has(Check::Unset) {
             let is_atomic = self.int(operation.is_some().into());
-            self.call("wl.accumulating", None, &[pointer, size, is_atomic])?;
+            self.call("wl.accumulating", None, &[pointer, size, is_atomic, line])?;
         }
         let Some(next) = instruction.instruction().get_next_instruction() else {
             return Ok(());
@@ -90,7 +117,7 @@ impl<'c> Lowering<'_, 'c> {
         self.call(
             "wl.accessed",
             None,
-            &[pointer, size, self.int(action as u32)],
+            &[pointer, size, self.int(action as u32), line],
         )
         .map(drop)
     }

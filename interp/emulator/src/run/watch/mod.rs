@@ -187,13 +187,14 @@ impl Thread {
         }
     }
 
-    fn name(&self, moment: Moment) -> String {
-        let geometry = self.block.launch.geometry;
-        let thread = geometry.block.position(moment.thread.into());
-        format!(
-            "thread {thread} of block {}",
-            geometry.grid.position(moment.block.into())
-        )
+    fn name(&self, moment: Moment, line: u16) -> String {
+        let launch = &self.block.launch;
+        let thread = launch.geometry.block.position(moment.thread.into());
+        let block = launch.geometry.grid.position(moment.block.into());
+        match launch.kernel.shape.lines.get(usize::from(line)) {
+            Some(line) => format!("thread {thread} of block {block}, at {line},"),
+            None => format!("thread {thread} of block {block}"),
+        }
     }
 
     fn describe_race(&self, [earlier, later]: [Record; 2], address: usize, size: usize) -> String {
@@ -202,20 +203,26 @@ impl Thread {
             Action::Write => "wrote",
             Action::Count | Action::Update => "atomically changed",
         };
+        let knows_lines = !self.block.launch.kernel.shape.lines.is_empty();
+        let hint = if knows_lines {
+            ""
+        } else {
+            "; -lineinfo gives their lines"
+        };
         format!(
-            "has a data race: {} {} {size} byte{} {}, which {} {}, and nothing orders the two",
-            self.name(later.moment),
+            "has a data race: {} {} {size} byte{} {}, which {} {}, and nothing orders the two{hint}",
+            self.name(later.moment, later.line),
             verb(later),
             if size == 1 { "" } else { "s" },
             locate(self, address, address, size).words,
-            self.name(earlier.moment),
+            self.name(earlier.moment, earlier.line),
             verb(earlier),
         )
     }
 }
 
 /// Called after the access.
-pub(super) extern "C" fn accessed(address: usize, size: usize, action: Action) {
+pub(super) extern "C" fn accessed(address: usize, size: usize, action: Action, line: u16) {
     let thread = Thread::running();
     let Some(watch) = thread.watch().filter(|_| !thread.stack.contains(&address)) else {
         return;
@@ -235,6 +242,7 @@ pub(super) extern "C" fn accessed(address: usize, size: usize, action: Action) {
         let new = Record {
             moment,
             action,
+            line,
             bytes: ((1 << (next - at)) - 1) << (at % WORD),
         };
         let byte_at =
@@ -277,7 +285,7 @@ pub(super) extern "C" fn signalled(releases: bool, acquires: bool) {
 }
 
 /// Called before a value is combined with the one at `address`, to replace it.
-pub(super) extern "C" fn accumulating(address: usize, size: usize, is_atomic: bool) {
+pub(super) extern "C" fn accumulating(address: usize, size: usize, is_atomic: bool, line: u16) {
     let thread = Thread::running();
     // The unused part of a tile in shared memory is often added up with the rest.
     let is_exempt =
@@ -289,7 +297,7 @@ pub(super) extern "C" fn accumulating(address: usize, size: usize, is_atomic: bo
     if bytes.is_some_and(|bytes| (0..size).all(|index| bytes.read::<u8>(index) == UNSET)) {
         watch.launch.report(format!(
             "uses unset memory: {} updated {size} bytes {}, which nothing has written",
-            thread.name(thread.moment(0)),
+            thread.name(thread.moment(0), line),
             locate(thread, address, address, size).words,
         ));
     }

@@ -25,6 +25,8 @@ pub(crate) enum Action {
 pub(super) struct Record {
     pub(super) moment: Moment,
     pub(super) action: Action,
+    /// A position among the lines of the kernel's shape, if it has that many.
+    pub(super) line: u16,
     /// A bit for each byte of the word; none if there was no access.
     pub(super) bytes: u8,
 }
