@@ -23,6 +23,8 @@ pub(crate) fn replace<'c>(context: &'c Context, module: &Module<'c>) -> Result<(
         if let Some(name) = replacement(step) {
             needs_support |= name.starts_with(SUPPORT_PREFIX);
             call_instead(module, step, &name)?;
+        } else {
+            widen_conversion(context, step)?;
         }
     }
     if needs_support {
@@ -36,6 +38,29 @@ pub(crate) fn replace<'c>(context: &'c Context, module: &Module<'c>) -> Result<(
             }
         }
         edit::link(module, support)?;
+    }
+    Ok(())
+}
+
+/// nvcc converts a float to a `char` or a `short` by way of an `int`, so what does not fit wraps.
+fn widen_conversion<'c>(context: &'c Context, step: Value<'c>) -> warplit_llvm::Result<()> {
+    let opcode = step.instruction().get_opcode();
+    if matches!(
+        opcode,
+        InstructionOpcode::FPToSI | InstructionOpcode::FPToUI
+    ) && let AnyTypeEnum::IntType(narrow) = step.kind()
+        && narrow.get_bit_width() < 32
+    {
+        let builder = context.create_builder();
+        builder.position_before(&step.instruction());
+        let wide =
+            builder.build_cast(opcode, step.operands()[0].basic(), context.i32_type(), "")?;
+        step.replace_uses(Value::of(builder.build_int_truncate(
+            wide.into_int_value(),
+            narrow,
+            "",
+        )?));
+        step.remove();
     }
     Ok(())
 }

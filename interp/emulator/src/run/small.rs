@@ -124,7 +124,11 @@ pub(super) extern "C" fn fused_to_odd(a: f32, b: f32, c: f32) -> f64 {
 
 /// LLVM calls it for arithmetic on `bfloat`, whose bits come back in a floating-point register.
 pub(super) extern "C" fn float_to_brain_float(value: f32) -> f32 {
-    f32::from_bits(BRAIN_FLOAT.encode(value.into(), Rounding::Nearest, false))
+    f32::from_bits(match value.to_bits() {
+        // A NaN must come back the same, or the loop of an atomic sum would never end.
+        bits if bits.trailing_zeros() >= 16 => bits >> 16,
+        _ => BRAIN_FLOAT.encode(value.into(), Rounding::Nearest, false),
+    })
 }
 
 #[cfg(test)]

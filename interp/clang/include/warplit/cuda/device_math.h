@@ -23,8 +23,23 @@ static __WARPLIT_DEVICE int __finitel(long double __x) { return __nv_isfinited(_
 static __WARPLIT_DEVICE int __isinfl(long double __x) { return __nv_isinfd(__x); }
 static __WARPLIT_DEVICE int __isnanl(long double __x) { return __nv_isnand(__x); }
 
+// Clang's make an infinity of zero and of NaN when the exponent is huge. The attribute makes these
+// the better match.
+static __WARPLIT_DEVICE double scalbln(double __x, long __n) __attribute__((enable_if(true, ""))) {
+  return __builtin_scalbln(__x, __n);
+}
+static __WARPLIT_DEVICE float scalbln(float __x, long __n) __attribute__((enable_if(true, ""))) {
+  return __builtin_scalblnf(__x, __n);
+}
+static __WARPLIT_DEVICE float scalblnf(float __x, long __n) __attribute__((enable_if(true, ""))) {
+  return __builtin_scalblnf(__x, __n);
+}
+namespace std {
+using ::scalbln;
+using ::scalblnf;
+} // namespace std
+
 // Since C++11 an integer exponent is promoted to double, where Clang's overloads multiply it out.
-// The attribute makes these the better match.
 #if __cplusplus >= 201103L
 static __WARPLIT_DEVICE double pow(float __x, int __n) __attribute__((enable_if(true, ""))) {
   return __nv_pow(__x, __n);

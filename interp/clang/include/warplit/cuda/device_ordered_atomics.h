@@ -261,7 +261,7 @@ __WARPLIT_GENERIC bool __nv_atomic_compare_exchange_n(_Type *__at, __WARPLIT_VAL
     __nv_atomic_fetch_##name(__at, __value, __order, __scope);                                     \
   }
 __WARPLIT_ARITHMETIC(add, __add, _NumberOf, +)
-__WARPLIT_ARITHMETIC(sub, __add, _NumberOf, -)
+__WARPLIT_ARITHMETIC(sub, __add, _NumberOf, 0 -)
 __WARPLIT_ARITHMETIC(min, __min, _NumberOf, +)
 __WARPLIT_ARITHMETIC(max, __max, _NumberOf, +)
 __WARPLIT_ARITHMETIC(and, __and, _BitsOf, +)
