@@ -44,7 +44,7 @@ pub(super) struct Word {
 }
 
 pub(super) struct Shadow {
-    pages: Vec<Box<[Word; WORDS_PER_PAGE]>>,
+    pages: Vec<[Word; WORDS_PER_PAGE]>,
     /// The position among `pages` of each page's number.
     positions: HashMap<usize, usize>,
     /// Some entries of `positions`, which spare a hash.
@@ -72,7 +72,7 @@ impl Shadow {
         let recent = &mut self.recent[(number ^ number >> 8) % RECENT];
         if recent.0 != number {
             let position = self.positions.entry(number).or_insert_with(|| {
-                self.pages.push(Box::new([Word::default(); WORDS_PER_PAGE]));
+                self.pages.push([Word::default(); WORDS_PER_PAGE]);
                 self.pages.len() - 1
             });
             *recent = (number, *position);
