@@ -107,6 +107,7 @@ setup_test() {
   want libomp-22-dev test -e "$(llvm_prefix)/lib/libomp.so"
   want libgtest-dev test -e /usr/include/gtest/gtest.h
   want catch2 test -e /usr/include/catch2
+  want gdb has gdb
   want cmake has cmake
   want libatomic1 test -e "$(cc -print-file-name=libatomic.so.1)"
   install_missing

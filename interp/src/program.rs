@@ -6,6 +6,7 @@ use std::path::Path;
 use warplit_base::process;
 use warplit_base::records::{Diagnostic, Place};
 use warplit_base::rendering::render;
+use warplit_base::sites::with_frames;
 
 use crate::engine::Engine;
 use crate::reporter::say;
@@ -27,8 +28,9 @@ pub(crate) fn run(mut session: Session, mut engine: Engine, arguments: &[OsStrin
     // Programs look for their data beside themselves.
     let name = Path::new(&names[0]).with_extension("");
     let crash = engine.execute(&program, [&[name.into()], arguments].concat());
-    if let Some(cause) = crash.cause {
-        show_problem(&Diagnostic::error(&place, cause));
+    let crashed = || format!("the program crashed with {}", crash.signal);
+    if let Some(cause) = crash.cause.or_else(|| (!crash.frames.is_empty()).then(crashed)) {
+        show_problem(&with_frames(Diagnostic::error(&place, cause), &crash.frames));
     }
     process::die_of(crash.signal)
 }

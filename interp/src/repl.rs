@@ -172,6 +172,7 @@ fn assemble(
     }
     // Its memory is to lie near the C library, so it comes before the driver takes its share.
     let jit = jit.map_or_else(Jit::new, Ok)?;
+    jit.serve_debugger()?;
     let open = |code| -> Arc<dyn Device> {
         match options.settings.device {
             DeviceChoice::Cpu => warplit_emulator::Cpu::open(code, &options.settings),

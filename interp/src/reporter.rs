@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use warplit_base::records::{Comment, Diagnostic, Judge, Place, Severity, Side, Transcript};
 use warplit_base::rendering::render;
+use warplit_base::sites::with_frames;
 use warplit_clang::{Outputs, Report};
 use warplit_host::guard;
 
@@ -142,10 +143,10 @@ impl Reporter {
     fn fault(&mut self, place: &Place, fault: Fault) {
         let error = match fault {
             Fault::Unresolved(missing) => self.dialect.unresolved(place, &missing),
-            Fault::Uncaught { type_name, what } => {
+            Fault::Uncaught { type_name, what, frames } => {
                 let what = what.map(|what| format!(": {what}")).unwrap_or_default();
-                self.dialect
-                    .uncaught(place, &format!("'{type_name}'{what}"))
+                let error = self.dialect.uncaught(place, &format!("'{type_name}'{what}"));
+with_frames(error, &frames)
             }
             Fault::BadPointer(warning) => {
                 // It is a warning as in cling, and yet the input did not run to its end.

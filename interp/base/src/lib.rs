@@ -12,6 +12,7 @@ pub mod records;
 pub mod rendering;
 pub mod resources;
 pub mod settings;
+pub mod sites;
 pub mod target;
 pub mod toolkit;
 pub mod trace;

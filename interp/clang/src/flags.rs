@@ -323,6 +323,7 @@ fn arguments(
         all.push("-O3".into());
         all.extend(options.math.clang_flags());
     }
+    all.extend(options.debug.clang_flags(side));
     all.extend(["-x", options.language.name(), "script"].map(String::from));
     all
 }

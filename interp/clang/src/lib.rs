@@ -6,6 +6,7 @@
 mod checkpoint;
 mod convert;
 mod cuda;
+mod debug;
 mod ffi;
 mod flags;
 mod frontend;
@@ -22,6 +23,7 @@ mod worker;
 
 pub use checkpoint::Startup;
 pub use cuda::CudaOptions;
+pub use debug::DebugOptions;
 pub use flags::Flags;
 pub use frontend::run_whole;
 pub use math::MathMode;

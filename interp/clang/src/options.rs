@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::cuda::CudaOptions;
+use crate::debug::DebugOptions;
 use crate::math::MathMode;
 use warplit_base::records::Side;
 
@@ -102,6 +103,8 @@ pub struct CompilerOptions {
     pub host_flags: Vec<String>,
     /// What concerns CUDA alone.
     pub cuda: CudaOptions,
+    /// What the code says about its source.
+    pub debug: DebugOptions,
     /// The one side of CUDA code to compile, if not both.
     pub only_side: Option<Side>,
     /// How device code does arithmetic.

@@ -21,6 +21,7 @@ mod work;
 
 use std::collections::HashMap;
 use std::io::Write;
+use std::path::Path;
 use std::sync::{Arc, LockResult, Mutex, MutexGuard, PoisonError, RwLock};
 
 use loader::{CpuLoader, Loaded};
@@ -31,6 +32,8 @@ use warplit_base::checks::{Check, Checks};
 use warplit_base::records::{Diagnostic, Place};
 use warplit_base::settings::Settings;
 use warplit_base::target::Target;
+use warplit_base::sites::{Frame, is_system_file};
+use warplit_llvm::backtrace::Backtrace;
 use warplit_device::{Code, Device, Error, Loader, SharedCode};
 
 /// The runtime's functions are plain C functions, so they find their device here.
@@ -111,6 +114,14 @@ impl Cpu {
 
     fn place(&self) -> Place {
         self.code.lock().place.clone()
+    }
+
+    /// The user's line that is calling the runtime; or else the running input.
+    fn caller(&self) -> Place {
+        let toolkit = self.target.toolkit.root();
+        let is_the_users = |frame: &Frame| !is_system_file(&frame.place.file) && !Path::new(&frame.place.file).starts_with(toolkit);
+        let found = Backtrace::capture().find(is_the_users);
+        found.map_or_else(|| self.place(), |frame| frame.place)
     }
 
     /// The error is a mistake of the script's, and is reported.

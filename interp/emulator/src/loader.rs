@@ -261,6 +261,7 @@ impl CpuLoader<'_> {
 
 fn jit_with_services() -> Result<Jit> {
     let jit = Jit::new()?;
+    jit.serve_debugger()?;
     for (name, address) in services::all() {
         jit.define(name, address as usize)?;
     }

@@ -12,6 +12,7 @@ use crate::status::{Result, Status};
 use crate::{Cpu, unpoisoned};
 use warplit_base::checks::Check;
 use warplit_base::records::{Diagnostic, Place};
+use warplit_base::sites::with_frames;
 use warplit_llvm::demangle;
 
 #[derive(Clone)]
@@ -236,17 +237,18 @@ impl Cpu {
             status,
             detail,
             complaint,
+            frames,
         } = fault;
         if status == Status::NotSupported {
             let message = super::refusal(&format!("{detail}, in kernel '{name}'"));
-            self.code.lock().report(Diagnostic::error(place, message));
+            self.code.lock().report(with_frames(Diagnostic::error(place, message), &frames));
             return Err(status);
         }
         let message = format!(
             "kernel '{name}' launched here faulted: {}: {detail}",
             status.describe_fault()
         );
-        let report = Some((Diagnostic::error(place, message), complaint));
+        let report = Some((with_frames(Diagnostic::error(place, message), &frames), complaint));
         self.state()
             .fault
             .get_or_insert(super::Faulted { status, report });

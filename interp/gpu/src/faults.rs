@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use crate::driver;
 use crate::runtime::Runtime;
 use warplit_base::records::{Diagnostic, Place, Severity};
+use warplit_base::sites::with_advice;
 use warplit_llvm::demangle;
 
 /// Launches past this many unfinished ones go unrecorded.
@@ -122,6 +123,7 @@ impl Launches {
             &first.place,
             format!("{} launched here faulted: {fault}", what(first)),
         );
+        let error = with_advice(error, "to find the line, run the test again with --device cpu");
         let note = |other: &&Launch| {
             let message = format!(
                 "{} launched here was unfinished on another stream, and may be the cause",

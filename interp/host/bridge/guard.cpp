@@ -13,10 +13,18 @@
 #include <iostream>
 #include <link.h>
 #include <string>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <utility>
 
 namespace warplit {
+
+// Nothing throws it. See throw_probe.cpp.
+struct ThrowProbe {
+  virtual ~ThrowProbe();
+};
+
 namespace {
 
 struct Guard {
@@ -35,16 +43,42 @@ char LastWords[1024];
 size_t LastWordsSize = 0;
 uintptr_t LibcBegin = 0, LibcEnd = 0;
 timer_t InterruptAgain;
+pid_t Owner = 0;
+// A broken stack can crash the unwinder too.
+thread_local bool IsUnwinding = false;
+
+constexpr unsigned BacktraceSeconds = 10;
+constexpr useconds_t KernelAnswerMicroseconds = 500'000;
+
+void dieWithBacktrace(int Signal) {
+  // Not fork(), which would wait for the lock of malloc.
+  auto Copy = static_cast<pid_t>(getpid() == Owner ? syscall(SYS_fork) : -1);
+  if (Copy == 0) {
+    for (int Fatal : {SIGSEGV, SIGBUS, SIGABRT, SIGALRM})
+      signal(Fatal, [](int) { _exit(1); });
+    alarm(BacktraceSeconds);
+    print_backtrace(Signal == SIGTERM);
+    _exit(0);
+  }
+  while (Copy > 0 && waitpid(Copy, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  signal(Signal, SIG_DFL);
+  raise(Signal);
+}
 
 void onCrash(int Signal, siginfo_t *Info, void *) {
   // abort() may come from inside malloc, whose lock would then stay taken.
   if (Innermost && Signal != SIGABRT) {
-    Innermost->Address = reinterpret_cast<uintptr_t>(Info->si_addr);
-    leaveGuard(Ending::Signalled, Signal);
+    if (!std::exchange(IsUnwinding, true)) {
+      Innermost->Address = reinterpret_cast<uintptr_t>(Info->si_addr);
+      Innermost->Code = Signal;
+      note_backtrace();
+    }
+    IsUnwinding = false;
+    leaveGuard(Ending::Signalled, Innermost->Code);
   }
   [[maybe_unused]] ssize_t Written = write(STDERR_FILENO, LastWords, LastWordsSize);
-  signal(Signal, SIG_DFL);
-  raise(Signal);
+  dieWithBacktrace(Signal);
 }
 
 void onInterrupt(int, siginfo_t *, void *Context) {
@@ -64,8 +98,19 @@ void handle(int Signal, void (*Handler)(int, siginfo_t *, void *)) {
   sigaction(Signal, &Action, nullptr);
 }
 
+// The runner sends SIGTERM when a test runs out of time.
+void onTermination(int, siginfo_t *, void *) {
+  signal(SIGTERM, SIG_IGN);
+  if (getpid() != Owner || !ask_where_kernels_wait())
+    return dieWithBacktrace(SIGTERM);
+  handle(SIGALRM, [](int, siginfo_t *, void *) { dieWithBacktrace(SIGTERM); });
+  ualarm(KernelAnswerMicroseconds, 0);
+}
+
 bool catchCrashes() {
-  static char Stack[1 << 16];
+  static char Stack[1 << 20];
+  Owner = getpid();
+  handle(SIGTERM, onTermination);
   stack_t Alternate{Stack, 0, sizeof Stack};
   sigaltstack(&Alternate, nullptr);
   for (int Signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT})
@@ -102,6 +147,7 @@ template <class Work> Outcome guarded(Work Call) {
       errno = UserErrno;
       Call();
       UserErrno = errno;
+    } catch (const ThrowProbe &) { // NOLINT(bugprone-empty-catch): it never matches
     } catch (...) {
       UserErrno = errno;
       Here.How = Ending::Threw;

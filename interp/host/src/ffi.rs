@@ -4,6 +4,8 @@
 pub(crate) use bridge::*;
 use warplit_base::platform::Interruption;
 
+use crate::backtrace::{ask_where_kernels_wait, note_backtrace, print_backtrace};
+
 #[cxx::bridge(namespace = "warplit")]
 mod bridge {
     enum Ending {
@@ -27,6 +29,9 @@ mod bridge {
 
     extern "Rust" {
         unsafe fn may_leave(context: usize, libc_start: usize, libc_end: usize) -> bool;
+        fn note_backtrace();
+        fn print_backtrace(was_terminated: bool);
+        fn ask_where_kernels_wait() -> bool;
     }
 
     unsafe extern "C++" {

@@ -4,6 +4,9 @@
 use nix::errno::Errno;
 use nix::sys::signal::Signal;
 
+use warplit_base::sites::Frame;
+
+use crate::backtrace::take_frames;
 use crate::ffi::{self, Ending};
 
 /// A call of the user's code that can be made once.
@@ -22,6 +25,8 @@ pub enum Abrupt {
         type_name: String,
         /// Its message, if it has one.
         what: Option<String>,
+        /// Where it was thrown.
+        frames: Vec<Frame>,
     },
     /// A signal such as `SIGSEGV`.
     Crashed {
@@ -29,6 +34,8 @@ pub enum Abrupt {
         signal: Signal,
         /// The address that the code touched.
         address: usize,
+        /// Where the code was.
+        frames: Vec<Frame>,
     },
     /// It called `exit` with this status.
     Exited(u8),
@@ -67,10 +74,12 @@ pub(crate) fn result_of(outcome: ffi::Outcome) -> Result<(), Abrupt> {
         Ending::Threw => Err(Abrupt::Threw {
             type_name: outcome.exception_type,
             what: outcome.has_exception_text.then_some(outcome.exception_text),
+            frames: take_frames(),
         }),
         Ending::Signalled => Err(Abrupt::Crashed {
             signal: Signal::try_from(outcome.code).unwrap_or(Signal::SIGSEGV),
             address: outcome.address,
+            frames: take_frames(),
         }),
         Ending::Exited => Err(Abrupt::Exited(outcome.code as u8)),
         _ => Err(Abrupt::Interrupted),

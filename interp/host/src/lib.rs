@@ -4,6 +4,7 @@
 //! The user's code runs in our own process, so a call costs nothing, and a [`guard`] has to contain
 //! its crashes.
 
+mod backtrace;
 pub mod destructors;
 mod ffi;
 pub mod guard;

@@ -6,12 +6,14 @@
 #include <rust/cxx.h>
 
 namespace llvm::orc {
+class LLJIT;
 class LLJITBuilder;
-}
+} // namespace llvm::orc
 
 namespace warplit {
 
 struct Relocation;
+struct SourceLine;
 using Bytes = rust::Slice<const uint8_t>;
 
 inline llvm::StringRef view(Bytes Data) {
@@ -27,6 +29,10 @@ bool initialBytes(llvm::Value *Variable, rust::Slice<uint8_t> Zeroed, rust::Vec<
 void detach(llvm::Value *);
 void useEmulatedTls(llvm::TargetMachine *);
 void useArena(llvm::orc::LLJITBuilder *);
+void recordFunctions(llvm::orc::LLJIT *);
+rust::Vec<SourceLine> sourceLines(Bytes Object, Bytes Function, size_t Offset);
+void completeLines(llvm::Module *);
+void showCoordinates(llvm::Module *, llvm::Value *Registers, rust::Slice<const rust::Str> Names);
 
 // The passes that turn a module into an object file.
 struct ObjectPasses {

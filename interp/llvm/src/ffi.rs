@@ -3,6 +3,8 @@
 
 pub use bridge::*;
 
+use crate::backtrace::note_function;
+
 #[cxx::bridge(namespace = "warplit")]
 mod bridge {
     /// An address inside a variable's initial value.
@@ -16,6 +18,17 @@ mod bridge {
         offset: i64,
     }
 
+    struct SourceLine {
+        function: String,
+        file: String,
+        line: u32,
+        column: u32,
+    }
+
+    extern "Rust" {
+        fn note_function(object: &[u8], symbol: &[u8], address: usize, size: usize);
+    }
+
     #[namespace = "llvm"]
     extern "C++" {
         type LLVMContext;
@@ -26,6 +39,7 @@ mod bridge {
 
     #[namespace = "llvm::orc"]
     extern "C++" {
+        type LLJIT;
         type LLJITBuilder;
     }
 
@@ -58,6 +72,16 @@ mod bridge {
         /// Has the JIT pack its objects into memory that it reserves when it is made.
         #[cxx_name = "useArena"]
         unsafe fn use_arena(builder: *mut LLJITBuilder);
+        /// Has the JIT call `note_function` for each function that it links.
+        #[cxx_name = "recordFunctions"]
+        unsafe fn record_functions(jit: *mut LLJIT);
+        /// The line at an offset into a function, and then each call that it was inlined through.
+        #[cxx_name = "sourceLines"]
+        fn source_lines(object: &[u8], function: &[u8], offset: usize) -> Vec<SourceLine>;
+        #[cxx_name = "completeLines"]
+        unsafe fn complete_lines(module: *mut Module);
+        #[cxx_name = "showCoordinates"]
+        unsafe fn show_coordinates(module: *mut Module, registers: *mut Value, names: &[&str]);
 
         type ObjectPasses;
         /// Null if the machine writes no object files. The machine must outlive the passes.

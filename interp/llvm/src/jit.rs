@@ -17,7 +17,7 @@ use llvm_sys::orc2::*;
 use warplit_base::platform;
 
 use crate::write::ObjectWriter;
-use crate::{Error, Result, edit, ffi, target};
+use crate::{Error, Result, backtrace, edit, ffi, target};
 
 /// Links object files into this process.
 pub struct Jit {
@@ -70,6 +70,7 @@ impl Jit {
         })?;
         // SAFETY: the session is the new JIT's, and the reporter needs no context.
         unsafe {
+            ffi::record_functions(jit.cast());
             let session = LLVMOrcLLJITGetExecutionSession(jit);
             LLVMOrcExecutionSessionSetErrorReporter(session, keep_cause, std::ptr::null_mut());
         }
@@ -77,6 +78,15 @@ impl Jit {
             orc: jit,
             writers: HashMap::new(),
         })
+    }
+
+    /// If a debugger has this process, tells it of each object that is linked from now on.
+    pub fn serve_debugger(&self) -> Result<()> {
+        if !warplit_base::process::is_traced() {
+            return Ok(());
+        }
+        // SAFETY: the JIT is live.
+        check(unsafe { LLVMOrcLLJITEnableDebugSupport(self.orc) })
     }
 
     /// Links a sample, so that LLVM sets itself up now and not in every forked child.
@@ -122,6 +132,7 @@ impl Jit {
             "object{}",
             OBJECTS.fetch_add(1, Ordering::Relaxed)
         ))?;
+        backtrace::note_object(name.as_bytes(), object);
         // SAFETY: the buffer is a copy, which the JIT takes over.
         check(unsafe {
             let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(

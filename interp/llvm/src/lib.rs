@@ -4,6 +4,7 @@
 //! out of it by name. That costs a read of bitcode at each link, and makes undoing an input cheap.
 
 mod annotations;
+pub mod backtrace;
 pub mod edit;
 mod error;
 mod fatal;

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use warplit_base::records::{Diagnostic, InputId, Place};
+use warplit_base::sites::Frame;
 use warplit_clang::Outputs;
 
 use super::Engine;
@@ -41,6 +42,7 @@ pub(crate) enum Fault {
     Uncaught {
         type_name: String,
         what: Option<String>,
+        frames: Vec<Frame>,
     },
     /// `--ptrcheck` stopped it, with this warning.
     BadPointer(Diagnostic),

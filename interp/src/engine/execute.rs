@@ -6,6 +6,7 @@ use std::rc::Rc;
 use warplit_base::facts::Facts;
 use warplit_base::records::{Diagnostic, InputId, Place};
 use warplit_base::rendering::render;
+use warplit_base::sites::with_frames;
 use warplit_base::trace;
 use warplit_clang::Report;
 use warplit_host::guard::{self, Abrupt, Call};
@@ -180,13 +181,13 @@ impl Engine {
 
     fn report_abrupt(&mut self, client: &mut dyn Client, abrupt: Abrupt) {
         match abrupt {
-            Abrupt::Threw { type_name, what } => {
+            Abrupt::Threw { type_name, what, frames } => {
                 client.event(Event::Fault(
                     &self.place,
-                    Fault::Uncaught { type_name, what },
+                    Fault::Uncaught { type_name, what, frames },
                 ));
             }
-            Abrupt::Crashed { signal, address } => {
+            Abrupt::Crashed { signal, address, frames } => {
                 let cause = self
                     .device
                     .as_ref()
@@ -194,7 +195,8 @@ impl Engine {
                 let cause = cause.unwrap_or_else(|| {
                     format!("this input crashed with {signal} at address {address:#x}")
                 });
-                client.error(&self.place, &cause);
+                let error = Diagnostic::error(&self.place, cause);
+client.event(Event::Diagnostic(with_frames(error, &frames)));
                 self.ending = Ending::Crashed(signal);
             }
             Abrupt::Exited(status) => {

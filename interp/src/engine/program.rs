@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use nix::sys::signal::Signal;
 use warplit_base::records::{Diagnostic, Place};
+use warplit_base::sites::Frame;
 use warplit_device::{Device, SharedCode};
 use warplit_host::guard::Abrupt;
 use warplit_host::start::{self, Entry};
@@ -21,6 +22,7 @@ pub(crate) struct Crash {
     pub(crate) signal: Signal,
     /// What the device knows of the address.
     pub(crate) cause: Option<String>,
+    pub(crate) frames: Vec<Frame>,
 }
 
 impl Engine {
@@ -92,7 +94,8 @@ impl Engine {
         };
         // SAFETY: `link_program` found the functions.
         match unsafe { start::run(&program.0, arguments, last_word) } {
-            Abrupt::Crashed { signal, address } => Crash {
+            Abrupt::Crashed { signal, address, frames } => Crash {
+frames,
                 signal,
                 cause: self
                     .device
@@ -102,6 +105,7 @@ impl Engine {
             _ => Crash {
                 signal: Signal::SIGINT,
                 cause: None,
+frames: Vec::new(),
             },
         }
     }

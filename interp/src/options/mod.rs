@@ -1,6 +1,7 @@
 //! The settings of one `warplit repl` or `warplit run`.
 
 mod database;
+mod debug;
 mod nvcc;
 mod parse;
 mod units;

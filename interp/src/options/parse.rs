@@ -187,6 +187,7 @@ impl Options {
         for flag in &options.verify_flags {
             judge.take_flag(flag).map_err(UsageError::Rejected)?;
         }
+        options.choose_debug_info();
         options.check()
     }
 

@@ -52,6 +52,7 @@ impl Options {
             language,
             only_side: None,
             check_pointers: false,
+            debug: self.compiler.debug,
             ..options.compiler.clone()
         };
         // nvcc gives one command's -std to the files that it fits.

@@ -17,9 +17,9 @@ use crate::{
 pub const MAX_STREAM_BYTES: usize = 256 << 20;
 /// How long a pipe may stay open once all the commands have exited.
 pub const HELD_PIPE_GRACE: Duration = Duration::from_secs(5);
-/// How long processes get to obey SIGTERM, and then SIGKILL.
+/// How long processes get to obey SIGTERM, and then SIGKILL. An interpreter prints a backtrace first.
 const SIGNAL_GRACE: [(Signal, Duration); 2] = [
-    (Signal::SIGTERM, Duration::from_millis(250)),
+    (Signal::SIGTERM, Duration::from_secs(2)),
     (Signal::SIGKILL, Duration::from_secs(10)),
 ];
 /// How often the files that take a subshell's output are measured.

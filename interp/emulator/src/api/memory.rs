@@ -39,7 +39,7 @@ impl Cpu {
         if size == 0 {
             return Ok(());
         }
-        let origin = format!("allocation made at {}", self.place());
+        let origin = format!("allocation made at {}", self.caller());
         let address = unpoisoned(self.memory.write()).allocate(size, kind, origin)?;
         put(result, address)
     }
@@ -49,7 +49,7 @@ impl Cpu {
             return Ok(());
         }
         self.wait(until)?;
-        let place = self.place();
+        let place = self.caller();
         unpoisoned(self.memory.write()).free(address, kinds, &place)
     }
 
@@ -132,7 +132,7 @@ impl Cpu {
 
     fn register(&self, start: usize, size: usize) -> Result {
         require(start != 0 && size != 0, Status::InvalidValue)?;
-        let origin = format!("host memory registered at {}", self.place());
+        let origin = format!("host memory registered at {}", self.caller());
         let mut memory = unpoisoned(self.memory.write());
         match memory
             .overlapping(start..start.saturating_add(size))

@@ -30,10 +30,13 @@ use serde::{Deserialize, Serialize};
 use text::Text;
 use warplit_base::checks::{Check, Checks};
 use warplit_llvm::value::{Value, globals};
-use warplit_llvm::{Error, target};
+use warplit_llvm::{Error, backtrace, target};
 
 /// The function of one thread, which takes the address of the kernel's arguments.
 const THREAD: &str = "wl.thread";
+
+/// What a debugger calls the first special registers.
+const COORDINATES: [&str; 4] = ["threadIdx", "blockDim", "blockIdx", "gridDim"];
 
 /// How hard to optimise. Most launches in a test take less time than optimising them would.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize)]
@@ -158,7 +161,6 @@ impl<'c> Lowering<'_, 'c> {
         if self.shape.is_watched {
             self.add_watching(job.toolkit)?;
         }
-        self.module.strip_debug_info();
         let proves = job.effort == Effort::Full && !self.shape.needs_fibers;
         self.add_checks(proves)?;
         self.add_entry(job.entry, proves)?;
@@ -174,6 +176,7 @@ impl<'c> Lowering<'_, 'c> {
             Effort::Quick => "function(early-cse,simplifycfg,loop-mssa(licm))",
             Effort::Full => "default<O2>",
         })?;
+        backtrace::show_coordinates(self.module, "wl.registers", &COORDINATES);
         self.shape.stack_size = self.stack_size();
         self.shape.refusals = self.text.refusals;
         Ok(Lowered {
@@ -189,6 +192,7 @@ impl<'c> Lowering<'_, 'c> {
     /// Adds the functions written so far, and hides every definition but `visible`.
     fn link_text(&mut self, visible: &[&str]) -> Result {
         self.text.link_into(self.context, self.module)?;
+        backtrace::complete_lines(self.module);
         for global in globals(self.module) {
             if !global.global().is_declaration() && !visible.contains(&global.name().as_str()) {
                 global.global().set_linkage(Linkage::Internal);

@@ -114,6 +114,10 @@ impl Block {
         self.surroundings.number
     }
 
+    pub(super) fn fibers(&mut self) -> &mut [Fiber] {
+        &mut self.fibers
+    }
+
     pub(super) fn advance(&mut self) -> Result<Progress, Fault> {
         let mut pauses = 0;
         while self.live > 0 {
@@ -148,7 +152,7 @@ impl Block {
                     self.warps[warp].ready |= 1 << lane;
                 }
                 Some(Request::Stop(cause, details)) => {
-                    return Err(Fault::stopped(&self.fibers[thread].thread, cause, details));
+                    return Err(Fault::stopped(&mut self.fibers[thread], cause, details));
                 }
                 Some(Request::Exit) | None => self.exit(thread)?,
             }
@@ -226,7 +230,7 @@ impl Block {
         Ok(())
     }
 
-    fn deadlock(&self) -> Fault {
+    fn deadlock(&mut self) -> Fault {
         let gathering =
             |(index, warp): (usize, &Warp)| Some(index * LANES + lanes(warp.gathering).next()?);
         if let Some(thread) = self.warps.iter().enumerate().find_map(gathering) {
@@ -234,15 +238,16 @@ impl Block {
             let detail = format!(
                 "waits at a warp instruction that some live lanes of its mask {mask:#010x} never reach"
             );
-            return Fault::stuck(&self.fibers[thread].thread, &detail);
+            return Fault::stuck(&mut self.fibers[thread], &detail);
         }
         let barriers = self.barriers.iter();
         let mut waiting = barriers.filter_map(|barrier| barrier.waiting.first().copied());
-        self.never_reached(waiting.next().unwrap_or(0), waiting.next())
+        let (thread, other) = (waiting.next().unwrap_or(0), waiting.next());
+self.never_reached(thread, other)
     }
 
     /// `other` is a thread that waits elsewhere.
-    fn never_reached(&self, thread: usize, other: Option<usize>) -> Fault {
+    fn never_reached(&mut self, thread: usize, other: Option<usize>) -> Fault {
         let block = self.surroundings.launch.geometry.block;
         let why = match other {
             Some(other) => format!(
@@ -252,6 +257,6 @@ impl Block {
             None => "they went on without it".into(),
         };
         let detail = format!("waits at a barrier that some live threads never reach: {why}");
-        Fault::stuck(&self.fibers[thread].thread, &detail)
+        Fault::stuck(&mut self.fibers[thread], &detail)
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::fiber::Thread;
+use warplit_base::sites::Frame;
+
+use super::fiber::{Fiber, Thread};
 use super::shared;
 use crate::geometry::Dim3;
 use crate::memory::describe_offset;
@@ -36,6 +38,8 @@ pub(crate) struct Fault {
     pub(crate) detail: String,
     /// What a GPU's driver would print on standard error.
     pub(crate) complaint: String,
+    /// Where the thread was.
+    pub(crate) frames: Vec<Frame>,
 }
 
 /// The thread's index, and its block's.
@@ -51,6 +55,7 @@ impl Fault {
             status,
             detail,
             complaint: String::new(),
+frames: Vec::new(),
         }
     }
 
@@ -66,11 +71,15 @@ impl Fault {
         )
     }
 
-    pub(super) fn stuck(thread: &Thread, does: &str) -> Self {
-        Self::of(thread, Status::LaunchFailure, does)
+    pub(super) fn stuck(fiber: &mut Fiber, does: &str) -> Self {
+        Self { frames: fiber.frames(), ..Self::of(&fiber.thread, Status::LaunchFailure, does) }
     }
 
-    pub(super) fn stopped(thread: &Thread, cause: Cause, details: [usize; 4]) -> Self {
+    pub(super) fn stopped(fiber: &mut Fiber, cause: Cause, details: [usize; 4]) -> Self {
+        Self { frames: fiber.frames(), ..Self::of_cause(&fiber.thread, cause, details) }
+    }
+
+    fn of_cause(thread: &Thread, cause: Cause, details: [usize; 4]) -> Self {
         let (status, did) = match cause {
             Cause::Read => access(thread, "read", details),
             Cause::Write => access(thread, "wrote", details),

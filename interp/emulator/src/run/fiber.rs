@@ -8,6 +8,9 @@ use std::rc::Rc;
 use corosensei::stack::{Stack, StackPointer};
 use corosensei::{Coroutine, Yielder};
 
+use warplit_base::sites::Frame;
+use warplit_llvm::backtrace::Backtrace;
+
 use super::Registers;
 use super::block::Request;
 use super::surroundings::Surroundings;
@@ -21,6 +24,8 @@ pub(super) struct Thread {
     /// Why it last gave way.
     pub(super) request: Cell<Option<Request>>,
     pub(super) polls: Cell<u32>,
+    /// If it is there when the thread is resumed, the thread fills it and gives way again.
+    backtrace: Cell<Option<Box<Backtrace>>>,
     yielder: Cell<*const Yielder<u64, ()>>,
 }
 
@@ -39,8 +44,20 @@ impl Thread {
     /// should own nothing.
     pub(super) fn ask(&self, request: Request) -> u64 {
         self.request.set(Some(request));
-        // SAFETY: the yielder lives on this thread's stack, below this call.
-        unsafe { &*self.yielder.get() }.suspend(())
+        loop {
+            // SAFETY: the yielder lives on this thread's stack, below this call.
+            let answer = unsafe { &*self.yielder.get() }.suspend(());
+            match self.backtrace.take() {
+                Some(room) => self.fill_backtrace(room),
+                None => return answer,
+            }
+        }
+    }
+
+    #[cold]
+    fn fill_backtrace(&self, mut room: Box<Backtrace>) {
+        *room = Backtrace::capture();
+        self.backtrace.set(Some(room));
     }
 }
 
@@ -87,9 +104,21 @@ impl Fiber {
             stack,
             request: Cell::new(None),
             polls: Cell::new(0),
+            backtrace: Cell::new(None),
             yielder: Cell::new(std::ptr::null()),
         });
         Self { coroutine, thread }
+    }
+
+    /// Where in the kernel the thread last gave way.
+    pub(super) fn frames(&mut self) -> Vec<Frame> {
+        if !self.coroutine.started() || self.coroutine.done() {
+            return Vec::new();
+        }
+        self.thread.backtrace.set(Some(Box::new(Backtrace::EMPTY)));
+        self.resume(0);
+        let found = self.thread.backtrace.take();
+        found.map_or(Vec::new(), |calls| calls.innermost_frames())
     }
 
     /// Runs until the thread asks for something, or returns.

@@ -4,6 +4,7 @@ pub(super) mod bits;
 mod block;
 mod fault;
 mod fiber;
+mod hang;
 mod printf;
 pub(super) mod services;
 pub(super) mod shared;
@@ -27,6 +28,7 @@ pub(super) use fault::{Cause, Fault};
 pub(super) use printf::show;
 use warplit_base::checks::Checks;
 use warplit_base::records::Place;
+use warplit_base::sites::HANG;
 use watch::{Findings, Watch};
 
 /// The special registers that a thread keeps, in order.
@@ -105,10 +107,16 @@ impl Launch {
     /// watching it showed.
     pub(super) fn run(self: &Arc<Self>) -> (Vec<u8>, Option<Fault>, Findings) {
         let watch = Rc::new(Watch::new(self));
+        let run = || {
         if self.kernel.shape.is_watched {
             self.work(1, Some(&watch));
         }
         self.share_among_cores();
+        };
+        match self.kernel.shape.polls {
+            true => HANG.listening(run),
+            false => run(),
+        }
         let mut output = std::mem::take(&mut *unpoisoned(self.ledger.output.lock()));
         output.sort_by_key(|&(block, _)| block);
         let output = output.into_iter().flat_map(|(_, text)| text).collect();
@@ -165,6 +173,9 @@ impl Launch {
             match block.advance() {
                 Ok(Progress::Done) => spinning = 0,
                 Ok(Progress::Spinning) => {
+                    if HANG.take() {
+hang::report(&self.place, block.fibers());
+}
                     spinning += 1;
                     resident.push_back(block);
                 }

@@ -1,0 +1,24 @@
+//! Decides how much debug information the code gets.
+
+use warplit_base::settings::DeviceChoice;
+use warplit_clang::DebugOptions;
+
+use super::{Action, Options};
+
+/// The flags that ask for variables, and those that take that back.
+const FULL: [&str; 7] = ["-g", "-g2", "-g3", "-ggdb", "-ggdb2", "-ggdb3", "-glldb"];
+const LESS: [&str; 4] = ["-g0", "-g1", "-gmlt", "-gline-tables-only"];
+
+impl Options {
+    /// A listing shows what the user's own flags give, and a GPU has no use for lines.
+    pub(super) fn choose_debug_info(&mut self) {
+        let flags = self.compiler.clang_flags.iter().map(String::as_str);
+        let level = flags.rev().find(|flag| FULL.contains(flag) || LESS.contains(flag));
+        let has_lines = self.action == Action::Run && level != Some("-g0");
+        self.compiler.debug = DebugOptions {
+            host_lines: has_lines,
+            device_lines: has_lines && self.settings.device == DeviceChoice::Cpu,
+            variables: level.is_some_and(|flag| FULL.contains(&flag)),
+        };
+    }
+}
