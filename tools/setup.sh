@@ -108,6 +108,9 @@ setup_test() {
   want libgtest-dev test -e /usr/include/gtest/gtest.h
   want catch2 test -e /usr/include/catch2
   want gdb has gdb
+  want lcov has genhtml
+  want llvm-22 test -x "$(llvm_prefix)/bin/llvm-cov"
+  want libclang-rt-22-dev test -d "$(llvm_prefix)/lib/clang/22/lib/linux"
   want cmake has cmake
   want libatomic1 test -e "$(cc -print-file-name=libatomic.so.1)"
   install_missing

@@ -16,6 +16,7 @@ mod pool;
 mod program;
 mod repl;
 mod reporter;
+mod sanitizers;
 mod session;
 mod whole_file;
 
@@ -23,6 +24,7 @@ pub use installation::{Installation, InstallationError};
 pub use pool::{Executor, ExecutorEvent, Launch, Pool, PoolOptions, Repl, dispatch_internal};
 pub use repl::run_repl;
 pub use warplit_base::checks::Checks;
+pub use warplit_base::coverage::Coverage;
 pub use warplit_base::records::{Comment, Diagnostic, Judge, Place, Severity, Side, Transcript};
 pub use warplit_base::settings::DeviceChoice;
 pub use warplit_base::target::ProbeError;

@@ -29,8 +29,14 @@ pub(crate) fn run(mut session: Session, mut engine: Engine, arguments: &[OsStrin
     let name = Path::new(&names[0]).with_extension("");
     let crash = engine.execute(&program, [&[name.into()], arguments].concat());
     let crashed = || format!("the program crashed with {}", crash.signal);
-    if let Some(cause) = crash.cause.or_else(|| (!crash.frames.is_empty()).then(crashed)) {
-        show_problem(&with_frames(Diagnostic::error(&place, cause), &crash.frames));
+    if let Some(cause) = crash
+        .cause
+        .or_else(|| (!crash.frames.is_empty()).then(crashed))
+    {
+        show_problem(&with_frames(
+            Diagnostic::error(&place, cause),
+            &crash.frames,
+        ));
     }
     process::die_of(crash.signal)
 }

@@ -16,14 +16,14 @@ use warplit_device::{Device, SharedCode};
 use warplit_host::Libraries;
 use warplit_llvm::Jit;
 
-use crate::engine::{Compilation, Ending, Engine, Parts, Policy};
+use crate::engine::{Compilation, Counters, Ending, Engine, Parts, Policy};
 use crate::feed::feed;
 use crate::installation::{Installation, InstallationError};
 use crate::options::{Action, Options, RUN_FLAG, RUN_USAGE, USAGE, UsageError, as_text};
 use crate::pool::{self, ForkServer, Handover};
 use crate::reporter::Reporter;
 use crate::session::Session;
-use crate::{program, whole_file};
+use crate::{program, sanitizers, whole_file};
 
 const USAGE_ERROR: u8 = 2;
 
@@ -40,6 +40,8 @@ enum StartError {
     Target(#[from] TargetError),
     #[error(transparent)]
     Jit(#[from] warplit_llvm::Error),
+    #[error(transparent)]
+    Sanitizer(#[from] sanitizers::MissingRuntime),
     #[error("cannot start the compilers: {0}")]
     ForkServer(io::Error),
     #[error("cannot read standard input: {0}")]
@@ -73,7 +75,13 @@ fn run(arguments: Vec<OsString>, judge: &mut dyn Judge) -> Result<u8, StartError
             judge,
         )?);
     }
-    let options = Options::parse(arguments, Settings::from_environment()?, judge)?;
+    let options = Options::parse(arguments.clone(), Settings::from_environment()?, judge)?;
+    if let Some(runtime) = options.sanitizer_runtime()
+        && let Some(variables) =
+            sanitizers::environment(runtime, Installation::find()?.resource_dir())?
+    {
+        handover.runner.start_afresh(&arguments, variables);
+    }
     trace::start(&options.settings);
     match options.action {
         Action::Help if options.program.is_some() => print!("{RUN_USAGE}"),
@@ -110,7 +118,28 @@ fn interpret(
     // The server is forked before the device starts a thread.
     let server = ForkServer::open(settings).map_err(StartError::ForkServer)?;
     let compilation = Compilation::new(server, flags, settings, interactive);
-    let mut engine = assemble(options, compilation, target, folders, handover.jit)?;
+    let counters = settings.coverage_folder.clone().map(|folder| {
+        let toolkit = target
+            .iter()
+            .flat_map(|target| target.toolkit.include_dirs.clone());
+        let system = options
+            .system_folders()
+            .chain(toolkit)
+            .chain([installation.resource_dir().into()]);
+        Counters::new(
+            folder,
+            &Vec::from_iter(system),
+            settings.device == DeviceChoice::Cpu,
+        )
+    });
+    let mut engine = assemble(
+        options,
+        compilation,
+        counters,
+        target,
+        folders,
+        handover.jit,
+    )?;
     let mut session = Session::new(options, judge, reporter, interactive);
 
     if let Some(arguments) = &options.program {
@@ -155,6 +184,7 @@ fn choose_target(options: &Options) -> Result<Option<Target>, TargetError> {
 fn assemble(
     options: &Options,
     compilation: Compilation,
+    counters: Option<Counters>,
     target: Option<Target>,
     mut folders: Vec<PathBuf>,
     jit: Option<Jit>,
@@ -182,6 +212,7 @@ fn assemble(
     folders.extend(options.compiler.include_dirs.iter().cloned());
     Ok(Engine::new(Parts {
         compilation,
+        counters: counters.filter(|_| runs_code),
         device: device_code.clone().filter(|_| runs_code).map(open),
         jit,
         libraries,

@@ -143,10 +143,16 @@ impl Reporter {
     fn fault(&mut self, place: &Place, fault: Fault) {
         let error = match fault {
             Fault::Unresolved(missing) => self.dialect.unresolved(place, &missing),
-            Fault::Uncaught { type_name, what, frames } => {
+            Fault::Uncaught {
+                type_name,
+                what,
+                frames,
+            } => {
                 let what = what.map(|what| format!(": {what}")).unwrap_or_default();
-                let error = self.dialect.uncaught(place, &format!("'{type_name}'{what}"));
-with_frames(error, &frames)
+                let error = self
+                    .dialect
+                    .uncaught(place, &format!("'{type_name}'{what}"));
+                with_frames(error, &frames)
             }
             Fault::BadPointer(warning) => {
                 // It is a warning as in cling, and yet the input did not run to its end.

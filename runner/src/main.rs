@@ -9,6 +9,7 @@
 mod cli;
 mod commands;
 mod config;
+mod coverage;
 mod discovery;
 mod exit;
 mod files;

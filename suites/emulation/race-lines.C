@@ -1,5 +1,5 @@
-// With -lineinfo a report has the user's line for each access, and not a header's.
-// RUN: cat %s | not %cling -x cuda -lineinfo 2>&1 | FileCheck %s
+// A report has the user's line for each access, and not a header's.
+// RUN: cat %s | not %cling -x cuda 2>&1 | FileCheck %s
 // REQUIRES: cuda-emulated
 __managed__ int total, seen;
 __device__ void count() { atomicAdd(&total, 1); }

@@ -5,8 +5,8 @@
 __managed__ int total, out[128];
 
 __global__ void add() { total += 1; }
-add<<<1, 256>>>(); // expected-error {{has a data race: thread (1,0,0) of block (0,0,0) read 4 bytes at offset 0 of the 4-byte variable 'total', which thread (0,0,0) of block (0,0,0) wrote}}
-add<<<2, 1>>>(); // expected-error {{thread (0,0,0) of block (1,0,0) read}}
+add<<<1, 256>>>(); // expected-error-re {{has a data race: thread (1,0,0) of block (0,0,0), at {{.*}}races.C:{{[0-9]+}}, read 4 bytes at offset 0 of the 4-byte variable 'total', which thread (0,0,0) of block (0,0,0), at {{.*}}races.C:{{[0-9]+}}, wrote}}
+add<<<2, 1>>>(); // expected-error-re {{thread (0,0,0) of block (1,0,0), at {{.*}}races.C:{{[0-9]+}}, read}}
 
 __global__ void broadcast(int v) { __shared__ int cell; if (threadIdx.x == 0) cell = v; out[threadIdx.x] = cell; }
 broadcast<<<1, 128>>>(42); // expected-error {{__shared__ variable 'cell'}}
@@ -18,7 +18,7 @@ __global__ void rotate() {
   __syncthreads();
   ring[threadIdx.x] = ring[(threadIdx.x + 1) % 64];
 }
-rotate<<<1, 64>>>(); // expected-error {{wrote 4 bytes at offset 4 of the 256-byte __shared__ variable 'ring', which thread (0,0,0) of block (0,0,0) read}}
+rotate<<<1, 64>>>(); // expected-error-re {{wrote 4 bytes at offset 4 of the 256-byte __shared__ variable 'ring', which thread (0,0,0) of block (0,0,0), at {{.*}}races.C:{{[0-9]+}}, read}}
 
 // __syncwarp orders one warp alone.
 __global__ void across(int distance) {

@@ -14,7 +14,7 @@ peek<<<1, 1>>>(counter, managed, large); cudaDeviceSynchronize();
 // OFF: 1 1 1 1 1
 
 __global__ void count(int *c) { atomicAdd(c, 1); }
-count<<<1, 64>>>(counter); // expected-error {{uses unset memory: thread (0,0,0) of block (0,0,0) updated 4 bytes at offset 0 of the 8-byte allocation}}
+count<<<1, 64>>>(counter); // expected-error-re {{uses unset memory: thread (0,0,0) of block (0,0,0), at {{.*}}unset.C:{{[0-9]+}}, updated 4 bytes at offset 0 of the 8-byte allocation}}
 __global__ void add(int *c) { *c += 2; }
 add<<<1, 1>>>(counter + 1); // expected-error {{uses unset memory}}
 __global__ void tally() { __shared__ int bins[4]; atomicAdd(bins + threadIdx.x % 4, 1); }

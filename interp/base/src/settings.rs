@@ -21,6 +21,7 @@ const CACHE_FOLDER: &str = "WARPLIT_CACHE_DIR";
 const CACHE_MEGABYTES: &str = "WARPLIT_CACHE_MB";
 const CHECKPOINT_MEGABYTES: &str = "WARPLIT_CHECKPOINT_MB";
 const TRACE_FOLDER: &str = "WARPLIT_TRACE_DIR";
+const COVERAGE_FOLDER: &str = "WARPLIT_INTERNAL_COVERAGE";
 const FORK_SERVER: &str = "WARPLIT_POOL";
 const HARDWARE: &str = "WARPLIT_INTERNAL_GPU";
 const SCRIPT: &str = "WARPLIT_SCRIPT";
@@ -82,6 +83,8 @@ pub struct Settings {
     pub checkpoint_bytes: u64,
     /// Where each process writes its trace events.
     pub trace_folder: Option<PathBuf>,
+    /// Where each interpreter leaves its counts, under `--coverage`.
+    pub coverage_folder: Option<PathBuf>,
     /// The address of the run's fork server.
     pub fork_server: Option<String>,
     /// The GPUs, if the runner has probed them.
@@ -126,6 +129,7 @@ impl Settings {
             cache: cache(),
             checkpoint_bytes: bytes(CHECKPOINT_MEGABYTES),
             trace_folder: folder(TRACE_FOLDER),
+            coverage_folder: folder(COVERAGE_FOLDER),
             fork_server: text(FORK_SERVER),
             hardware: text(HARDWARE).and_then(|text| serde_json::from_str(&text).ok()),
             script: text(SCRIPT),
@@ -149,6 +153,10 @@ impl Settings {
                 self.cache.as_ref().map(|cache| cache.root().into()),
             ),
             (TRACE_FOLDER, self.trace_folder.clone().map(Into::into)),
+            (
+                COVERAGE_FOLDER,
+                self.coverage_folder.clone().map(Into::into),
+            ),
             (FORK_SERVER, self.fork_server.clone().map(Into::into)),
             (HARDWARE, hardware.map(Into::into)),
         ];

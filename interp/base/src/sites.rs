@@ -7,7 +7,7 @@ use crate::records::{Diagnostic, Part, Place};
 
 const MAX_SHOWN: usize = 24;
 /// Where the headers of the system, of Clang and of ours are.
-const SYSTEM_FOLDERS: [&str; 6] = [
+pub const SYSTEM_FOLDERS: [&str; 6] = [
     "/usr/include",
     "/usr/lib",
     "/usr/lib64",
@@ -16,7 +16,7 @@ const SYSTEM_FOLDERS: [&str; 6] = [
     "/warplit/include",
 ];
 /// How the functions begin that hold a script's statements and initialisers.
-const UNNAMED: [&str; 3] = ["__warplit_input_", "__cxx_global_", "_GLOBAL__"];
+const UNNAMED: [&str; 3] = ["__warplit_input_", "__cxx_global_", "_GLOBAL__sub_"];
 
 /// One call of a chain, whether or not it was inlined.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,8 +30,13 @@ pub struct Frame {
 impl Frame {
     /// Whether it is in the script itself, outside any function that the user wrote.
     pub fn is_top_level(&self) -> bool {
-        self.function.is_empty() || UNNAMED.iter().any(|start| self.function.starts_with(start))
+        is_generated_function(&self.function)
     }
+}
+
+/// Whether a name or a symbol is of a function that holds top-level code.
+pub fn is_generated_function(name: &str) -> bool {
+    UNNAMED.iter().any(|part| name.contains(part))
 }
 
 /// Whether `file` is a header that the user did not write. It cannot know a toolkit's folder.

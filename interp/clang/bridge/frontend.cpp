@@ -145,6 +145,13 @@ bool Frontend::configure(const ffi::Options &Options, StringRef MainText) {
   if (StringRef Name = view(Options.main_name); !Name.empty())
     Main = FrontendInputFile(*llvm::MemoryBuffer::getMemBufferCopy(MainText, Name).release(),
                              Main.getKind());
+  // A sanitizer looks the main file up in its lists, and crashes unless that has an entry.
+  if (Main.isBuffer() && !Invocation->getLangOpts().Sanitize.empty()) {
+    StringRef Name = view(Options.main_name);
+    Invocation->getPreprocessorOpts().addRemappedFile(
+        Name, llvm::MemoryBuffer::getMemBufferCopy(MainText, Name).release());
+    Main = FrontendInputFile(Name, Main.getKind());
+  }
   Compiler = std::make_unique<CompilerInstance>(Invocation);
   Compiler->createVirtualFileSystem(Report.Disk);
   Compiler->createDiagnostics(&Report, false);

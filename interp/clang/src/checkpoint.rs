@@ -188,7 +188,11 @@ impl Checkpoint {
         let empty = Input {
             name: recipe.steps[0].name.clone(),
             include_paths,
-            mode: if entry.resumed.has_code { Mode::Declarations } else { Mode::UnitStart },
+            mode: if entry.resumed.has_code {
+                Mode::Declarations
+            } else {
+                Mode::UnitStart
+            },
             ..Input::default()
         };
         let loaded = worker::compile(&mut checkpoint.frontend, &empty);

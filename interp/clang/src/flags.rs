@@ -199,7 +199,11 @@ impl Flags {
                 .map(|definition| definition.name().to_owned())
                 .collect(),
             // It may come after the first lines of the unit.
-            mode: if self.is_for_unit { Mode::UnitStart } else { Mode::Declarations },
+            mode: if self.is_for_unit {
+                Mode::UnitStart
+            } else {
+                Mode::Declarations
+            },
             ..command_line_input(self.macro_lines() + after_macros)
         };
         let mut steps = vec![command_line_input(

@@ -24,7 +24,9 @@ fn skip_comments(text: &str) -> usize {
         };
         // Clang must see a comment that -verify reads, or that a backslash or a lone CR may change.
         let is_plain = |comment: &str| {
-            !comment.contains(['\\']) && !comment.contains("{{") && !comment.trim_end().replace("\r\n", "").contains('\r')
+            !comment.contains(['\\'])
+                && !comment.contains("{{")
+                && !comment.trim_end().replace("\r\n", "").contains('\r')
         };
         match end.filter(|&end| is_plain(&rest[..end])) {
             Some(end) => rest = &rest[end..],
@@ -35,7 +37,10 @@ fn skip_comments(text: &str) -> usize {
 
 /// The includes of the file at `path` that come before anything else in its `content`.
 pub(crate) fn leading_includes(path: &Path, content: &[u8]) -> Vec<Leading> {
-    let text = content.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let text = content
+        .utf8_chunks()
+        .next()
+        .map_or("", |chunk| chunk.valid());
     let (mut found, mut end, mut line) = (Vec::new(), 0, 1);
     loop {
         let start = end + skip_comments(&text[end..]);
@@ -47,14 +52,24 @@ pub(crate) fn leading_includes(path: &Path, content: &[u8]) -> Vec<Leading> {
             return found;
         };
         end = start + own.len() + 1;
-        found.push(Leading { text: directive, line, end: end as u32 });
+        found.push(Leading {
+            text: directive,
+            line,
+            end: end as u32,
+        });
         line += 1;
     }
 }
 
 fn directive(path: &Path, line: &str) -> Option<String> {
-    let rest = line.strip_prefix('#')?.trim_start().strip_prefix("include")?.trim_start();
-    let (open, close) = [('<', '>'), ('"', '"')].into_iter().find(|&(open, _)| rest.starts_with(open))?;
+    let rest = line
+        .strip_prefix('#')?
+        .trim_start()
+        .strip_prefix("include")?
+        .trim_start();
+    let (open, close) = [('<', '>'), ('"', '"')]
+        .into_iter()
+        .find(|&(open, _)| rest.starts_with(open))?;
     let (name, after) = rest[1..].split_once(close)?;
     let after = format!("{after}\n");
     if skip_comments(&after) != after.len() {
@@ -63,7 +78,10 @@ fn directive(path: &Path, line: &str) -> Option<String> {
     let beside = path.with_file_name(name);
     match open == '"' && beside.exists() {
         // Under a relative path it would have another `__FILE__`.
-        true => beside.to_str().filter(|beside| path.is_absolute() && !beside.contains('"')).map(|beside| format!("#include \"{beside}\"")),
+        true => beside
+            .to_str()
+            .filter(|beside| path.is_absolute() && !beside.contains('"'))
+            .map(|beside| format!("#include \"{beside}\"")),
         false => Some(format!("#include {open}{name}{close}")),
     }
 }
@@ -74,18 +92,32 @@ mod tests {
 
     fn lines(text: &str) -> Vec<(String, u32)> {
         let found = leading_includes("absent/a.cu".as_ref(), text.as_bytes());
-        found.into_iter().map(|include| (include.text, include.line)).collect()
+        found
+            .into_iter()
+            .map(|include| (include.text, include.line))
+            .collect()
     }
 
     #[test]
     fn comments_and_line_endings_do_not_count() {
         let text = "\u{feff}/* a\r\n b */\r\n# include <a> // c\r\n\r\n#include \"b\"\r\nint n;\n#include <c>\n";
-        assert_eq!(lines(text), [("#include <a>".into(), 3), ("#include \"b\"".into(), 5)]);
+        assert_eq!(
+            lines(text),
+            [("#include <a>".into(), 3), ("#include \"b\"".into(), 5)]
+        );
     }
 
     #[test]
     fn it_stops_at_what_clang_must_read() {
-        for first in ["#define A", "// goes on \\", "// expected-error {{x}}", "#include <a> b", "#include A", "/* open", "// a\rint n;"] {
+        for first in [
+            "#define A",
+            "// goes on \\",
+            "// expected-error {{x}}",
+            "#include <a> b",
+            "#include A",
+            "/* open",
+            "// a\rint n;",
+        ] {
             assert_eq!(lines(&format!("{first}\n#include <a>\n")), [], "{first}");
         }
     }

@@ -82,7 +82,12 @@ impl Manifest {
         let is_replaced = |(path, stamp): &(&String, &Option<Stamp>)| Stamp::of(path) != **stamp;
         let edited = self.user_files.iter().find(is_edited).map(|(path, _)| path);
         edited
-            .or_else(|| self.system_files.iter().find(is_replaced).map(|(path, _)| path))
+            .or_else(|| {
+                self.system_files
+                    .iter()
+                    .find(is_replaced)
+                    .map(|(path, _)| path)
+            })
             .or_else(|| self.missing.iter().find(|path| Path::new(path).exists()))
             .map(String::as_str)
     }

@@ -182,7 +182,11 @@ impl Compilers {
                 sharing,
                 persists: count == 0 || flags.persists_includes,
                 additions: Input {
-                    mode: if flags.is_for_unit { Mode::Unit } else { Mode::Declarations },
+                    mode: if flags.is_for_unit {
+                        Mode::Unit
+                    } else {
+                        Mode::Declarations
+                    },
                     ..rest.clone().unwrap_or_default()
                 },
             };

@@ -68,7 +68,10 @@ impl Unit {
         let key = cache::key("unit", &(recipes, &input, &self.options.forced_includes));
         let _claim = cache.claim(key);
         let known: Option<Entry> = cache.get(key);
-        let changed = known.iter().flat_map(|(manifests, _)| manifests).find_map(Manifest::changed_file);
+        let changed = known
+            .iter()
+            .flat_map(|(manifests, _)| manifests)
+            .find_map(Manifest::changed_file);
         let why = match (changed.map(String::from), known) {
             (None, Some((_, outputs))) => {
                 drop(trace::span("take cached unit").about(&self.path));
@@ -86,12 +89,15 @@ impl Unit {
         });
         let why = why.map_or("not seen with these flags".into(), |file| file + " changed");
         let _span = trace::span("compile unit").about(format_args!("{}: {why}", self.path));
-        let (mut manifests, outputs) = self.compile_after(server, &flags, Some(cache), &includes, input)?;
+        let (mut manifests, outputs) =
+            self.compile_after(server, &flags, Some(cache), &includes, input)?;
         let reads_clock = outputs.iter().any(|(_, output)| output.report.reads_clock);
         let is_same_file = std::fs::read(&self.path).is_ok_and(|now| now == content);
         if is_same_file && !manifests.is_empty() && !has_failed(&outputs) && !reads_clock {
             // A shared include was not looked for beside the file, where one may appear.
-            let names = includes.iter().filter_map(|include| include.text.split('"').nth(1));
+            let names = includes
+                .iter()
+                .filter_map(|include| include.text.split('"').nth(1));
             let places = names.map(|name| Path::new(&self.path).with_file_name(name));
             places.for_each(|place| manifests[0].note_if_missing(&place));
             cache.put(key, &(manifests, &outputs));
@@ -156,8 +162,14 @@ impl Unit {
         }
         let shared = &includes[..opening.includes];
         let unshared = self.forced_includes().into_iter().skip(shared.len());
-        input.text = unshared.flat_map(|include| (include.text + "
-").into_bytes()).collect();
+        input.text = unshared
+            .flat_map(|include| {
+                (include.text
+                    + "
+")
+                .into_bytes()
+            })
+            .collect();
         input.skipped_bytes = shared.last().map_or(0, |include| include.end);
         let (mut manifests, mut outputs) = (Vec::new(), compilers.compile(input)?);
         for (side, output) in &mut outputs {
@@ -168,23 +180,45 @@ impl Unit {
             if let Some(manifest) = manifests.last_mut() {
                 manifest.absorb(output);
             }
-            output.files.iter_mut().for_each(|file| file.content = Vec::new());
+            output
+                .files
+                .iter_mut()
+                .for_each(|file| file.content = Vec::new());
             output.package.file = Some(self.path.clone());
         }
         // Compilers that no checkpoint gave do not say what they had read.
-        manifests.truncate(if manifests.len() == outputs.len() { usize::MAX } else { 0 });
+        manifests.truncate(if manifests.len() == outputs.len() {
+            usize::MAX
+        } else {
+            0
+        });
         Ok((manifests, outputs))
     }
 
     /// Puts what a shared include gave before the unit's own, as if the file had read it.
-    fn prepend(&self, mut earlier: Output, shared: &[Leading], own: &mut Output) -> Option<Manifest> {
-        let diagnostics = earlier.report.diagnostics.iter_mut().chain(&mut own.report.diagnostics);
+    fn prepend(
+        &self,
+        mut earlier: Output,
+        shared: &[Leading],
+        own: &mut Output,
+    ) -> Option<Manifest> {
+        let diagnostics = earlier
+            .report
+            .diagnostics
+            .iter_mut()
+            .chain(&mut own.report.diagnostics);
         for place in diagnostics.flat_map(places_mut) {
-            if let Some((_, include)) = shared.iter().enumerate().find(|&(index, _)| place.file == step_name(index)) {
+            if let Some((_, include)) = shared
+                .iter()
+                .enumerate()
+                .find(|&(index, _)| place.file == step_name(index))
+            {
                 *place = Place::line_of(&self.path, include.line);
             }
         }
-        own.report.diagnostics.splice(..0, earlier.report.diagnostics);
+        own.report
+            .diagnostics
+            .splice(..0, earlier.report.diagnostics);
         own.report.comments.splice(..0, earlier.report.comments);
         own.files.splice(..0, earlier.files);
         earlier.manifest

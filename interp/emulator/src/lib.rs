@@ -31,10 +31,10 @@ use warplit_base::cache::Cache;
 use warplit_base::checks::{Check, Checks};
 use warplit_base::records::{Diagnostic, Place};
 use warplit_base::settings::Settings;
-use warplit_base::target::Target;
 use warplit_base::sites::{Frame, is_system_file};
-use warplit_llvm::backtrace::Backtrace;
+use warplit_base::target::Target;
 use warplit_device::{Code, Device, Error, Loader, SharedCode};
+use warplit_llvm::backtrace::Backtrace;
 
 /// The runtime's functions are plain C functions, so they find their device here.
 static ACTIVE: RwLock<Option<Arc<Cpu>>> = RwLock::new(None);
@@ -119,7 +119,9 @@ impl Cpu {
     /// The user's line that is calling the runtime; or else the running input.
     fn caller(&self) -> Place {
         let toolkit = self.target.toolkit.root();
-        let is_the_users = |frame: &Frame| !is_system_file(&frame.place.file) && !Path::new(&frame.place.file).starts_with(toolkit);
+        let is_the_users = |frame: &Frame| {
+            !is_system_file(&frame.place.file) && !Path::new(&frame.place.file).starts_with(toolkit)
+        };
         let found = Backtrace::capture().find(is_the_users);
         found.map_or_else(|| self.place(), |frame| frame.place)
     }

@@ -241,14 +241,19 @@ impl Cpu {
         } = fault;
         if status == Status::NotSupported {
             let message = super::refusal(&format!("{detail}, in kernel '{name}'"));
-            self.code.lock().report(with_frames(Diagnostic::error(place, message), &frames));
+            self.code
+                .lock()
+                .report(with_frames(Diagnostic::error(place, message), &frames));
             return Err(status);
         }
         let message = format!(
             "kernel '{name}' launched here faulted: {}: {detail}",
             status.describe_fault()
         );
-        let report = Some((with_frames(Diagnostic::error(place, message), &frames), complaint));
+        let report = Some((
+            with_frames(Diagnostic::error(place, message), &frames),
+            complaint,
+        ));
         self.state()
             .fault
             .get_or_insert(super::Faulted { status, report });

@@ -123,7 +123,10 @@ impl Launches {
             &first.place,
             format!("{} launched here faulted: {fault}", what(first)),
         );
-        let error = with_advice(error, "to find the line, run the test again with --device cpu");
+        let error = with_advice(
+            error,
+            "to find the line, run the test again with --device cpu",
+        );
         let note = |other: &&Launch| {
             let message = format!(
                 "{} launched here was unfinished on another stream, and may be the cause",

@@ -244,7 +244,9 @@ impl Program {
         let Some(cache) = self.cache.clone() else {
             return self.compile(library, part, defined, optimization);
         };
-        let mentioned = part.symbols().flat_map(|symbol| symbol.uses.iter().chain([&symbol.name]));
+        let mentioned = part
+            .symbols()
+            .flat_map(|symbol| symbol.uses.iter().chain([&symbol.name]));
         let binding = |name: &String| {
             let outside = self.outside.get(name).map(|(known_as, _)| known_as);
             (defined.get(name).or(self.linked.get(name)), outside)
@@ -266,7 +268,10 @@ impl Program {
         if self.outside.contains_key(NATIVE_TLS) {
             return Ok(());
         }
-        self.define_outside(NATIVE_TLS, libraries::thread_local_address as *const () as usize)
+        self.define_outside(
+            NATIVE_TLS,
+            libraries::thread_local_address as *const () as usize,
+        )
     }
 
     fn add_object(

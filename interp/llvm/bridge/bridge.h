@@ -12,6 +12,7 @@ class LLJITBuilder;
 
 namespace warplit {
 
+struct Probe;
 struct Relocation;
 struct SourceLine;
 using Bytes = rust::Slice<const uint8_t>;
@@ -31,6 +32,7 @@ void useEmulatedTls(llvm::TargetMachine *);
 void useArena(llvm::orc::LLJITBuilder *);
 void recordFunctions(llvm::orc::LLJIT *);
 rust::Vec<SourceLine> sourceLines(Bytes Object, Bytes Function, size_t Offset);
+rust::Vec<Probe> addCounters(llvm::Module *, rust::Str Name, rust::Slice<const rust::Str> Excluded);
 void completeLines(llvm::Module *);
 void showCoordinates(llvm::Module *, llvm::Value *Registers, rust::Slice<const rust::Str> Names);
 

@@ -37,7 +37,8 @@ class FunctionRecorder final : public orc::ObjectLinkingLayer::Plugin {
 DISubprogram *describedCallee(Function &Caller) {
   for (Instruction &I : instructions(Caller))
     if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->getCalledFunction())
-      if (DISubprogram *Found = Call->getCalledFunction()->getSubprogram(); Found && Found->getUnit())
+      if (DISubprogram *Found = Call->getCalledFunction()->getSubprogram();
+          Found && Found->getUnit())
         return Found;
   return nullptr;
 }
@@ -68,8 +69,9 @@ rust::Vec<SourceLine> sourceLines(Bytes Object, Bytes Function, size_t Offset) {
         {DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath, DINameKind::ShortName});
     for (unsigned I = 0; I < Chain.getNumberOfFrames(); ++I) {
       const DILineInfo &At = Chain.getFrame(I);
-      Lines.push_back({rust::String::lossy(At.FunctionName == DILineInfo::BadString ? "" : At.FunctionName),
-                       rust::String::lossy(At.FileName), At.Line, At.Column});
+      Lines.push_back(
+          {rust::String::lossy(At.FunctionName == DILineInfo::BadString ? "" : At.FunctionName),
+           rust::String::lossy(At.FileName), At.Line, At.Column});
     }
   }
   return Lines;
@@ -83,10 +85,10 @@ void completeLines(Module *M) {
     for (Function &F : *M)
       if (DISubprogram *Callee = F.getSubprogram() ? nullptr : describedCallee(F)) {
         DIBuilder Builder(*M, /*AllowUnresolved=*/false, Callee->getUnit());
-        F.setSubprogram(Builder.createFunction(
-            Callee->getFile(), "launch", "", Callee->getFile(), 0,
-            Builder.createSubroutineType(Builder.getOrCreateTypeArray({})), 0,
-            DINode::FlagArtificial, DISubprogram::SPFlagDefinition));
+        F.setSubprogram(
+            Builder.createFunction(Callee->getFile(), "launch", "", Callee->getFile(), 0,
+                                   Builder.createSubroutineType(Builder.getOrCreateTypeArray({})),
+                                   0, DINode::FlagArtificial, DISubprogram::SPFlagDefinition));
         Changed = true;
       }
   for (Function &F : *M) {

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ffi::c_void;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
+use cpp_demangle::DemangleOptions;
 use inkwell::module::Module;
 use warplit_base::records::Place;
 use warplit_base::sites::Frame;
@@ -50,6 +51,17 @@ pub(crate) fn note_function(object: &[u8], symbol: &[u8], address: usize, size: 
     linked().functions.insert(address, function);
 }
 
+/// Without parameters, or the endings that tell namesakes apart.
+fn short_name(symbol: &str) -> String {
+    let symbol = symbol.split(['$', '.']).next().unwrap_or(symbol);
+    let options = DemangleOptions::new().no_params().no_return_type();
+    let parsed = cpp_demangle::Symbol::new(symbol)
+        .ok()
+        .filter(|_| symbol.starts_with("_Z"));
+    let name = parsed.and_then(|name| name.demangle_with_options(&options).ok());
+    crate::demangle(name.as_deref().unwrap_or(symbol))
+}
+
 impl Linked {
     /// `None` outside compiled code.
     fn frames_at(&mut self, address: usize) -> Option<Vec<Frame>> {
@@ -57,7 +69,11 @@ impl Linked {
         let offset = Some(address - start).filter(|&offset| offset < function.size)?;
         let object = self.objects.get(&function.object)?;
         let frame = |at: ffi::SourceLine| Frame {
-            function: at.function,
+            // Line tables name only the functions that inlining touched.
+            function: match at.function.is_empty() {
+                true => short_name(&String::from_utf8_lossy(&function.symbol)),
+                false => at.function,
+            },
             place: Place::new(at.file, at.line, at.column, 0),
         };
         let read = || {
@@ -70,6 +86,7 @@ impl Linked {
 
 /// An address in each of a thread's calls, innermost first.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Backtrace {
     addresses: [usize; MAX_CALLS],
     count: usize,

@@ -18,6 +18,30 @@ mod bridge {
         offset: i64,
     }
 
+    /// What a counter stands for.
+    enum ProbeKind {
+        /// The calls of a function.
+        Function,
+        /// Some code of a line.
+        Line,
+        /// One way out of a branch.
+        Arm,
+    }
+
+    /// A counter, and a place in the source that it counts.
+    struct Probe {
+        /// What it counts.
+        kind: ProbeKind,
+        /// As the compiler named it.
+        file: String,
+        /// From 1.
+        line: u32,
+        /// Its index.
+        counter: u32,
+        /// For a function.
+        symbol: String,
+    }
+
     struct SourceLine {
         function: String,
         file: String,
@@ -78,6 +102,8 @@ mod bridge {
         /// The line at an offset into a function, and then each call that it was inlined through.
         #[cxx_name = "sourceLines"]
         fn source_lines(object: &[u8], function: &[u8], offset: usize) -> Vec<SourceLine>;
+        #[cxx_name = "addCounters"]
+        unsafe fn add_counters(module: *mut Module, name: &str, excluded: &[&str]) -> Vec<Probe>;
         #[cxx_name = "completeLines"]
         unsafe fn complete_lines(module: *mut Module);
         #[cxx_name = "showCoordinates"]

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_void};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::targets::TargetMachine;
@@ -119,6 +120,14 @@ impl Jit {
         if optimization > 0 || module.get_function("llvm.coro.begin").is_some() {
             let pipeline = format!("default<O{optimization}>");
             target::run_passes(module, writer.machine(), &pipeline)?;
+        }
+        let mark = Attribute::get_named_enum_kind_id("sanitize_address");
+        if module.get_functions().any(|function| {
+            function
+                .get_enum_attribute(AttributeLoc::Function, mark)
+                .is_some()
+        }) {
+            target::run_passes(module, writer.machine(), "asan")?;
         }
         let object = writer.write(module)?;
         self.writers.insert(optimization, writer);

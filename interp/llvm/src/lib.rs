@@ -5,6 +5,7 @@
 
 mod annotations;
 pub mod backtrace;
+pub mod coverage;
 pub mod edit;
 mod error;
 mod fatal;

@@ -40,7 +40,9 @@ impl<'l> Closure<'l> {
 
     /// Takes out the definitions of each package that gives at least `count`.
     pub fn split_off_large(&mut self, count: usize) -> Vec<Self> {
-        let large = self.by_package.extract_if(.., |_, symbols| symbols.len() >= count);
+        let large = self
+            .by_package
+            .extract_if(.., |_, symbols| symbols.len() >= count);
         let alone = |part| Self {
             by_package: BTreeMap::from([part]),
             undefined: Vec::new(),

@@ -213,6 +213,11 @@ impl Engine {
             if Some(side) == first_side {
                 pragmas.append(&mut report.pragmas);
             }
+            if let Some(counters) = &mut self.counters {
+                counters
+                    .add(id, side, &mut package)
+                    .map_err(|error| client.error(place, &error))?;
+            }
             match (side, &self.stores.device) {
                 (Side::Device, Some(code)) => {
                     let mut code = code.lock();

@@ -181,13 +181,25 @@ impl Engine {
 
     fn report_abrupt(&mut self, client: &mut dyn Client, abrupt: Abrupt) {
         match abrupt {
-            Abrupt::Threw { type_name, what, frames } => {
+            Abrupt::Threw {
+                type_name,
+                what,
+                frames,
+            } => {
                 client.event(Event::Fault(
                     &self.place,
-                    Fault::Uncaught { type_name, what, frames },
+                    Fault::Uncaught {
+                        type_name,
+                        what,
+                        frames,
+                    },
                 ));
             }
-            Abrupt::Crashed { signal, address, frames } => {
+            Abrupt::Crashed {
+                signal,
+                address,
+                frames,
+            } => {
                 let cause = self
                     .device
                     .as_ref()
@@ -196,7 +208,7 @@ impl Engine {
                     format!("this input crashed with {signal} at address {address:#x}")
                 });
                 let error = Diagnostic::error(&self.place, cause);
-client.event(Event::Diagnostic(with_frames(error, &frames)));
+                client.event(Event::Diagnostic(with_frames(error, &frames)));
                 self.ending = Ending::Crashed(signal);
             }
             Abrupt::Exited(status) => {

@@ -199,7 +199,10 @@ impl Engine {
         work: &mut Work,
     ) -> Result<(), Box<dyn std::error::Error>> {
         let [mut host, mut device] = [Package::default(), Package::default()];
-        for (side, output) in outputs {
+        for (side, mut output) in outputs {
+            if let Some(counters) = &mut self.counters {
+                counters.add(id, side, &mut output.package)?;
+            }
             *(if side == Side::Host {
                 &mut host
             } else {

@@ -5,6 +5,7 @@
 
 mod callbacks;
 mod compilation;
+mod coverage;
 mod device_memory;
 mod evaluate;
 mod events;
@@ -27,6 +28,7 @@ use warplit_llvm::Jit;
 
 pub(crate) use callbacks::{lend, with_lent};
 pub(crate) use compilation::Compilation;
+pub(crate) use coverage::Counters;
 pub(crate) use events::{Client, Event, Fault, Outcome, Reported, Request};
 use host::HostSide;
 pub(crate) use journal::Journal;
@@ -57,6 +59,7 @@ pub(crate) struct Parts {
     pub(crate) device_code: Option<SharedCode>,
     /// `None` when no kernel is run.
     pub(crate) device: Option<Arc<dyn Device>>,
+    pub(crate) counters: Option<Counters>,
     /// Where `.L` looks at first.
     pub(crate) folders: Vec<PathBuf>,
     pub(crate) policy: Policy,
@@ -75,6 +78,8 @@ pub(crate) struct Engine {
     pub(crate) policy: Policy,
     stores: Stores,
     device: Option<Arc<dyn Device>>,
+    /// Under `--coverage`.
+    counters: Option<Counters>,
     next_id: InputId,
     /// The input that is running.
     place: Place,
@@ -96,6 +101,7 @@ impl Engine {
                 journal: Journal::default(),
             },
             device: parts.device,
+            counters: parts.counters,
             next_id: InputId(1),
             place: Place::line_of("<command line>", 1),
             ending: Ending::Normal,
@@ -109,6 +115,7 @@ impl Engine {
         if let Some(device) = &self.device {
             device.finish();
         }
+        self.save_coverage(client, InputId::PRELUDE);
         self.report_device_problems(client);
         guard::flush_streams();
     }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use nix::sys::signal::Signal;
-use warplit_base::records::{Diagnostic, Place};
+use warplit_base::records::{Diagnostic, InputId, Place};
 use warplit_base::sites::Frame;
 use warplit_device::{Device, SharedCode};
 use warplit_host::guard::Abrupt;
@@ -86,16 +86,33 @@ impl Engine {
         if let Some(code) = &code {
             code.lock().place = self.place.clone();
         }
+        let mut counters = self.counters.take();
+        counters
+            .iter_mut()
+            .for_each(|counters| counters.locate(self.stores.host.program()));
         let owner = std::process::id();
         let last_word = move |status| {
             // A forked child has none of the device's threads.
-            let failed = owner == std::process::id() && !finish(code, device).is_empty();
+            if owner != std::process::id() {
+                return status;
+            }
+            let mut failed = !finish(code, device.clone()).is_empty();
+            if let Some(Err(why)) =
+                counters.map(|mut all| all.save(InputId::PRELUDE, device.as_deref()))
+            {
+                eprintln!("warplit run: error: cannot save the coverage: {why}");
+                failed = true;
+            }
             if failed && status == 0 { 1 } else { status }
         };
         // SAFETY: `link_program` found the functions.
         match unsafe { start::run(&program.0, arguments, last_word) } {
-            Abrupt::Crashed { signal, address, frames } => Crash {
-frames,
+            Abrupt::Crashed {
+                signal,
+                address,
+                frames,
+            } => Crash {
+                frames,
                 signal,
                 cause: self
                     .device
@@ -105,7 +122,7 @@ frames,
             _ => Crash {
                 signal: Signal::SIGINT,
                 cause: None,
-frames: Vec::new(),
+                frames: Vec::new(),
             },
         }
     }

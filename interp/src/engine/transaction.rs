@@ -75,6 +75,7 @@ impl Engine {
             first
         };
         self.run_destructors(client, first_code);
+        self.save_coverage(client, first_code);
         self.stores.roll_back(first);
         for name in self.stores.journal.take_lost_marks() {
             client.event(Event::MarkLost(name));

@@ -10,14 +10,17 @@ const FULL: [&str; 7] = ["-g", "-g2", "-g3", "-ggdb", "-ggdb2", "-ggdb3", "-glld
 const LESS: [&str; 4] = ["-g0", "-g1", "-gmlt", "-gline-tables-only"];
 
 impl Options {
-    /// A listing shows what the user's own flags give, and a GPU has no use for lines.
+    /// A listing shows what the user's own flags give, and a GPU needs lines for coverage alone.
     pub(super) fn choose_debug_info(&mut self) {
         let flags = self.compiler.clang_flags.iter().map(String::as_str);
-        let level = flags.rev().find(|flag| FULL.contains(flag) || LESS.contains(flag));
-        let has_lines = self.action == Action::Run && level != Some("-g0");
+        let level = flags
+            .rev()
+            .find(|flag| FULL.contains(flag) || LESS.contains(flag));
+        let counts = self.settings.coverage_folder.is_some();
+        let has_lines = self.action == Action::Run && (counts || level != Some("-g0"));
         self.compiler.debug = DebugOptions {
             host_lines: has_lines,
-            device_lines: has_lines && self.settings.device == DeviceChoice::Cpu,
+            device_lines: has_lines && (counts || self.settings.device == DeviceChoice::Cpu),
             variables: level.is_some_and(|flag| FULL.contains(&flag)),
         };
     }

@@ -2,6 +2,7 @@
 
 mod database;
 mod debug;
+mod instrumentation;
 mod nvcc;
 mod parse;
 mod units;
@@ -63,6 +64,8 @@ pub(crate) struct Options {
     math: nvcc::MathFlags,
     /// Those of nvcc's flags that set a field.
     nvcc_flags: Vec<String>,
+    /// The flags of sanitizers and profiles.
+    instrumentation: Vec<String>,
     uses_openmp: bool,
     verify_flags: Vec<String>,
 }
@@ -79,11 +82,21 @@ impl Options {
         let mut compiler = self.compiler.clone();
         let own = self.dialect.clang_flags().iter().map(ToString::to_string);
         compiler.clang_flags.splice(..0, own);
+        compiler.host_flags.extend(self.sanitizer_flags());
         compiler.cuda.clang_rules |= self.dialect == Dialect::Cling1;
         // Only the CPU device reads them.
         compiler.cuda.line_tables &= self.settings.device == crate::DeviceChoice::Cpu;
         compiler.comparison_notes = self.dialect.notes_printed_comparisons();
         compiler
+    }
+
+    /// The folders of `-isystem`.
+    pub(crate) fn system_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let flags = self.compiler.clang_flags.iter();
+        flags
+            .filter_map(|flag| flag.strip_prefix("-isystem"))
+            .filter(|folder| !folder.is_empty())
+            .map(PathBuf::from)
     }
 
     /// The flags that a test needs to mean what it did here, on any machine.
@@ -119,6 +132,7 @@ impl Options {
                 .map(|folder| format!("-L{}", folder.display())),
         );
         flags.extend(self.libraries.iter().map(|name| format!("-l{name}")));
+        flags.extend(self.instrumentation.iter().cloned());
         flags.extend(self.nvcc_flags.iter().cloned());
         let host_flags = self.compiler.host_flags.iter();
         flags.extend(host_flags.map(|flag| format!("-Xcompiler={flag}")));

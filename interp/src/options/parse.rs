@@ -188,6 +188,7 @@ impl Options {
             judge.take_flag(flag).map_err(UsageError::Rejected)?;
         }
         options.choose_debug_info();
+        options.check_instrumentation()?;
         options.check()
     }
 
@@ -217,6 +218,7 @@ impl Options {
             }
         }
         self.compiler.math = self.math.mode();
+        self.set_instrumentation_aside();
         Ok(())
     }
 

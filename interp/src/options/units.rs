@@ -55,6 +55,7 @@ impl Options {
             debug: self.compiler.debug,
             ..options.compiler.clone()
         };
+        compiler.host_flags.extend(self.sanitizer_flags());
         // nvcc gives one command's -std to the files that it fits.
         compiler.clang_flags.retain(|flag| {
             !flag.starts_with("-std=") || flag.contains("++") != (language == Language::C)

@@ -1,6 +1,7 @@
 //! A `warplit repl` that was forked from the fork server, and what it tells the runner.
 
 use std::cell::{Cell, RefCell};
+use std::ffi::OsString;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -105,17 +106,23 @@ fn run(job: Job, fds: Vec<OwnedFd>, repl: Repl) -> u8 {
     let inherited = loader_settings();
     process::replace_environment(&job.variables);
     if loader_settings() != inherited {
-        start_afresh(&job, &events);
+        start_afresh(&job.arguments, Some(&events), Vec::new());
     }
     HANDOVER.with_borrow_mut(|handover| handover.runner = RunnerLink(Some(events)));
     repl(job.arguments)
 }
 
-fn start_afresh(job: &Job, events: &Channel) -> ! {
-    let _ = fcntl(events, FcntlArg::F_SETFD(FdFlag::empty()));
+fn start_afresh(
+    arguments: &[OsString],
+    events: Option<&Channel>,
+    variables: Vec<(&str, OsString)>,
+) -> ! {
     let mut command = std::process::Command::new(std::env::current_exe().unwrap_or_default());
-    command.env(EVENTS_VARIABLE, events.as_fd().as_raw_fd().to_string());
-    let error = command.arg("repl").args(&job.arguments).exec();
+    if let Some(events) = events {
+        let _ = fcntl(events, FcntlArg::F_SETFD(FdFlag::empty()));
+        command.env(EVENTS_VARIABLE, events.as_fd().as_raw_fd().to_string());
+    }
+    let error = command.arg("repl").args(arguments).envs(variables).exec();
     eprintln!("warplit: cannot start the interpreter: {error}");
     process::exit(127)
 }
@@ -125,6 +132,15 @@ fn start_afresh(job: &Job, events: &Channel) -> ! {
 pub(crate) struct RunnerLink(Option<Channel>);
 
 impl RunnerLink {
+    /// Replaces this process with a new interpreter, which keeps the link.
+    pub(crate) fn start_afresh(
+        &self,
+        arguments: &[OsString],
+        variables: Vec<(&str, OsString)>,
+    ) -> ! {
+        start_afresh(arguments, self.0.as_ref(), variables)
+    }
+
     /// Returns once the runner has noted how much was printed before this input.
     pub(crate) fn input(&self, first_line: u32, last_line: u32) {
         if let Some(channel) = &self.0 {

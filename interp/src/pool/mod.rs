@@ -65,6 +65,8 @@ pub struct PoolOptions {
     pub cache: bool,
     /// Where each process writes its Chrome trace events, one a line.
     pub trace_dir: Option<PathBuf>,
+    /// Where each interpreter leaves its [`Coverage`](crate::Coverage).
+    pub coverage_dir: Option<PathBuf>,
 }
 
 /// Warm compilers, shared by the tests of a run. Dropping it ends them.
@@ -162,6 +164,7 @@ impl Pool {
         let settings = Settings {
             checks: options.checks,
             cuda_path: absolute(&options.cuda_path)?.or_else(found),
+            coverage_folder: absolute(&options.coverage_dir)?,
             trace_folder: absolute(&options.trace_dir)?,
             fork_server: Some(client::fresh_address()),
             cache: inherited.cache.filter(|_| options.cache),

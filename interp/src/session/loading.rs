@@ -42,13 +42,20 @@ pub(super) fn find(engine: &Engine, name: &str) -> Option<Found> {
 }
 
 pub(super) fn include_of(path: &Path) -> Vec<u8> {
-    let (open, close) = if path.to_string_lossy().contains('"') { ('<', '>') } else { ('"', '"') };
+    let (open, close) = if path.to_string_lossy().contains('"') {
+        ('<', '>')
+    } else {
+        ('"', '"')
+    };
     format!("#include {open}{}{close}", path.display()).into()
 }
 
 /// The source file that a metacommand loads, if it is a `.L` of one.
 pub(super) fn source_of_load(engine: &Engine, command: &[u8]) -> Option<PathBuf> {
-    let name = std::str::from_utf8(command).ok()?.strip_prefix("L ")?.trim();
+    let name = std::str::from_utf8(command)
+        .ok()?
+        .strip_prefix("L ")?
+        .trim();
     match find(engine, &expand(unquote(name)))? {
         Found::Source(path) => Some(path),
         Found::Binary(..) => None,
@@ -75,12 +82,7 @@ impl Session<'_> {
         let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
         self.unload_file(engine, &identity);
         let place = self.namer.place_of_generated(place);
-        let input = self.input(
-            engine,
-            include_of(&path),
-            &place,
-            Mode::Declarations,
-        );
+        let input = self.input(engine, include_of(&path), &place, Mode::Declarations);
         let id = input.id;
         self.clashed = false;
         let loaded = engine.evaluate(self, input, &place, None);

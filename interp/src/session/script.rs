@@ -46,7 +46,8 @@ impl From<Piece> for Queued {
 impl Queued {
     fn is_leading(&self) -> bool {
         matches!(self.piece.kind, PieceKind::Comments | PieceKind::Include)
-            || self.piece.feature_macro().is_some() || self.loads.is_some()
+            || self.piece.feature_macro().is_some()
+            || self.loads.is_some()
     }
 }
 
@@ -153,8 +154,14 @@ impl Session<'_> {
                 earlier.all(|other| other.canonicalize().ok() != path.canonicalize().ok())
             };
             let may_load = piece.kind == PieceKind::Command && self.options.dialect.shares_loads();
-            let loads = may_load.then(|| source_of_load(engine, &piece.text)).flatten().filter(is_new);
-            queue.push_back(Queued { loads, ..piece.into() });
+            let loads = may_load
+                .then(|| source_of_load(engine, &piece.text))
+                .flatten()
+                .filter(is_new);
+            queue.push_back(Queued {
+                loads,
+                ..piece.into()
+            });
         }
         let (mut includes, mut marks) = (Vec::new(), Vec::new());
         for Queued {
@@ -270,9 +277,16 @@ impl Session<'_> {
                 self.command(engine, &String::from_utf8_lossy(&piece.text), &place)
             }
             (_, Some(id)) => {
-                let text = queued.loads.as_deref().map_or_else(|| piece.text.clone(), include_of);
+                let text = queued
+                    .loads
+                    .as_deref()
+                    .map_or_else(|| piece.text.clone(), include_of);
                 engine.journal().add(id, &text, &place);
-                if let Some(path) = queued.loads.iter().find_map(|path| path.canonicalize().ok()) {
+                if let Some(path) = queued
+                    .loads
+                    .iter()
+                    .find_map(|path| path.canonicalize().ok())
+                {
                     engine.journal().add_loaded(id, &path);
                 }
                 Ok(())

@@ -189,6 +189,9 @@ pub(crate) struct ExecutionArgs {
     /// Write where the run's time went, as a Chrome trace
     #[arg(long, alias = "time-trace-output", value_name = "FILE")]
     pub(crate) time_trace: Option<PathBuf>,
+    /// Write how often each line of host and device code ran, in lcov's format
+    #[arg(long, value_name = "FILE", conflicts_with = "watch")]
+    pub(crate) coverage: Option<PathBuf>,
     /// Let GPU tests share CUDA contexts; one that fails is run again on its own
     #[arg(long, help_heading = "Device")]
     pub(crate) reuse_context: bool,

@@ -1,6 +1,7 @@
 //! `warplit PATH...`: find the tests, run them, report.
 
 use std::collections::HashSet;
+use std::io::Write;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -37,6 +38,10 @@ pub(super) fn run(args: &RunArgs) -> Result<u8> {
             outcome.elapsed,
         )
     })?;
+    if let Some(coverage) = &session.coverage {
+        // A closed pipe is no reason to fail.
+        let _ = write!(std::io::stdout(), "\n{}", coverage.finish()?);
+    }
     // The interpreter's processes finish their traces as they end.
     drop(session);
     trace.write()?;

@@ -24,6 +24,7 @@ use warplit_interp::PoolOptions;
 use warplit_shell::{Cancel, Problem};
 
 use crate::cli::RunArgs;
+use crate::coverage::CoverageReport;
 use crate::discovery::Test;
 use crate::interpreter::Interpreter;
 use crate::machine::{Gpu, Machine};
@@ -39,6 +40,7 @@ const DESCRIPTORS_PER_WORKER: u64 = 32;
 /// What all the tests of a run share. `--watch` keeps one over many runs.
 pub(crate) struct Session<'a> {
     pub(crate) args: &'a RunArgs,
+    pub(crate) coverage: Option<CoverageReport>,
     pub(crate) cancel: Cancel,
     machine: Machine,
     sanitizer: Option<PathBuf>,
@@ -57,7 +59,14 @@ impl<'a> Session<'a> {
             .sanitize
             .then(|| find_sanitizer(&machine))
             .transpose()?;
+        let coverage = args
+            .execution
+            .coverage
+            .as_deref()
+            .map(CoverageReport::new)
+            .transpose()?;
         let options = PoolOptions {
+            coverage_dir: coverage.as_ref().map(|report| report.folder().into()),
             device: args.device.device,
             checks: args.execution.checks.unwrap_or_default(),
             cuda_path: args.device.cuda_path.clone(),
@@ -69,6 +78,7 @@ impl<'a> Session<'a> {
         let workspace = Workspace::claim(&interpreter.executable)?;
         Ok(Self {
             args,
+            coverage,
             cancel: Cancel::on_signals()?,
             machine,
             sanitizer,

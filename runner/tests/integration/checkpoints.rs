@@ -206,7 +206,10 @@ fn unit_project(expected: i32) -> Project {
         ("s/two.C", &script),
         ("s/Inputs/a.cpp", "#include \"a.h\"\nint a() { return A; }"),
         ("s/Inputs/a.h", "#define A 40"),
-        ("s/Inputs/b.cpp", "#include \"stddef.h\"\nint b() { return 2; }"),
+        (
+            "s/Inputs/b.cpp",
+            "#include \"stddef.h\"\nint b() { return 2; }",
+        ),
     ])
 }
 
@@ -223,7 +226,10 @@ fn a_unit_is_compiled_once_and_again_only_if_what_it_read_changes() {
 #[test]
 fn an_edit_of_any_kind_reaches_a_cached_unit() {
     for (file, text) in [
-        ("s/Inputs/a.cpp", "#include \"a.h\"\nint a() { return A + 1; }"),
+        (
+            "s/Inputs/a.cpp",
+            "#include \"a.h\"\nint a() { return A + 1; }",
+        ),
         ("s/Inputs/a.h", "#define A 41"),
         ("s/Inputs/stddef.h", "#define return return 1 +"),
     ] {

@@ -34,7 +34,11 @@ void drop(int *p) { cudaFree(p); }
 ";
 
 fn project(flags: &str, lines: &str) -> Project {
-    let file = if flags.contains("cuda") { "k.cu" } else { "my lib.h" };
+    let file = if flags.contains("cuda") {
+        "k.cu"
+    } else {
+        "my lib.h"
+    };
     let test = format!("// RUN: cat %s | %cling {flags}\n#include \"{file}\"\n{lines}\n");
     let host = HOST.replace('\n', "\r\n");
     Project::new(&[("t.C", &test), ("my lib.h", &host), ("k.cu", KERNELS)])
@@ -68,13 +72,17 @@ fn an_exception_shows_where_it_was_thrown() {
 
 #[test]
 fn an_abort_has_a_backtrace() {
-    on_host("", "quit();").exits(1).says("my lib.h:8:15: note: in 'quit'");
+    on_host("", "quit();")
+        .exits(1)
+        .says("my lib.h:8:15: note: in 'quit'");
 }
 
 #[test]
 fn a_timeout_has_a_backtrace() {
     let run = project("", "spin();").run(&["--timeout=8", "t.C"]);
-    run.exits(1).says("still running when it was stopped").says("note: in 'spin'");
+    run.exits(1)
+        .says("still running when it was stopped")
+        .says("note: in 'spin'");
 }
 
 #[test]
@@ -97,7 +105,8 @@ fn a_use_after_free_names_the_free() {
 
 #[test]
 fn a_kernel_that_hangs_says_where_its_threads_wait() {
-    let lines = "int *p = make(1);\ncudaMemset(p, 0, 4);\nhang<<<1, 4>>>(p);\ncudaDeviceSynchronize();";
+    let lines =
+        "int *p = make(1);\ncudaMemset(p, 0, 4);\nhang<<<1, 4>>>(p);\ncudaDeviceSynchronize();";
     let run = project("-x cuda", lines).run(&["--device=cpu", "--timeout=20", "t.C"]);
     run.exits(1)
         .says("thread (0,0,0) of block (0,0,0) waits")
@@ -117,4 +126,31 @@ run repl -g -x cuda --device cpu < t.C\nprint n\ncontinue\nprint threadIdx\nprin
         .says("$1 = 8")
         .says("$2 = {x = 3, y = 0, z = 0}")
         .says("$3 = 6");
+}
+
+#[test]
+fn the_address_sanitizer_fails_an_overrun_alone() {
+    let read = |index| format!("int *p = new int[2]();\nouter(p + {index});");
+    on_host("-fsanitize=address", &read(1)).exits(0);
+    on_host("-fsanitize=address", &read(2))
+        .exits(1)
+        .says("heap-buffer-overflow")
+        .says("my lib.h:4:9: note: in 'peek'");
+}
+
+#[test]
+fn the_undefined_sanitizer_fails_an_overflow_alone() {
+    on_host("-fsanitize=undefined", "int n = 1;\nouter(&n);").exits(0);
+    on_host("-fsanitize=undefined", "int n = 2147483647;\nouter(&n);")
+        .exits(1)
+        .says("my lib.h:6:36: runtime error: signed integer overflow");
+}
+
+#[test]
+fn a_flag_that_cannot_work_is_refused_by_name() {
+    for flag in ["--coverage", "-fsanitize=thread", "-fprofile-generate"] {
+        on_host(flag, "1 + 1")
+            .exits(1)
+            .says(&format!("{flag} is not supported"));
+    }
 }

@@ -4,6 +4,7 @@ mod authoring;
 mod checkpoints;
 mod cmake;
 mod config;
+mod coverage;
 mod diagnosis;
 mod faults;
 mod interpreter;

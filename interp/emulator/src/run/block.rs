@@ -243,7 +243,7 @@ impl Block {
         let barriers = self.barriers.iter();
         let mut waiting = barriers.filter_map(|barrier| barrier.waiting.first().copied());
         let (thread, other) = (waiting.next().unwrap_or(0), waiting.next());
-self.never_reached(thread, other)
+        self.never_reached(thread, other)
     }
 
     /// `other` is a thread that waits elsewhere.

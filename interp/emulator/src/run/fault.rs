@@ -55,7 +55,7 @@ impl Fault {
             status,
             detail,
             complaint: String::new(),
-frames: Vec::new(),
+            frames: Vec::new(),
         }
     }
 
@@ -72,11 +72,17 @@ frames: Vec::new(),
     }
 
     pub(super) fn stuck(fiber: &mut Fiber, does: &str) -> Self {
-        Self { frames: fiber.frames(), ..Self::of(&fiber.thread, Status::LaunchFailure, does) }
+        Self {
+            frames: fiber.frames(),
+            ..Self::of(&fiber.thread, Status::LaunchFailure, does)
+        }
     }
 
     pub(super) fn stopped(fiber: &mut Fiber, cause: Cause, details: [usize; 4]) -> Self {
-        Self { frames: fiber.frames(), ..Self::of_cause(&fiber.thread, cause, details) }
+        Self {
+            frames: fiber.frames(),
+            ..Self::of_cause(&fiber.thread, cause, details)
+        }
     }
 
     fn of_cause(thread: &Thread, cause: Cause, details: [usize; 4]) -> Self {

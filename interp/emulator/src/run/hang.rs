@@ -25,10 +25,19 @@ pub(super) fn report(launched: &Place, fibers: &mut [Fiber]) {
         match groups.iter_mut().find(|group| group.frames == frames) {
             Some(group) => group.count += 1,
             None if frames.is_empty() => {}
-            None => groups.push(Group { frames, first, count: 1 }),
+            None => groups.push(Group {
+                frames,
+                first,
+                count: 1,
+            }),
         }
     }
-    for Group { frames, first: [thread, block], count } in groups {
+    for Group {
+        frames,
+        first: [thread, block],
+        count,
+    } in groups
+    {
         let who = match count - 1 {
             0 => format!("thread {thread} of block {block} waits"),
             more => format!("thread {thread} of block {block} and {more} more wait"),

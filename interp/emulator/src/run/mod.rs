@@ -108,10 +108,10 @@ impl Launch {
     pub(super) fn run(self: &Arc<Self>) -> (Vec<u8>, Option<Fault>, Findings) {
         let watch = Rc::new(Watch::new(self));
         let run = || {
-        if self.kernel.shape.is_watched {
-            self.work(1, Some(&watch));
-        }
-        self.share_among_cores();
+            if self.kernel.shape.is_watched {
+                self.work(1, Some(&watch));
+            }
+            self.share_among_cores();
         };
         match self.kernel.shape.polls {
             true => HANG.listening(run),
@@ -174,8 +174,8 @@ impl Launch {
                 Ok(Progress::Done) => spinning = 0,
                 Ok(Progress::Spinning) => {
                     if HANG.take() {
-hang::report(&self.place, block.fibers());
-}
+                        hang::report(&self.place, block.fibers());
+                    }
                     spinning += 1;
                     resident.push_back(block);
                 }

@@ -207,7 +207,7 @@ impl Thread {
         let hint = if knows_lines {
             ""
         } else {
-            "; -lineinfo gives their lines"
+            "; without -g0 the report has their lines"
         };
         format!(
             "has a data race: {} {} {size} byte{} {}, which {} {}, and nothing orders the two{hint}",
