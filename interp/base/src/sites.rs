@@ -64,6 +64,16 @@ pub fn with_advice(diagnostic: Diagnostic, advice: &str) -> Diagnostic {
     append(diagnostic, vec![Part::Text(format!("note: {advice}\n"))])
 }
 
+/// The same, for something that happened in `frame`.
+pub fn with_event(diagnostic: Diagnostic, what: &str, frame: &Frame) -> Diagnostic {
+    let note = Part::Note {
+        place: Some(frame.place.clone()),
+        message: format!("{what} in '{}'", frame.function),
+    };
+    let source = snippet(&frame.place).map(Part::Text);
+    append(diagnostic, [note].into_iter().chain(source).collect())
+}
+
 fn append(mut diagnostic: Diagnostic, parts: Vec<Part>) -> Diagnostic {
     if diagnostic.parts.is_empty() {
         let place = diagnostic.place.clone();

@@ -116,14 +116,16 @@ impl Cpu {
         self.code.lock().place.clone()
     }
 
-    /// The user's line that is calling the runtime; or else the running input.
-    fn caller(&self) -> Place {
+    /// Remembers which function of the user's is calling the runtime about an allocation.
+    fn note_caller(&self, start: usize, verb: &'static str) {
         let toolkit = self.target.toolkit.root();
         let is_the_users = |frame: &Frame| {
             !is_system_file(&frame.place.file) && !Path::new(&frame.place.file).starts_with(toolkit)
         };
         let found = Backtrace::capture().find(is_the_users);
-        found.map_or_else(|| self.place(), |frame| frame.place)
+        // A report names the input in any case.
+        let caller = found.filter(|frame| !frame.is_top_level());
+        unpoisoned(self.memory.write()).note_caller(start, verb, caller);
     }
 
     /// The error is a mistake of the script's, and is reported.

@@ -12,6 +12,7 @@ use crate::pages::{self, PAGE, Pages, Protection};
 use crate::status::{Result, Status, require};
 use crate::unawaited::Unawaited;
 use warplit_base::records::Place;
+use warplit_base::sites::Frame;
 
 const ARENA: usize = 1 << 39;
 /// The room on each side of an allocation, and of one from `malloc` in a kernel.
@@ -61,6 +62,8 @@ pub(crate) struct Allocation {
     /// Such as "allocation made at a.C:3".
     origin: String,
     pub(crate) freed: Option<Place>,
+    /// The functions that allocated and freed it, each with that verb.
+    pub(crate) history: Vec<(&'static str, Frame)>,
 }
 
 impl Allocation {
@@ -233,8 +236,16 @@ impl Memory {
             kind,
             origin,
             freed: None,
+            history: Vec::new(),
         };
         self.allocations.insert(start, allocation);
+    }
+
+    /// Adds to the history of the allocation at `start`.
+    pub(crate) fn note_caller(&mut self, start: usize, verb: &'static str, caller: Option<Frame>) {
+        if let Some((allocation, caller)) = self.allocations.get_mut(&start).zip(caller) {
+            allocation.history.push((verb, caller));
+        }
     }
 
     /// Frees the live allocation of one of `kinds` that begins at `start`.

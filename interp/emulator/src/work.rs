@@ -12,7 +12,7 @@ use crate::status::{Result, Status};
 use crate::{Cpu, unpoisoned};
 use warplit_base::checks::Check;
 use warplit_base::records::{Diagnostic, Place};
-use warplit_base::sites::with_frames;
+use warplit_base::sites::{with_event, with_frames};
 use warplit_llvm::demangle;
 
 #[derive(Clone)]
@@ -238,6 +238,7 @@ impl Cpu {
             detail,
             complaint,
             frames,
+            history,
         } = fault;
         if status == Status::NotSupported {
             let message = super::refusal(&format!("{detail}, in kernel '{name}'"));
@@ -250,10 +251,11 @@ impl Cpu {
             "kernel '{name}' launched here faulted: {}: {detail}",
             status.describe_fault()
         );
-        let report = Some((
-            with_frames(Diagnostic::error(place, message), &frames),
-            complaint,
-        ));
+        let mut error = with_frames(Diagnostic::error(place, message), &frames);
+        for (verb, caller) in &history {
+            error = with_event(error, &format!("the memory was {verb}"), caller);
+        }
+        let report = Some((error, complaint));
         self.state()
             .fault
             .get_or_insert(super::Faulted { status, report });

@@ -92,7 +92,7 @@ fn an_overrun_names_its_line_its_callers_and_its_allocation() {
         .says("k.cu:2:8: note: in 'store'")
         .says("    2 |   p[i] = i;")
         .says("k.cu:6:24: note: called from 'fill'")
-        .says("k.cu:15");
+        .says("k.cu:15:3: note: the memory was allocated in 'make'");
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn a_use_after_free_names_the_free() {
     on_cpu_device("int *p = make(4);\ndrop(p);\nfill<<<1, 1>>>(p, 1);")
         .exits(1)
         .says("after it was freed at")
-        .says("k.cu:18");
+        .says("k.cu:18:21: note: the memory was freed in 'drop'");
 }
 
 #[test]

@@ -39,8 +39,9 @@ impl Cpu {
         if size == 0 {
             return Ok(());
         }
-        let origin = format!("allocation made at {}", self.caller());
+        let origin = format!("allocation made at {}", self.place());
         let address = unpoisoned(self.memory.write()).allocate(size, kind, origin)?;
+        self.note_caller(address, "allocated");
         put(result, address)
     }
 
@@ -49,8 +50,10 @@ impl Cpu {
             return Ok(());
         }
         self.wait(until)?;
-        let place = self.caller();
-        unpoisoned(self.memory.write()).free(address, kinds, &place)
+        let place = self.place();
+        unpoisoned(self.memory.write()).free(address, kinds, &place)?;
+        self.note_caller(address, "freed");
+        Ok(())
     }
 
     fn check(&self, area: Area) -> Result {
@@ -132,7 +135,7 @@ impl Cpu {
 
     fn register(&self, start: usize, size: usize) -> Result {
         require(start != 0 && size != 0, Status::InvalidValue)?;
-        let origin = format!("host memory registered at {}", self.caller());
+        let origin = format!("host memory registered at {}", self.place());
         let mut memory = unpoisoned(self.memory.write());
         match memory
             .overlapping(start..start.saturating_add(size))

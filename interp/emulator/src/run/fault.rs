@@ -40,6 +40,8 @@ pub(crate) struct Fault {
     pub(crate) complaint: String,
     /// Where the thread was.
     pub(crate) frames: Vec<Frame>,
+    /// That of the allocation that it touched.
+    pub(crate) history: Vec<(&'static str, Frame)>,
 }
 
 /// The thread's index, and its block's.
@@ -56,6 +58,7 @@ impl Fault {
             detail,
             complaint: String::new(),
             frames: Vec::new(),
+            history: Vec::new(),
         }
     }
 
@@ -79,7 +82,13 @@ impl Fault {
     }
 
     pub(super) fn stopped(fiber: &mut Fiber, cause: Cause, details: [usize; 4]) -> Self {
+        let is_lookup = matches!(cause, Cause::Read | Cause::Write) && details[3] == UNKNOWN_LENGTH;
+        let history = unpoisoned(fiber.thread.block.launch.memory.read())
+            .near(details[0])
+            .filter(|_| is_lookup)
+            .map(|found| found.history.clone());
         Self {
+            history: history.unwrap_or_default(),
             frames: fiber.frames(),
             ..Self::of_cause(&fiber.thread, cause, details)
         }
