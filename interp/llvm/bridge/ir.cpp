@@ -9,6 +9,9 @@ namespace warplit {
 namespace {
 
 std::unique_ptr<Module> readLazily(LLVMContext &Context, Bytes Bitcode) {
+  // Or the reader verifies each module with debug information, and aborts on a half-extracted one.
+  [[maybe_unused]] static bool Failed =
+      cl::getRegisteredOptions()["disable-auto-upgrade-debug-info"]->addOccurrence(0, "", "true");
   auto Read = getLazyBitcodeModule(MemoryBufferRef(view(Bitcode), "bitcode"), Context);
   return expectedToOptional(std::move(Read)).value_or(nullptr);
 }
