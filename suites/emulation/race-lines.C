@@ -10,3 +10,5 @@ __global__ void run() {
 run<<<1, 2>>>();
 // CHECK: thread (1,0,0) of block (0,0,0), at {{.*}}race-lines.C:8, read
 // CHECK-SAME: thread (0,0,0) of block (0,0,0), at {{.*}}race-lines.C:5, atomically changed
+// CHECK: race-lines.C:8:{{[0-9]+}}: note: {{.*}} 'run'
+// CHECK-NEXT: 8 |   else seen = __ldg

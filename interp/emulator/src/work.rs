@@ -220,9 +220,11 @@ impl Cpu {
             return self.blame(kernel, place, fault);
         }
         let name = || demangle(&kernel.name);
-        if let Some(bug) = findings.bug {
+        if let Some((bug, frames)) = findings.bug {
             let message = format!("kernel '{}' launched here {bug}", name());
-            self.code.lock().report(Diagnostic::error(place, message));
+            self.code
+                .lock()
+                .report(with_frames(Diagnostic::error(place, message), &frames));
         } else if !findings.written.is_empty() {
             let writer = format!("kernel '{}', launched at {place}", name());
             unpoisoned(self.memory.write()).note_written(findings.written, &writer);

@@ -7,7 +7,7 @@ const NO_RUNTIME: &str = "its run-time library cannot see code that the interpre
 const OTHER_SANITIZER: &str = "the sanitizers are address and undefined";
 
 /// By how they begin.
-const REFUSED: [(&str, &str); 14] = [
+const REFUSED: [(&str, &str); 15] = [
     ("--coverage", COVERAGE),
     ("-coverage", COVERAGE),
     ("-ftest-coverage", COVERAGE),
@@ -20,6 +20,7 @@ const REFUSED: [(&str, &str); 14] = [
     ("-fmemory-profile", NO_RUNTIME),
     ("-fxray-instrument", NO_RUNTIME),
     ("-fsanitize-coverage", NO_RUNTIME),
+    ("-fsplit-stack", NO_RUNTIME),
     ("-fsanitize-stats", NO_RUNTIME),
     (
         "-fsanitize-recover",

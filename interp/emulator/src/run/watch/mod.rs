@@ -18,6 +18,8 @@ use super::fiber::Thread;
 use super::{Launch, shared};
 use crate::pages::{PAGE, UNSET};
 use warplit_base::checks::Check;
+use warplit_base::sites::Frame;
+use warplit_llvm::backtrace::Backtrace;
 
 /// How many words are followed in one launch, unless the checks are to be thorough.
 pub(crate) const BUDGET: u64 = 1 << 22;
@@ -27,8 +29,8 @@ const THREAD_COST: u64 = 16;
 /// What was learnt of a launch.
 #[derive(Default)]
 pub(crate) struct Findings {
-    /// The first bug, in words that follow the kernel's name.
-    pub(crate) bug: Option<String>,
+    /// The first bug, in words that follow the kernel's name, and where the thread was.
+    pub(crate) bug: Option<(String, Vec<Frame>)>,
     /// How many bytes of each page had plain writes.
     pub(crate) written: HashMap<usize, usize>,
     /// How much of the budget it took.
@@ -39,7 +41,7 @@ pub(crate) struct Findings {
 pub(super) struct Watch {
     global: RefCell<Shadow>,
     releases: RefCell<Releases>,
-    bug: RefCell<Option<String>>,
+    bug: RefCell<Option<(String, Box<Backtrace>)>>,
     cost: Cell<u64>,
     budget: Cell<u64>,
 }
@@ -80,9 +82,11 @@ impl Watch {
         }
     }
 
+    /// Called on the stack of the thread at fault.
     fn report(&self, bug: String) {
         self.budget.set(0);
-        self.bug.replace(Some(bug));
+        self.bug
+            .replace(Some((bug, Box::new(Backtrace::capture()))));
     }
 
     pub(super) fn findings(&self) -> Findings {
@@ -96,7 +100,10 @@ impl Watch {
             *written.entry(start / PAGE * PAGE).or_default() += count;
         }
         Findings {
-            bug: self.bug.take(),
+            bug: self
+                .bug
+                .take()
+                .map(|(bug, calls)| (bug, calls.innermost_frames())),
             written,
             cost: self.cost.get(),
         }
