@@ -23,6 +23,20 @@ private:
   Frontend &Owner;
 };
 
+// Most of a small test's host code is instantiated from the system's templates. Their lines would
+// cost a tenth of its time, and a backtrace is clearer without them.
+class SystemLinesRemover final : public ASTConsumer {
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    for (Decl *Each : Group)
+      if (auto *Function = dyn_cast<FunctionDecl>(Each)) {
+        ASTContext &Context = Function->getASTContext();
+        if (Context.getSourceManager().isInSystemHeader(Function->getLocation()))
+          Function->addAttr(NoDebugAttr::CreateImplicit(Context));
+      }
+    return true;
+  }
+};
+
 class IncrementalAction final : public ASTFrontendAction {
 public:
   explicit IncrementalAction(Frontend &Owner) : Owner(Owner) {}
@@ -36,6 +50,9 @@ public:
       Consumers.push_back(createSharedVariableFinisher(Compiler));
     Consumers.push_back(createStaticsPinner(Owner));
     Consumers.push_back(createBodyChecks(Owner));
+    if (!Owner.isDevice() &&
+        Compiler.getCodeGenOpts().getDebugInfo() == llvm::codegenoptions::DebugLineTablesOnly)
+      Consumers.push_back(std::make_unique<SystemLinesRemover>());
     Consumers.push_back(std::move(Generator));
     return std::make_unique<Consumer>(Owner, std::move(Consumers));
   }

@@ -67,7 +67,7 @@ fn an_exception_shows_where_it_was_thrown() {
     on_host("", "at({1});")
         .exits(1)
         .says("std::out_of_range")
-        .says("my lib.h:7:39: note: called from 'at'");
+        .says("my lib.h:7:39: note: in 'at'");
 }
 
 #[test]
