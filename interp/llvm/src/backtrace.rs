@@ -10,6 +10,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use cpp_demangle::DemangleOptions;
 use inkwell::module::Module;
+use llvm_sys::LLVMOpcode::*;
 use warplit_base::records::Place;
 use warplit_base::sites::Frame;
 
@@ -145,6 +146,35 @@ impl Backtrace {
         let addresses = self.addresses[..self.count].iter();
         addresses.map(|&address| linked().frames_at(address))
     }
+}
+
+/// Whether a backtrace could ever pass through `module`. Many inputs only compute with variables,
+/// and writing their line tables would take a good part of their time.
+pub(crate) fn needs_lines(module: &Module) -> bool {
+    let is_plain = |place: Value| {
+        place.opcode() == Some(LLVMAlloca) || (place.is_variable() && !place.global().is_constant())
+    };
+    let is_harmless = |function: Value, step: Value| match step.opcode() {
+        Some(LLVMLoad) => is_plain(step.operands()[0]),
+        Some(LLVMStore) => is_plain(step.operands()[1]),
+        Some(LLVMAlloca) => step.operands()[0].is_constant(),
+        Some(LLVMCall) => step.callee().is_some_and(|callee| {
+            callee != function && callee.is_function() && !callee.global().is_declaration()
+        }),
+        Some(
+            LLVMRet | LLVMAdd | LLVMSub | LLVMMul | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv
+            | LLVMAnd | LLVMOr | LLVMXor | LLVMShl | LLVMLShr | LLVMAShr | LLVMICmp | LLVMFCmp
+            | LLVMSExt | LLVMZExt | LLVMTrunc | LLVMSIToFP | LLVMFPExt | LLVMFPTrunc,
+        ) => true,
+        _ => false,
+    };
+    let mut functions = module.get_functions().map(Value::of);
+    !functions.all(|function| {
+        function
+            .instructions()
+            .into_iter()
+            .all(|step| is_harmless(function, step))
+    })
 }
 
 /// Lets the lines of `module` survive inlining into the functions that we added, and lets a

@@ -25,6 +25,7 @@ pub struct Jit {
     orc: LLVMOrcLLJITRef,
     /// By optimisation level.
     writers: HashMap<u8, ObjectWriter>,
+    has_debugger: Cell<bool>,
 }
 
 // SAFETY: ORC may be called from any thread, and the writers are reached through `&mut` alone.
@@ -78,6 +79,7 @@ impl Jit {
         Ok(Self {
             orc: jit,
             writers: HashMap::new(),
+            has_debugger: Cell::new(false),
         })
     }
 
@@ -86,6 +88,7 @@ impl Jit {
         if !warplit_base::process::is_traced() {
             return Ok(());
         }
+        self.has_debugger.set(true);
         // SAFETY: the JIT is live.
         check(unsafe { LLVMOrcLLJITEnableDebugSupport(self.orc) })
     }
@@ -128,6 +131,9 @@ impl Jit {
                 .is_some()
         }) {
             target::run_passes(module, writer.machine(), "asan")?;
+        }
+        if !self.has_debugger.get() && !backtrace::needs_lines(module) {
+            module.strip_debug_info();
         }
         let object = writer.write(module)?;
         self.writers.insert(optimization, writer);

@@ -154,3 +154,10 @@ fn a_flag_that_cannot_work_is_refused_by_name() {
             .says(&format!("{flag} is not supported"));
     }
 }
+
+#[test]
+fn plain_arithmetic_keeps_its_lines_if_it_can_trap() {
+    on_host("", "int share(int n) { return 6 / n; }\nshare(0);")
+        .exits(1)
+        .says("t.C:3:29: note: in 'share'");
+}
