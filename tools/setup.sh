@@ -104,6 +104,7 @@ setup_cuda() {
 
 setup_test() {
   want llvm-22-tools test -x "$(llvm_prefix)/bin/FileCheck"
+  want clang-format-22 test -x "$(llvm_prefix)/bin/clang-format"
   want libomp-22-dev test -e "$(llvm_prefix)/lib/libomp.so"
   want libgtest-dev test -e /usr/include/gtest/gtest.h
   want catch2 test -e /usr/include/catch2
