@@ -98,6 +98,25 @@ impl Code {
         (address - stub < self.stub_sizes[&stub]).then(|| (name.clone(), address - stub))
     }
 
+    /// How many kernels and variables linked host code names.
+    pub fn stub_count(&self) -> usize {
+        self.host_stubs.len()
+    }
+
+    /// The kernels among those, each with its host stub.
+    pub fn linked_kernels(&self) -> impl Iterator<Item = (usize, &str)> {
+        let is_kernel = |name: &str| {
+            self.library
+                .get(name)
+                .is_some_and(|symbol| symbol.kind == Kind::Kernel)
+        };
+        let all = self
+            .host_stubs
+            .iter()
+            .map(|(&stub, name)| (stub, name.as_str()));
+        all.filter(move |(_, name)| is_kernel(name))
+    }
+
     /// An error of the running input.
     pub fn fail(&mut self, why: impl ToString) {
         self.report(Diagnostic::error(&self.place, why.to_string()));

@@ -46,6 +46,9 @@ pub trait Device: Send + Sync {
         false
     }
 
+    /// The script's code has returned from an input.
+    fn end_input(&self) {}
+
     /// The script and its destructors are done: waits for the kernels still running.
     fn finish(&self);
 }

@@ -1,85 +1,122 @@
 //! Finds the launch behind a fault without waiting for any kernel.
 //!
-//! After each launch, its stream writes a count to host memory. A fault stops every stream, so the
-//! culprit is the earliest launch whose count never came.
+//! Launches are put in batches, and after a batch its stream writes a count to host memory. A fault
+//! stops every stream, so the culprit is in the earliest batch whose count never came. A write costs
+//! as much as a launch, so a batch ends only with its input, or before a kernel that is new to it.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::driver;
 use crate::runtime::Runtime;
 use warplit_base::records::{Diagnostic, Place, Severity};
 use warplit_base::sites::with_advice;
+use warplit_device::Code;
 use warplit_llvm::demangle;
 
-/// Launches past this many unfinished ones go unrecorded.
+/// Batches past this many unfinished ones go unrecorded.
 const SLOTS: usize = 4096;
 
 /// The errors after which a context is unusable: ECC, illegal address, timeout, assert, and so on.
 pub(crate) fn is_fault(status: i32) -> bool {
-    matches!(status, 214 | 700 | 702 | 710 | 714..=719)
+    matches!(
+        status,
+        214 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911
+    )
 }
 
-struct Launch {
+/// The launches of one input on one stream.
+struct Batch {
     place: Place,
-    /// `None` for a graph.
-    kernel: Option<String>,
+    /// Their host stubs, each with its name. A graph has none.
+    kernels: Vec<(usize, Option<String>)>,
     stream: usize,
-    number: u32,
+    /// The count that its stream is to write. `None` while it is open.
+    number: Option<u32>,
 }
 
+/// Those of one context.
 #[derive(Default)]
 pub(crate) struct Launches {
+    pub(crate) device: i32,
     finished: &'static [AtomicU32],
-    unfinished: VecDeque<Launch>,
+    unfinished: VecDeque<Batch>,
+    /// The host stubs that the running input has launched.
+    seen: HashSet<usize>,
     count: u32,
     blamed: bool,
 }
 
 impl Launches {
-    /// Comes before a launch, since nothing can be allocated after a fault.
-    pub(crate) fn prepare(&mut self, runtime: &Runtime) {
+    /// Comes before a launch, since nothing can be allocated after a fault. With `may_part`, a write
+    /// may come between this launch and the one before.
+    pub(crate) fn prepare(&mut self, runtime: &Runtime, host_stub: usize, may_part: bool) {
         if self.finished.is_empty() {
             let _capture = runtime.outside_capture();
-            self.finished = runtime.mapped_words(SLOTS);
+            (self.device, self.finished) = (runtime.current_device(), runtime.mapped_words(SLOTS));
+        }
+        if self.seen.insert(host_stub) && may_part {
+            self.close(|_| true);
         }
     }
 
-    pub(crate) fn record(
-        &mut self,
-        runtime: &Runtime,
-        place: &Place,
-        kernel: Option<&str>,
-        stream: usize,
-    ) {
-        if runtime.is_capturing(stream) {
+    pub(crate) fn record(&mut self, code: &Code, host_stub: usize, stream: usize) {
+        let is_open = |batch: &Batch| batch.number.is_none() && batch.stream == stream;
+        let open = self.unfinished.iter().rposition(is_open);
+        let has_it = |at: usize| {
+            self.unfinished[at]
+                .kernels
+                .iter()
+                .any(|(stub, _)| *stub == host_stub)
+        };
+        if open.is_some_and(has_it) || driver::is_capturing(stream) {
             return;
         }
+        let kernel = (host_stub, code.name_of_stub(host_stub).map(String::from));
+        match open {
+            Some(at) => self.unfinished[at].kernels.push(kernel),
+            None if self.unfinished.len() < self.finished.len() => {
+                self.unfinished.push_back(Batch {
+                    place: code.place.clone(),
+                    kernels: vec![kernel],
+                    stream,
+                    number: None,
+                })
+            }
+            None => {}
+        }
+    }
+
+    /// Ends the open batches of the streams that pass `test`.
+    pub(crate) fn close(&mut self, test: impl Fn(usize) -> bool) {
         while self
             .unfinished
             .front()
-            .is_some_and(|launch| self.has_finished(launch))
+            .is_some_and(|batch| self.has_finished(batch))
         {
             self.unfinished.pop_front();
         }
-        if self.unfinished.len() < self.finished.len() {
-            self.count = self.count.wrapping_add(1);
-            let status = driver::write_when_reached(
-                stream,
-                &self.finished[self.count as usize % SLOTS],
-                self.count,
-            );
-            // A quick kernel may have faulted already.
-            if status == 0 || is_fault(status) {
-                let (place, kernel) = (place.clone(), kernel.map(String::from));
-                self.unfinished.push_back(Launch {
-                    place,
-                    kernel,
-                    stream,
-                    number: self.count,
-                });
+        self.unfinished.retain_mut(|batch| {
+            if batch.number.is_some() || !test(batch.stream) || driver::is_capturing(batch.stream) {
+                return true;
             }
-        }
+            self.count = self.count.wrapping_add(1);
+            batch.number = Some(self.count);
+            let word = &self.finished[self.count as usize % SLOTS];
+            let status = driver::write_when_reached(batch.stream, word, self.count);
+            // A quick kernel may have faulted already.
+            status == 0 || is_fault(status)
+        });
+    }
+
+    pub(crate) fn end_input(&mut self) {
+        self.seen.clear();
+        self.close(|_| true);
+    }
+
+    /// The device is idle, and has not faulted.
+    pub(crate) fn all_finished(&mut self) {
+        self.unfinished.clear();
     }
 
     /// The host memory that `prepare` allocated.
@@ -87,8 +124,10 @@ impl Launches {
         self.finished.first().map(|word| word.as_ptr() as usize)
     }
 
-    fn has_finished(&self, launch: &Launch) -> bool {
-        self.finished[launch.number as usize % SLOTS].load(Ordering::Acquire) == launch.number
+    fn has_finished(&self, batch: &Batch) -> bool {
+        let came =
+            |number| self.finished[number as usize % SLOTS].load(Ordering::Acquire) == number;
+        batch.number.is_some_and(came)
     }
 
     /// The report of a fault, the first time. `now` is blamed if no launch of the script's can be.
@@ -96,7 +135,7 @@ impl Launches {
         if std::mem::replace(&mut self.blamed, true) {
             return Vec::new();
         }
-        let mut suspects: Vec<&Launch> = Vec::new();
+        let mut suspects: Vec<&Batch> = Vec::new();
         for launch in self
             .unfinished
             .iter()
@@ -109,9 +148,13 @@ impl Launches {
                 suspects.push(launch);
             }
         }
-        let what = |launch: &Launch| match &launch.kernel {
-            Some(kernel) => format!("kernel '{}'", demangle(kernel)),
-            None => "the work".into(),
+        let what = |batch: &Batch| {
+            let name = |(_, name): &(_, Option<String>)| {
+                name.as_ref().map_or("the work".into(), |name| {
+                    format!("kernel '{}'", demangle(name))
+                })
+            };
+            Vec::from_iter(batch.kernels.iter().map(name)).join(" or ")
         };
         let Some((first, others)) = suspects.split_first() else {
             return vec![Diagnostic::error(
@@ -127,7 +170,7 @@ impl Launches {
             error,
             "to find the line, run the test again with --device cpu",
         );
-        let note = |other: &&Launch| {
+        let note = |other: &&Batch| {
             let message = format!(
                 "{} launched here was unfinished on another stream, and may be the cause",
                 what(other)

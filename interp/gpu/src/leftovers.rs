@@ -54,7 +54,9 @@ pub(crate) struct Leftovers {
 impl Leftovers {
     pub(crate) fn linked(&mut self, function: &str) {
         let harmless = HARMLESS.iter().any(|start| function.starts_with(start))
-            && !function.contains("Capture");
+            && !function.contains("Capture")
+            && !function.starts_with("cudaStreamSetAttribute")
+            && !function.starts_with("cudaStreamCopyAttributes");
         self.changed_device |= !harmless && !TRACKED.contains(&function);
     }
 

@@ -15,6 +15,7 @@ mod shims;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
+use std::thread::ThreadId;
 
 use loader::{GpuLoader, OnAllDevices, OnDevice};
 use runtime::Runtime;
@@ -24,6 +25,8 @@ use warplit_base::toolkit::Toolkit;
 use warplit_base::{process, trace};
 use warplit_device::{Code, Device, Error, Loader, Result, SharedCode};
 
+const PER_THREAD_STREAM: usize = 2;
+
 /// The shims are plain C functions, so they find their device here.
 static ACTIVE: RwLock<Option<Arc<GpuDevice>>> = RwLock::new(None);
 
@@ -32,6 +35,10 @@ pub struct GpuDevice {
     code: SharedCode,
     toolkit: Toolkit,
     cache: Option<Cache>,
+    /// `CUDA_MODULE_LOADING=EAGER`.
+    loads_eagerly: bool,
+    /// The script's own.
+    thread: ThreadId,
     runtime: OnceLock<Option<Runtime>>,
     state: Mutex<Usage>,
 }
@@ -39,9 +46,11 @@ pub struct GpuDevice {
 /// What the script has put on the GPUs and asked of them.
 #[derive(Default)]
 struct Usage {
-    /// By device number.
-    loaded: HashMap<i32, OnDevice>,
-    launches: HashMap<i32, faults::Launches>,
+    /// By the number of the context, as `launches` is.
+    loaded: HashMap<u64, OnDevice>,
+    launches: HashMap<u64, faults::Launches>,
+    /// How many host stubs there were when all their kernels were last loaded.
+    preloaded: usize,
     shared: OnAllDevices,
     leftovers: leftovers::Leftovers,
 }
@@ -57,12 +66,15 @@ impl GpuDevice {
             code,
             toolkit: target.toolkit,
             cache: settings.cache.clone(),
+            loads_eagerly: std::env::var_os("CUDA_MODULE_LOADING")
+                .is_some_and(|mode| mode == "EAGER"),
+            thread: std::thread::current().id(),
             runtime: OnceLock::new(),
             state: Mutex::default(),
         });
         *ACTIVE.write().unwrap_or_else(PoisonError::into_inner) = Some(gpu.clone());
         // A program may set up its environment, or fork, before its first call.
-        if target.hardware.is_ok() && gpu.watches_faults() {
+        if target.hardware.is_ok() && !gpu.code.lock().handles_faults() {
             let gpu = gpu.clone();
             // This takes longer than most scripts, so it starts before the compilers answer.
             std::thread::spawn(move || {
@@ -71,10 +83,6 @@ impl GpuDevice {
             });
         }
         gpu
-    }
-
-    fn watches_faults(&self) -> bool {
-        !self.code.lock().handles_faults()
     }
 
     fn active() -> Option<Arc<Self>> {
@@ -101,9 +109,11 @@ impl GpuDevice {
     /// An error of the script's is reported.
     fn with_loader<T>(&self, work: impl FnOnce(&mut GpuLoader, &Code) -> Result<T>) -> Option<T> {
         let runtime = self.runtime()?;
+        // With no GPU, a kernel is still linked, for its errors.
+        let context = runtime.context_id().unwrap_or_default();
         let (mut code, mut state) = self.lock();
         let Usage { loaded, shared, .. } = &mut *state;
-        let own = loaded.entry(runtime.current_device()).or_default();
+        let own = loaded.entry(context).or_default();
         let cache = self.cache.as_ref();
         match work(
             &mut GpuLoader {
@@ -124,22 +134,66 @@ impl GpuDevice {
     /// What to give the runtime for a pointer to a kernel. If that cannot be loaded, the pointer
     /// itself, for which the runtime returns an error of its own.
     fn kernel(&self, host_stub: usize) -> usize {
+        if self.loads_eagerly {
+            self.preload(usize::MAX);
+        }
         let handle = self.with_loader(|loader, code| match code.name_of_stub(host_stub) {
             Some(name) => loader.kernel(code, host_stub, name),
             None => Ok(host_stub),
         });
-        if let Some(runtime) = self
-            .runtime()
-            .filter(|_| handle.is_some() && self.watches_faults())
-        {
-            self.lock()
-                .1
-                .launches
-                .entry(runtime.current_device())
-                .or_default()
-                .prepare(runtime);
-        }
         handle.unwrap_or(host_stub)
+    }
+
+    /// The reverse.
+    fn host_stub(&self, handle: usize) -> usize {
+        self.lock()
+            .1
+            .shared
+            .host_stubs
+            .get(&handle)
+            .copied()
+            .unwrap_or(handle)
+    }
+
+    /// Loads every kernel that linked host code names, if there are at most `limit`. One that
+    /// cannot be loaded is reported only when it is used.
+    fn preload(&self, limit: usize) {
+        let (code, mut state) = self.lock();
+        let count = code.stub_count();
+        if count > limit || std::mem::replace(&mut state.preloaded, count) == count {
+            return;
+        }
+        drop((state, code));
+        self.with_loader(|loader, code| {
+            loader.preload(code);
+            Ok(())
+        });
+    }
+
+    /// Calls `work` with the launches of the current context, unless faults are the program's affair.
+    fn with_launches(&self, work: impl FnOnce(&mut faults::Launches, &Runtime, &mut Code)) {
+        let (mut code, mut state) = self.lock();
+        if let (false, Some(runtime)) = (
+            code.handles_faults(),
+            self.runtime.get().and_then(Option::as_ref),
+        ) {
+            // After a fault the driver may refuse to name the context.
+            let only = state.launches.keys().next().copied();
+            if let Some(context) = driver::context_id().or(only) {
+                work(
+                    state.launches.entry(context).or_default(),
+                    runtime,
+                    &mut code,
+                );
+            }
+        }
+    }
+
+    /// As [`Self::kernel`], just before a launch.
+    fn launching(&self, host_stub: usize, may_part: bool) -> usize {
+        let handle = self.kernel(host_stub);
+        self.with_launches(|launches, runtime, _| launches.prepare(runtime, host_stub, may_part));
+        handle
     }
 
     /// As [`Self::kernel`], for a device variable.
@@ -162,42 +216,40 @@ impl GpuDevice {
     }
 
     fn launched(&self, host_stub: usize, stream: usize) {
-        let Some(runtime) = self.runtime().filter(|_| self.watches_faults()) else {
-            return;
-        };
-        let (code, mut state) = self.lock();
-        let launches = state.launches.entry(runtime.current_device()).or_default();
-        launches.record(runtime, &code.place, code.name_of_stub(host_stub), stream);
+        self.with_launches(|launches, _, code| {
+            launches.record(code, host_stub, stream);
+            // The script's own thread cannot reach another's default stream later.
+            if stream == PER_THREAD_STREAM && std::thread::current().id() != self.thread {
+                launches.close(|other| other == stream);
+            }
+        });
     }
 
     /// Looks at the status of a call that waited for the GPU.
     fn waited(&self, status: i32) {
-        let Some(runtime) = self
-            .runtime()
-            .filter(|_| faults::is_fault(status) && self.watches_faults())
-        else {
-            return;
-        };
-        let (mut code, mut state) = self.lock();
-        let launches = state.launches.entry(runtime.current_device()).or_default();
-        for problem in launches.blame(&runtime.describe(status), &code.place) {
-            code.report(problem);
+        if faults::is_fault(status) {
+            self.with_launches(|launches, runtime, code| {
+                for problem in launches.blame(&runtime.describe(status), &code.place) {
+                    code.report(problem);
+                }
+            });
         }
     }
 
-    /// `cudaDeviceReset` is about to destroy all that is on the current device.
+    /// The context that is current is about to be destroyed, with all that is in it.
     fn resetting(&self) {
-        let Some(runtime) = self.runtime() else {
+        let Some(context) = driver::context_id().or(self.lock().1.launches.keys().next().copied())
+        else {
             return;
         };
-        let device = runtime.current_device();
-        if self.lock().1.launches.contains_key(&device) {
+        if self.lock().1.launches.contains_key(&context) {
             self.waited(driver::synchronize());
         }
         let mut state = self.lock().1;
-        state.loaded.remove(&device);
-        state.launches.remove(&device);
+        state.loaded.remove(&context);
+        state.launches.remove(&context);
         state.shared.attributes.clear();
+        state.preloaded = 0;
     }
 }
 
@@ -259,8 +311,20 @@ impl Device for GpuDevice {
         clean
     }
 
+    fn end_input(&self) {
+        if !self.lock().1.launches.is_empty() {
+            self.with_launches(|launches, _, _| launches.end_input());
+        }
+    }
+
     fn finish(&self) {
-        let devices: Vec<i32> = self.lock().1.launches.keys().copied().collect();
+        let devices = Vec::from_iter(
+            self.lock()
+                .1
+                .launches
+                .values()
+                .map(|launches| launches.device),
+        );
         for (runtime, device) in self
             .runtime()
             .into_iter()

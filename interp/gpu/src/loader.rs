@@ -1,8 +1,9 @@
 //! Puts kernels and variables on a GPU.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use inkwell::context::Context;
+use rayon::prelude::*;
 use serde_bytes::{ByteBuf, Bytes};
 use warplit_base::cache::{self, Cache, Key, Stamp};
 use warplit_base::target::Target;
@@ -16,6 +17,8 @@ use crate::{driver, fatbin};
 
 /// The name of the one variable in the module of a home.
 const HOME: &str = "home";
+/// LLVM recurses deeply, and expects as much as a main thread has.
+const COMPILER_STACK: usize = 8 << 20;
 
 /// Where a variable lives.
 #[derive(Clone, Copy)]
@@ -36,7 +39,8 @@ pub(crate) struct OnDevice {
 #[derive(Default)]
 pub(crate) struct OnAllDevices {
     managed: Variables<Home>,
-    registered: HashSet<usize>,
+    /// By the handle that the runtime knows the kernel by.
+    pub(crate) host_stubs: HashMap<usize, usize>,
     /// What `cudaFuncSetAttribute` set, to set again on a kernel that is linked anew.
     pub(crate) attributes: HashMap<usize, BTreeMap<i32, i32>>,
 }
@@ -76,6 +80,50 @@ fn read_device_runtime(target: &Target) -> Result<Vec<u8>> {
     library.ok_or(Error::NoDeviceRuntime)
 }
 
+fn assemble(runtime: &Runtime, ptx: &str, library: Option<&[u8]>) -> Result<Vec<u8>> {
+    runtime.context_id().ok_or(Error::Runtime)?;
+    let _span = trace::span("assemble PTX");
+    driver::assemble(ptx, library)
+}
+
+/// For a GPU of architecture `sm`. `home` gives a variable's address.
+fn kernel_cubin(
+    runtime: &Runtime,
+    cache: Option<&Cache>,
+    code: &Code,
+    plan: &Plan,
+    sm: u32,
+    home: impl FnMut(&str) -> Result<u64>,
+) -> Result<Vec<u8>> {
+    let target = &code.target;
+    let inputs = (
+        code.digest(plan),
+        &target.arch,
+        target.ptx,
+        Stamp::of(&target.toolkit.libdevice),
+    );
+    let key = cache::key("kernel", &(inputs, sm, target.hardware.as_ref().ok()));
+    if let Some(cubin) = cache.and_then(|cache| cache.get::<ByteBuf>(key)) {
+        return Ok(cubin.into_vec());
+    }
+    let span = trace::span("link kernel");
+    let context = Context::create();
+    let module = code.optimized(&context, plan)?;
+    let has_addresses = bind_variables(&module, home)?;
+    let ptx = code.ptx(&module)?;
+    drop(span);
+    let library = plan
+        .runtime_call
+        .as_ref()
+        .map(|_| read_device_runtime(target));
+    let cubin = assemble(runtime, &ptx, library.transpose()?.as_deref())?;
+    // An address is good in this process alone.
+    if let Some(cache) = cache.filter(|_| !has_addresses) {
+        cache.put(key, &Bytes::new(&cubin));
+    }
+    Ok(cubin)
+}
+
 impl Loader for GpuLoader<'_> {
     type Kernel = usize;
     type Variable = Home;
@@ -95,14 +143,17 @@ impl Loader for GpuLoader<'_> {
 
     fn compile(&mut self, code: &Code, stub: usize, name: &str, plan: &Plan) -> Result<usize> {
         let _capture = self.runtime.outside_capture();
-        let cubin = self.kernel_cubin(code, plan)?;
+        let (runtime, cache, sm) = (self.runtime, self.cache, self.device_sm(&code.target)?);
+        let home = |name: &str| self.variable(code, name).map(Self::address);
+        let cubin = kernel_cubin(runtime, cache, code, plan, sm, home)?;
         // Where it can, the host stub is the handle, as in a compiled program.
-        let handle = if self.shared.registered.insert(stub) {
-            stub
-        } else {
+        let handle = if self.shared.host_stubs.contains_key(&stub) {
             fresh_handle()
+        } else {
+            stub
         };
-        let module = fatbin::wrap(&cubin, self.device_sm(&code.target)?);
+        self.shared.host_stubs.insert(handle, stub);
+        let module = fatbin::wrap(&cubin, sm);
         self.runtime.register_kernel(module, handle, name);
         for (&attribute, &value) in self.shared.attributes.get(&stub).into_iter().flatten() {
             self.runtime.set_attribute(handle, attribute, value);
@@ -118,9 +169,7 @@ impl Loader for GpuLoader<'_> {
         let key = cache::key("cubin", &(&ptx, sm, target.hardware.as_ref().ok()));
         let cubin = match self.cached(key) {
             Some(cubin) => cubin,
-            None => self
-                .assemble(&ptx, None)
-                .inspect(|cubin| self.store(key, cubin))?,
+            None => assemble(self.runtime, &ptx, None).inspect(|cubin| self.store(key, cubin))?,
         };
         let module = fatbin::wrap(&cubin, sm);
         let home = if layout.managed {
@@ -155,42 +204,32 @@ impl Loader for GpuLoader<'_> {
 }
 
 impl GpuLoader<'_> {
-    fn kernel_cubin(&mut self, code: &Code, plan: &Plan) -> Result<Vec<u8>> {
-        let target = &code.target;
-        let inputs = (
-            code.digest(plan),
-            &target.arch,
-            target.ptx,
-            Stamp::of(&target.toolkit.libdevice),
-        );
-        let key = cache::key(
-            "kernel",
-            &(
-                inputs,
-                self.device_sm(target)?,
-                target.hardware.as_ref().ok(),
-            ),
-        );
-        if let Some(cubin) = self.cached(key) {
-            return Ok(cubin);
+    /// Loads every kernel that linked host code names, and compiles them side by side.
+    pub(crate) fn preload(&mut self, code: &Code) {
+        let kernels: Vec<_> = code.linked_kernels().collect();
+        let new = kernels
+            .iter()
+            .filter(|(stub, _)| self.own.kernels.get_mut(*stub).is_none());
+        let plans: Vec<_> = new.filter_map(|(_, name)| code.plan(name).ok()).collect();
+        if let (Some(cache), Ok(sm), [_, _, ..]) =
+            (self.cache, self.device_sm(&code.target), &plans[..])
+        {
+            let (runtime, device) = (self.runtime, self.runtime.current_device());
+            let compile = |plan: &Plan| {
+                runtime.set_device(device);
+                // A kernel that needs a variable's address is left to the loader.
+                let _ = kernel_cubin(runtime, Some(cache), code, plan, sm, |_| {
+                    Err(Error::Runtime)
+                });
+            };
+            let threads = rayon::ThreadPoolBuilder::new().stack_size(COMPILER_STACK);
+            let _ = threads.build_scoped(rayon::ThreadBuilder::run, |pool| {
+                pool.install(|| plans.par_iter().with_max_len(1).for_each(compile))
+            });
         }
-        let span = trace::span("link kernel");
-        let context = Context::create();
-        let module = code.optimized(&context, plan)?;
-        let has_addresses =
-            bind_variables(&module, |name| self.variable(code, name).map(Self::address))?;
-        let ptx = code.ptx(&module)?;
-        drop(span);
-        let runtime = plan
-            .runtime_call
-            .as_ref()
-            .map(|_| read_device_runtime(target));
-        let cubin = self.assemble(&ptx, runtime.transpose()?.as_deref())?;
-        // An address is good in this process alone.
-        if !has_addresses {
-            self.store(key, &cubin);
+        for (stub, name) in kernels {
+            let _ = self.kernel(code, stub, name);
         }
-        Ok(cubin)
     }
 
     fn cached(&self, key: Key) -> Option<Vec<u8>> {
@@ -201,12 +240,6 @@ impl GpuLoader<'_> {
         if let Some(cache) = self.cache {
             cache.put(key, &Bytes::new(cubin));
         }
-    }
-
-    fn assemble(&self, ptx: &str, library: Option<&[u8]>) -> Result<Vec<u8>> {
-        self.runtime.create_context().ok_or(Error::Runtime)?;
-        let _span = trace::span("assemble PTX");
-        driver::assemble(ptx, library)
     }
 
     fn device_sm(&self, target: &Target) -> Result<u32> {

@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicU32;
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
+use crate::driver;
 use warplit_base::toolkit::Toolkit;
 
 pub(crate) struct Runtime {
@@ -128,12 +129,12 @@ impl Runtime {
         mode
     }
 
-    pub(crate) fn is_capturing(&self, stream: usize) -> bool {
-        let mut state = 0;
-        // SAFETY: it writes one int, and the stream has just taken a launch.
-        unsafe {
-            call!(self, "cudaStreamIsCapturing"(stream, &raw mut state) -> i32) == 0 && state != 0
-        }
+    /// The driver's number for the context that the runtime's next call will use.
+    pub(crate) fn context_id(&self) -> Option<u64> {
+        driver::context_id().or_else(|| {
+            let _capture = self.outside_capture();
+            self.create_context().and(driver::context_id())
+        })
     }
 
     /// Zeroed host memory that the device can write to; empty if there is none.

@@ -3,11 +3,13 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::GpuDevice;
 use crate::leftovers::Resource::{self, Event, HostMemory, Memory, Stream};
+use crate::{GpuDevice, PER_THREAD_STREAM};
 use warplit_host::guard::shielded;
 
-const PER_THREAD_STREAM: usize = 2;
+/// A program with at most this many kernels has them all loaded at its first allocation, which
+/// comes before it starts a clock of its own.
+const FEW_KERNELS: usize = 16;
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -15,8 +17,8 @@ struct Dim3(u32, u32, u32);
 
 /// `cudaKernelNodeParams`, whose first word is the kernel.
 type NodeParameters = [usize; 7];
-/// `cudaLaunchConfig_t`, whose fifth word is the stream.
-type LaunchConfig = [usize; 5];
+/// `cudaLaunchConfig_t`, whose fifth word is the stream, and whose last counts its attributes.
+type LaunchConfig = [usize; 7];
 
 fn with_gpu<T: Default>(work: impl FnOnce(&GpuDevice) -> T) -> T {
     shielded(|| {
@@ -28,6 +30,15 @@ fn with_gpu<T: Default>(work: impl FnOnce(&GpuDevice) -> T) -> T {
 
 fn kernel(host_stub: usize) -> usize {
     with_gpu(|gpu| gpu.kernel(host_stub))
+}
+
+fn launching(host_stub: usize, may_part: bool) -> usize {
+    with_gpu(|gpu| gpu.launching(host_stub, may_part))
+}
+
+fn closing(stream: usize) -> usize {
+    with_gpu(|gpu| gpu.with_launches(|launches, _, _| launches.close(|other| other == stream)));
+    stream
 }
 
 fn variable(host_stub: usize) -> usize {
@@ -133,10 +144,19 @@ shims! {
 
     [cudaLaunchKernel, cudaLaunchKernel_ptsz, cudaLaunchCooperativeKernel, cudaLaunchCooperativeKernel_ptsz]
     (function, grid: Dim3, block: Dim3, arguments, shared, stream)
-        => launched(real(kernel(function), grid, block, arguments, shared, stream), called, function, stream);
+        => launched(real(launching(function, true), grid, block, arguments, shared, stream), called, function, stream);
     [cudaLaunchKernelExC, cudaLaunchKernelExC_ptsz] (config: Option<&LaunchConfig>, function, arguments)
-        => launched(real(config, kernel(function), arguments), called, function, config.map_or(0, |config| config[4]));
-    [cudaGraphLaunch, cudaGraphLaunch_ptsz] (graph, stream) => launched(real(graph, stream), called, 0, stream);
+        // A kernel with attributes may be meant to overlap the one before.
+        => launched(real(config, launching(function, config.is_none_or(|config| config[6] as u32 == 0)), arguments), called, function, config.map_or(0, |config| config[4]));
+    [cudaGraphLaunch, cudaGraphLaunch_ptsz] (graph, stream) => {
+        launching(0, true);
+        launched(real(graph, stream), called, 0, stream)
+    };
+    // What follows is being timed.
+    [cudaEventRecord, cudaEventRecord_ptsz] (event, stream) => {
+        with_gpu(|gpu| gpu.preload(usize::MAX));
+        real(event, stream)
+    };
 
     [cudaFuncSetAttribute] (function, attribute: i32, value: i32) => {
         let status = real(kernel(function), attribute, value);
@@ -154,6 +174,12 @@ shims! {
     [cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags] (a, function, b, c, d) => real(a, kernel(function), b, c, d);
 
     [cudaGraphAddKernelNode] (a, b, c, d, node: Option<&NodeParameters>) => with_node(node, |node| real(a, b, c, d, node));
+    [cudaGraphKernelNodeGetParams] (a, node: Option<&mut NodeParameters>) => {
+        let mut node = node;
+        let status = real(a, node.as_deref_mut());
+        node.into_iter().filter(|_| status == 0).for_each(|node| node[0] = with_gpu(|gpu| gpu.host_stub(node[0])));
+        status
+    };
     [cudaGraphKernelNodeSetParams] (a, node: Option<&NodeParameters>) => with_node(node, |node| real(a, node));
     [cudaGraphExecKernelNodeSetParams] (a, b, node: Option<&NodeParameters>) => with_node(node, |node| real(a, b, node));
     // CUDA 13 gave the old name to the version with one more parameter.
@@ -176,7 +202,14 @@ shims! {
     [cudaGraphAddMemcpyNodeToSymbol] (a, b, c, d, symbol, e, f, g, h) => real(a, b, c, d, variable(symbol), e, f, g, h);
     [cudaGraphAddMemcpyNodeFromSymbol] (a, b, c, d, e, symbol, f, g, h) => real(a, b, c, d, e, variable(symbol), f, g, h);
 
-    [cudaMalloc] (new: *mut usize, a) => created(Memory, new, real(new, a));
+    [cudaMalloc] (new: *mut usize, a) => {
+        let status = created(Memory, new, real(new, a));
+        with_gpu(|gpu| {
+            let is_program = gpu.code.lock().handles_faults();
+            is_program.then(|| gpu.preload(FEW_KERNELS))
+        });
+        status
+    };
     [cudaMallocManaged] (new: *mut usize, a, b) => created(Memory, new, real(new, a, b));
     [cudaMallocPitch] (new: *mut usize, a, b, c) => created(Memory, new, real(new, a, b, c));
     [cudaMallocHost] (new: *mut usize, a) => created(HostMemory, new, real(new, a));
@@ -189,10 +222,17 @@ shims! {
     [cudaFree] (old) => real(destroying(Memory, old));
     [cudaFreeAsync, cudaFreeAsync_ptsz] (old, a) => real(destroying(Memory, old), a);
     [cudaFreeHost] (old) => real(destroying(HostMemory, old));
-    [cudaStreamDestroy] (old) => real(destroying(Stream, old));
+    [cudaStreamDestroy] (old) => real(destroying(Stream, closing(old)));
+    [cuStreamDestroy_v2] (old) => real(closing(old));
     [cudaEventDestroy] (old) => real(destroying(Event, old));
 
-    [cudaDeviceSynchronize] () => waited(real());
+    [cudaDeviceSynchronize] () => {
+        let status = waited(real());
+        if status == 0 {
+            with_gpu(|gpu| gpu.with_launches(|launches, _, _| launches.all_finished()));
+        }
+        status
+    };
     [cudaStreamSynchronize, cudaStreamSynchronize_ptsz, cudaEventSynchronize] (a) => waited(real(a));
     [cudaMemcpy, cudaMemcpy_ptds] (a, b, c, d) => waited(real(a, b, c, d));
     [cudaDeviceReset] () => {

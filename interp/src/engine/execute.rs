@@ -168,6 +168,7 @@ impl Engine {
         let span = trace::span("run");
         let outcome = callbacks::lend(self, client, || call.run());
         drop(span);
+        self.device.iter().for_each(|device| device.end_input());
         self.report_device_problems(client);
         match callbacks::take_stop().map_or(outcome.map_err(Stop::Abrupt), Err) {
             Ok(()) => return Ok(()),
