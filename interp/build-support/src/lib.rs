@@ -129,7 +129,19 @@ impl Compiler {
 
     fn precompile(&self, name: &str) -> PathBuf {
         let (header, output) = (Path::new("bridge").join(name), self.out.join("headers.pch"));
-        if modified(&output) < modified(&header).max(modified(self.llvm.join("bin/clang++"))) {
+        // An upgrade of the system's headers makes Clang refuse it.
+        let is_refused = || {
+            let mut check = self.command();
+            check.arg("-include-pch").arg(&output).args([
+                "-fsyntax-only",
+                "-x",
+                "c++",
+                "/dev/null",
+            ]);
+            !check.output().is_ok_and(|answer| answer.status.success())
+        };
+        let sources = modified(&header).max(modified(self.llvm.join("bin/clang++")));
+        if modified(&output) < sources || is_refused() {
             let flags = ["-x", "c++-header", "-fpch-instantiate-templates"];
             run(self
                 .command()

@@ -87,7 +87,8 @@ private:
     Sources.setMainFileID(Sources.createFileID(*Entry, {}, SrcMgr::C_User));
     PP.EnterSourceFile(Sources.getMainFileID(), nullptr, {});
     if (Input.skipped_bytes != 0)
-      static_cast<Lexer *>(PP.getCurrentLexer())->seek(Input.skipped_bytes, /*IsAtStartOfLine=*/true);
+      static_cast<Lexer *>(PP.getCurrentLexer())
+          ->seek(Input.skipped_bytes, /*IsAtStartOfLine=*/true);
     parseDeclarations(Lead);
     endUnit();
   }
