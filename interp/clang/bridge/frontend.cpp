@@ -211,6 +211,11 @@ void Frontend::start() {
   if (ExternalASTSource *Precompiled = context().getExternalSource())
     Precompiled->StartTranslationUnit(&Compiler->getASTConsumer());
   Parser->Initialize();
+  // A precompiled header keeps this built-in class's constructors, and not the fact that it has
+  // them. Declaring them again is an error only inside a template.
+  auto *VaList = dyn_cast_or_null<CXXRecordDecl>(context().getVaListTagDecl());
+  if (VaList && context().getExternalSource())
+    sema().ForceDeclarationOfImplicitMembers(VaList);
 }
 
 void Frontend::acceptNvcc() {

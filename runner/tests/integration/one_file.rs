@@ -99,8 +99,9 @@ fn with_mishaps(items: &[Item], seed: u64) -> String {
 #[test]
 fn no_cache_changes_what_a_script_prints() {
     let project = Project::new(&[]);
-    for seed in seeds(2) {
-        // The loaded file changes from seed to seed, under one name and in one cache.
+    for seed in seeds(3) {
+        // The loaded file changes from seed to seed, under one name and in one cache. Only the
+        // third takes its headers from a precompiled one.
         let items = program(seed);
         let count = items
             .iter()
