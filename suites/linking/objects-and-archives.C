@@ -56,6 +56,7 @@ int main() { return used() != 42; }
 int number() { return 6; }
 void greet(bool);
 int used();
+try { throw 1; } catch (int) {}
 .link greet.o libparts.a
 try { greet(true); } catch (int n) { printf("caught %d\n", n); }
 used()

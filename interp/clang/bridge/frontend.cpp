@@ -222,7 +222,7 @@ void Frontend::acceptNvcc() {
   for (unsigned Id : ErrorsThatNvccMayAllow)
     Compiler->getDiagnostics().setSeverity(Id, diag::Severity::Remark, {});
   acceptNvccTokens(preprocessor(), Report.Input);
-  acceptNvccSides(*Parser);
+  acceptNvccDeclarations(*Parser);
   // A header may give its functions sides under __CUDA_ARCH__ alone. This mode lets the host side's
   // kernels call them; the device side still rejects a call of what is really the host's.
   Compiler->getLangOpts().HIPStdPar = !isDevice();

@@ -9,8 +9,9 @@ namespace warplit {
 // file sees. `Input` is kept up to date as the file of the script's own lines.
 void acceptNvccTokens(clang::Preprocessor &, const clang::FileID &Input);
 
-// Sides that only one of a function's declarations gives, or only the device side sees.
-void acceptNvccSides(const clang::Parser &);
+// `__shared__` variables with constructors, and sides that only one of a function's declarations
+// gives, or only the device side sees.
+void acceptNvccDeclarations(const clang::Parser &);
 // Undoes the above, which the end of a translation unit would take for a pragma left open.
 void endNvccSides(clang::Sema &);
 

@@ -159,16 +159,15 @@ struct MergedSidesAttribute final : ParsedAttrInfo {
   }
 };
 
-ParsedAttrInfoRegistry::Add<SharedAttribute> Shared("warplit_shared", "");
-ParsedAttrInfoRegistry::Add<MergedSidesAttribute> MergedSides("warplit_merged_sides", "");
-
 } // namespace
 
 std::unique_ptr<ASTConsumer> createSharedVariableFinisher(CompilerInstance &Compiler) {
   return std::make_unique<SharedVariableFinisher>(Compiler);
 }
 
-void acceptNvccSides(const Parser &P) {
+void acceptNvccDeclarations(const Parser &P) {
+  static ParsedAttrInfoRegistry::Add<SharedAttribute> Shared("warplit_shared", "");
+  static ParsedAttrInfoRegistry::Add<MergedSidesAttribute> MergedSides("warplit_merged_sides", "");
   Reader = &P;
   Sema &S = P.getActions();
   static AttributeFactory Factory;

@@ -165,7 +165,10 @@ public:
     if (File != Input)
       return PP.appendMacroDirective(Name,
                                      new (PP.getPreprocessorAllocator()) UndefMacroDirective(Loc));
-    MacroInfo *One = PP.getMacroInfo(PP.getIdentifierInfo("__NVCC__"));
+    MacroInfo *One = PP.AllocateMacroInfo(Loc);
+    const MacroInfo &Model = *PP.getMacroInfo(PP.getIdentifierInfo("__NVCC__"));
+    One->setTokens(Model.tokens(), PP.getPreprocessorAllocator());
+    One->setDefinitionEndLoc(Loc);
     PP.appendDefMacroDirective(Name, One, Loc);
   }
 

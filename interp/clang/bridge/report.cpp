@@ -68,14 +68,13 @@ public:
                       const LexEmbedParametersResult &) override {
     probed(Loc, File);
   }
-  void PragmaDiagnosticPush(SourceLocation, StringRef) override { ++Out.OpenPragmas; }
-  void PragmaDiagnosticPop(SourceLocation, StringRef) override { --Out.OpenPragmas; }
+  void PragmaDiagnosticPush(SourceLocation Loc, StringRef) override { count(Loc, 1); }
+  void PragmaDiagnosticPop(SourceLocation Loc, StringRef) override { count(Loc, -1); }
   // Clang has no callback for these two.
   void PragmaDirective(SourceLocation Loc, PragmaIntroducerKind) override {
     const char *Text = Sources.getCharacterData(Loc);
     StringRef Line(Text, strcspn(Text, "\n"));
-    if (!Sources.isInSystemHeader(Loc))
-      Out.OpenPragmas += Line.contains("push_macro") - Line.contains("pop_macro");
+    count(Loc, Line.contains("push_macro") - Line.contains("pop_macro"));
   }
   void LexedFileChanged(FileID File, LexedFileChangeReason Reason, SrcMgr::CharacteristicKind Kind,
                         FileID, SourceLocation) override {
@@ -93,6 +92,12 @@ public:
   }
 
 private:
+  // No script pops what a library has pushed, and some libraries never do.
+  void count(SourceLocation Loc, int Pushes) {
+    if (!Sources.isInSystemHeader(Sources.getExpansionLoc(Loc)))
+      Out.OpenPragmas += Pushes;
+  }
+
   void probed(SourceLocation Loc, OptionalFileEntryRef File) {
     if (Sources.isInSystemHeader(Loc))
       return;

@@ -216,6 +216,10 @@ impl Package {
             if name == "__dso_handle" {
                 *name = format!("{DSO_HANDLE}{id}");
             }
+            // LLVM makes these too as it writes an object, where no package lists them.
+            if name.starts_with("DW.ref.") && !symbol.is_undefined(Le) {
+                *name = private_name(name, id);
+            }
             mentioned.push(name.clone());
             if !symbol.is_undefined(Le) {
                 let is_code = symbol.st_type() == elf::STT_FUNC;

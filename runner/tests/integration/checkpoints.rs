@@ -250,3 +250,20 @@ fn a_file_that_a_script_loads_first_is_parsed_once() {
     project.write("s/one.C", script.replace("next(), ", "next(); "));
     assert_eq!(count(&project, &[], WORK), [0, 0, 1]);
 }
+
+#[test]
+fn thrust_is_precompiled_and_keeps_nvccs_macros() {
+    let code = ".L Inputs/lib.cu\nsize();\n#include \"Inputs/late.h\"\nsize() + __CUDA__";
+    let library = "#include <thrust/host_vector.h>\n\
+                   int size() { return thrust::host_vector<int>(2).size(); }";
+    let project = Project::new(&[
+        ("s/t.C", &test("-x cuda", code, "(int) 3")),
+        ("s/Inputs/lib.cu", library),
+        (
+            "s/Inputs/late.h",
+            "#if !__NVCC__ || defined __CUDA__\n#error\n#endif",
+        ),
+    ]);
+    assert_eq!(count(&project, &[], WORK), [2, 2, 0]);
+    assert_eq!(count(&project, &[], WORK), [0, 0, 2]);
+}
