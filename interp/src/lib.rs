@@ -21,7 +21,9 @@ mod session;
 mod whole_file;
 
 pub use installation::{Installation, InstallationError};
-pub use pool::{Executor, ExecutorEvent, Launch, Pool, PoolOptions, Repl, dispatch_internal};
+pub use pool::{
+    Executor, ExecutorEvent, Launch, Monitoring, Pool, PoolOptions, Repl, dispatch_internal,
+};
 pub use repl::run_repl;
 pub use warplit_base::checks::Checks;
 pub use warplit_base::coverage::Coverage;

@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use warplit_interp::{Executor, ExecutorEvent, Launch, Pool, PoolOptions};
+use warplit_interp::{Executor, ExecutorEvent, Launch, Monitoring, Pool, PoolOptions};
 use warplit_shell::{
     Diagnostic, Environment, InterpreterCommand, InterpreterEvent, InterpreterProcess,
     LaunchRequest, Launcher, ProgramKind,
@@ -20,16 +20,18 @@ pub(crate) struct Interpreter {
     pub(crate) executable: PathBuf,
     identity: (u64, u64),
     options: PoolOptions,
+    monitoring: Monitoring,
     pool: OnceLock<io::Result<Pool>>,
 }
 
 impl Interpreter {
-    pub(crate) fn new(options: PoolOptions) -> io::Result<Self> {
+    pub(crate) fn new(options: PoolOptions, monitoring: Monitoring) -> io::Result<Self> {
         let executable = std::env::current_exe()?;
         Ok(Self {
             identity: identity(&executable)?,
             executable,
             options,
+            monitoring,
             pool: OnceLock::new(),
         })
     }
@@ -55,7 +57,9 @@ impl Interpreter {
     }
 
     fn pool(&self) -> io::Result<&Pool> {
-        let started = self.pool.get_or_init(|| Pool::start(&self.options));
+        let started = self
+            .pool
+            .get_or_init(|| Pool::start_with(&self.options, &self.monitoring));
         started
             .as_ref()
             .map_err(|error| io::Error::new(error.kind(), error.to_string()))

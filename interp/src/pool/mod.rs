@@ -57,14 +57,20 @@ pub fn dispatch_internal(repl: Repl) {
 pub struct PoolOptions {
     /// What runs kernels.
     pub device: DeviceChoice,
-    /// What the CPU device looks for.
-    pub checks: crate::Checks,
     /// The toolkit of tests that name none.
     pub cuda_path: Option<PathBuf>,
     /// Whether to share checkpoints and use the disk cache.
     pub cache: bool,
     /// Where each process writes its Chrome trace events, one a line.
     pub trace_dir: Option<PathBuf>,
+}
+
+/// What a run watches its tests for.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Monitoring {
+    /// What the CPU device looks for.
+    pub checks: crate::Checks,
     /// Where each interpreter leaves its [`Coverage`](crate::Coverage).
     pub coverage_dir: Option<PathBuf>,
 }
@@ -157,14 +163,19 @@ impl Pool {
 
     /// Starts the fork server, and waits for nothing.
     pub fn start(options: &PoolOptions) -> io::Result<Self> {
+        Self::start_with(options, &Monitoring::default())
+    }
+
+    /// As [`Pool::start`], with other checks or with coverage.
+    pub fn start_with(options: &PoolOptions, monitoring: &Monitoring) -> io::Result<Self> {
         let absolute =
             |folder: &Option<PathBuf>| folder.as_ref().map(std::path::absolute).transpose();
         let found = || Some(Toolkit::find(None).ok()?.root().to_owned());
         let inherited = Settings::with_device(options.device);
         let settings = Settings {
-            checks: options.checks,
+            checks: monitoring.checks,
             cuda_path: absolute(&options.cuda_path)?.or_else(found),
-            coverage_folder: absolute(&options.coverage_dir)?,
+            coverage_folder: absolute(&monitoring.coverage_dir)?,
             trace_folder: absolute(&options.trace_dir)?,
             fork_server: Some(client::fresh_address()),
             cache: inherited.cache.filter(|_| options.cache),

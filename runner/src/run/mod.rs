@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit, setrlimit};
-use warplit_interp::PoolOptions;
+use warplit_interp::{Monitoring, PoolOptions};
 use warplit_shell::{Cancel, Problem};
 
 use crate::cli::RunArgs;
@@ -65,16 +65,17 @@ impl<'a> Session<'a> {
             .as_deref()
             .map(CoverageReport::new)
             .transpose()?;
+        let mut monitoring = Monitoring::default();
+        monitoring.checks = args.execution.checks.unwrap_or_default();
+        monitoring.coverage_dir = coverage.as_ref().map(|report| report.folder().into());
         let options = PoolOptions {
-            coverage_dir: coverage.as_ref().map(|report| report.folder().into()),
             device: args.device.device,
-            checks: args.execution.checks.unwrap_or_default(),
             cuda_path: args.device.cuda_path.clone(),
             cache: !args.execution.no_cache,
             trace_dir: trace_dir.map(Into::into),
         };
         set_limits(args.workers());
-        let interpreter = Interpreter::new(options)?;
+        let interpreter = Interpreter::new(options, monitoring)?;
         let workspace = Workspace::claim(&interpreter.executable)?;
         Ok(Self {
             args,

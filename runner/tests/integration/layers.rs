@@ -214,3 +214,16 @@ fn a_cycle_is_found_however_it_is_spelt() {
         assert_eq!(cycles_with(file, code), [""; 0], "{code}");
     }
 }
+
+/// A caller fills in every field, so a new one would break its build.
+#[test]
+fn the_pools_options_have_the_fields_that_were_released() {
+    let options = warplit_interp::PoolOptions {
+        device: warplit_interp::DeviceChoice::None,
+        cuda_path: None,
+        cache: false,
+        trace_dir: None,
+    };
+    // This program has not called `dispatch_internal`, so it cannot be a fork server.
+    assert!(warplit_interp::Pool::start(&options).is_err());
+}
