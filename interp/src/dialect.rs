@@ -12,6 +12,22 @@ use warplit_llvm::demangle;
 /// The inputs that cling has parsed before it reads its first line.
 const CLING_FIRST_INPUT: u32 = 3;
 
+/// Parts of the errors that Clang gives for code that nvcc may accept, each with the way round.
+const WAYS_ROUND: [(&str, &str); 3] = [
+    (
+        "' in __host__ __device__ function",
+        "nvcc may only warn of this; guard the call with __CUDA_ARCH__",
+    ),
+    (
+        "embedding a #pragma directive",
+        "nvcc allows this; write the pragma as _Pragma(\"...\")",
+    ),
+    (
+        "this asm operand must be produced by a constant expression",
+        "make the text of a \"C\" operand constexpr",
+    ),
+];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Dialect {
     #[default]
@@ -119,6 +135,16 @@ impl Dialect {
         if self.is_cling() && in_input && diagnostic.message == outside {
             diagnostic.message = inside.into();
         }
+    }
+
+    /// What to do about an error that nvcc may not have.
+    pub(crate) fn way_round(self, diagnostic: &Diagnostic) -> Option<&'static str> {
+        let fits = |(part, _): &(&str, _)| diagnostic.message.contains(part);
+        let found = WAYS_ROUND
+            .into_iter()
+            .find(fits)
+            .filter(|_| !self.is_cling());
+        found.map(|(_, advice)| advice)
     }
 
     /// cling cannot print the compiler's vector types.

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use warplit_base::records::{Comment, Diagnostic, Judge, Place, Severity, Side, Transcript};
 use warplit_base::rendering::render;
+use warplit_base::sites::with_advice;
 use warplit_base::sites::with_frames;
 use warplit_clang::{Outputs, Report};
 use warplit_host::guard;
@@ -169,6 +170,9 @@ impl Reporter {
 
     fn take(&mut self, side: Side, mut diagnostic: Diagnostic, is_new: bool) {
         self.dialect.reword(&mut diagnostic);
+        if let Some(advice) = self.dialect.way_round(&diagnostic) {
+            diagnostic = with_advice(diagnostic, advice);
+        }
         if is_new {
             self.errors += usize::from(diagnostic.severity == Severity::Error);
             let line = diagnostic
