@@ -28,7 +28,7 @@ pub use flags::Flags;
 pub use frontend::run_whole;
 pub use math::MathMode;
 pub use options::{CompilerOptions, Language, Macro};
-pub use pair::{CompileError, CompilerSource, Compilers, Opening, Outputs};
+pub use pair::{CompileError, CompilerSource, Compilers, Opening, Outputs, has_failed};
 pub use protocol::{
     Acquire, Environment, IncludePath, Input, Junction, Mode, Output, Pragma, Report, Setup,
     SourceFile, Verb,

@@ -16,6 +16,11 @@ const STREAK_BEFORE_GUESSING: usize = 32;
 /// One answer for each side, the host's first.
 pub type Outputs = Vec<(Side, Output)>;
 
+/// Whether either side met an error.
+pub fn has_failed(outputs: &Outputs) -> bool {
+    outputs.iter().any(|(_, output)| output.report.failed)
+}
+
 /// Why an input got no answer.
 #[derive(Debug, thiserror::Error)]
 pub enum CompileError {
@@ -217,7 +222,7 @@ impl Compilers {
         let _span = trace::span("wait for compile");
         let outcome = self.exchange(&input);
         match &outcome {
-            Ok(outputs) if outputs.iter().all(|(_, output)| !output.report.failed) => {
+            Ok(outputs) if !has_failed(outputs) => {
                 input.pinned = outputs
                     .iter()
                     .flat_map(|(_, output)| output.files.iter().cloned())

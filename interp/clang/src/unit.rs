@@ -11,7 +11,7 @@ use crate::flags::{Flags, Position};
 use crate::leading::{Leading, leading_includes};
 use crate::manifest::Manifest;
 use crate::options::CompilerOptions;
-use crate::pair::{CompileError, CompilerSource, Compilers, Outputs};
+use crate::pair::{CompileError, CompilerSource, Compilers, Outputs, has_failed};
 use crate::protocol::{Environment, Input, Mode, Output};
 
 /// Each one is a process, and few files have more in common.
@@ -39,10 +39,6 @@ pub fn file_id(path: &str) -> InputId {
     let digest = cache::key("file", &std::path::absolute(path).ok());
     let start = digest.as_bytes().first_chunk().copied().unwrap_or_default();
     InputId(u64::from_le_bytes(start) >> 16 | 1 << 48)
-}
-
-fn has_failed(outputs: &Outputs) -> bool {
-    outputs.iter().any(|(_, output)| output.report.failed)
 }
 
 fn step_name(index: usize) -> String {
@@ -162,14 +158,7 @@ impl Unit {
         }
         let shared = &includes[..opening.includes];
         let unshared = self.forced_includes().into_iter().skip(shared.len());
-        input.text = unshared
-            .flat_map(|include| {
-                (include.text
-                    + "
-")
-                .into_bytes()
-            })
-            .collect();
+        input.text = String::from_iter(unshared.map(|include| include.text + "\n")).into();
         input.skipped_bytes = shared.last().map_or(0, |include| include.end);
         let (mut manifests, mut outputs) = (Vec::new(), compilers.compile(input)?);
         for (side, output) in &mut outputs {
@@ -187,11 +176,9 @@ impl Unit {
             output.package.file = Some(self.path.clone());
         }
         // Compilers that no checkpoint gave do not say what they had read.
-        manifests.truncate(if manifests.len() == outputs.len() {
-            usize::MAX
-        } else {
-            0
-        });
+        if manifests.len() != outputs.len() {
+            manifests.clear();
+        }
         Ok((manifests, outputs))
     }
 

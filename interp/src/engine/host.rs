@@ -131,8 +131,6 @@ impl HostSide {
             outcome => new = outcome?,
         }
         let (library, mut initializers) = (self.program.library(), Vec::new());
-        // The names come in no order, and a member's initialisers have theirs in their names.
-        new.sort_unstable_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
         for name in new {
             if let (Some(code), Some((on_device, _))) = (code, self.device_names.get(&name)) {
                 code.lock()
@@ -145,6 +143,8 @@ impl HostSide {
                 initializers.push(name);
             }
         }
+        // The names come in no order, and a member's initialisers have theirs in their names.
+        initializers.sort_unstable_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
         let wanted = roots
             .iter()
             .copied()

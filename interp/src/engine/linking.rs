@@ -1,10 +1,11 @@
 //! Files that are compiled on their own, or were compiled before: `.link` and `warplit run`.
 
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use warplit_base::records::{InputId, Place, Side};
-use warplit_clang::{Outputs, Unit, file_id};
+use warplit_clang::{Outputs, Unit, file_id, has_failed};
 use warplit_host::Binary;
 use warplit_llvm::{Kind, Library, NativeError, Package, archive_members, demangle, private_name};
 
@@ -72,7 +73,7 @@ fn read_object(path: &Path) -> Result<Package, FileError> {
 }
 
 fn read_archive(path: &Path) -> Result<Vec<Package>, FileError> {
-    let mut seen = std::collections::HashMap::<String, usize>::new();
+    let mut seen = HashMap::<String, usize>::new();
     let mut members = archive_members(&std::fs::read(path)?)?;
     // An archive may hold any file beside its objects.
     members.retain(|(_, content)| content.starts_with(b"\x7fELF"));
@@ -182,7 +183,7 @@ impl Engine {
         let report = |(unit, answer): (&&Unit, Result<Outputs, _>)| {
             let outputs = answer.map_err(|why| refuse(client, unit.path.as_ref(), &why, place))?;
             client.event(Event::Compiled(&outputs));
-            match outputs.iter().any(|(_, output)| output.report.failed) {
+            match has_failed(&outputs) {
                 true => Err(Reported),
                 false => Ok(outputs),
             }
@@ -203,11 +204,10 @@ impl Engine {
             if let Some(counters) = &mut self.counters {
                 counters.add(id, side, &mut output.package)?;
             }
-            *(if side == Side::Host {
-                &mut host
-            } else {
-                &mut device
-            }) = output.package;
+            match side {
+                Side::Host => host = output.package,
+                Side::Device => device = output.package,
+            }
         }
         if let Some(code) = &self.stores.device {
             let (mut code, own_id) = (code.lock(), file_id(&unit.path));
@@ -221,9 +221,10 @@ impl Engine {
                 let variables: Vec<_> = names.into_iter().filter(has_stub).collect();
                 host.make_private(&variables, own_id)?;
             }
+            let defined: HashSet<_> = device.symbols.iter().map(|symbol| &symbol.name).collect();
             for (_, on_device) in &mut host.host_stubs {
                 let private = private_name(on_device, own_id);
-                if device.symbols.iter().any(|symbol| symbol.name == private) {
+                if defined.contains(&private) {
                     *on_device = private;
                 }
             }

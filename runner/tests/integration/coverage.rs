@@ -1,9 +1,8 @@
 //! `--coverage`, checked with lcov's and LLVM's own tools.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
-use crate::support::{Project, Run};
+use crate::support::{Project, Run, llvm_tool};
 
 const KERNELS: &str = "__global__ void used(int *p) {
   if (threadIdx.x < 3)
@@ -81,11 +80,9 @@ fn host_counts_are_those_of_llvm_cov() {
         ("t.C", "// RUN: %warplit run %S/p.cpp\n"),
     ]);
     project.run(&["--coverage=ours.info", "t.C"]).exits(0);
-    let llvm =
-        PathBuf::from(std::env::var_os("LLVM_SYS_221_PREFIX").unwrap_or("/usr/lib/llvm-22".into()));
     let tool = |name, arguments: &str| {
         let arguments: Vec<_> = arguments.split(' ').collect();
-        let run = Run::of(&mut project.program(llvm.join("bin").join(name), &arguments));
+        let run = Run::of(&mut project.program(llvm_tool(name), &arguments));
         run.exits(0).text.clone()
     };
     tool(

@@ -1,10 +1,9 @@
 //! A script means what the same code means in one file. `WARPLIT_SEEDS=FIRST..END` runs more cases.
 
 use std::fs::File;
-use std::path::PathBuf;
 
 use crate::generator::{Item, PREAMBLE, as_file, as_script, program};
-use crate::support::{Project, Run};
+use crate::support::{Project, Run, llvm_tool};
 
 const STYLES: [&str; 7] = [
     "LLVM",
@@ -22,11 +21,6 @@ fn seeds(count: u64) -> std::ops::Range<u64> {
     };
     let (first, end) = range.split_once("..").expect("WARPLIT_SEEDS is FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
-}
-
-fn llvm_tool(name: &str) -> PathBuf {
-    let prefix = std::env::var_os("LLVM_SYS_221_PREFIX").unwrap_or("/usr/lib/llvm-22".into());
-    PathBuf::from(prefix).join("bin").join(name)
 }
 
 /// What the program prints when clang++ has compiled it.

@@ -193,3 +193,9 @@ pub(crate) fn interrupt(child: &mut Child) -> Option<i32> {
     kill(Pid::from_raw(child.id().cast_signed()), Signal::SIGINT).unwrap();
     child.wait().unwrap().code()
 }
+
+/// A program of the LLVM that warplit is built against.
+pub(crate) fn llvm_tool(name: &str) -> PathBuf {
+    let prefix = std::env::var_os("LLVM_SYS_221_PREFIX").unwrap_or("/usr/lib/llvm-22".into());
+    PathBuf::from(prefix).join("bin").join(name)
+}
