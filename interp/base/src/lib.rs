@@ -5,6 +5,7 @@ pub mod cache;
 pub mod channel;
 pub mod checks;
 pub mod clang_release;
+pub mod compiler;
 pub mod coverage;
 pub mod facts;
 pub mod platform;
