@@ -1,5 +1,7 @@
 //! Functions that are added to a kernel's module, written as LLVM's assembly text.
 
+pub(super) mod services;
+
 use std::collections::HashSet;
 use std::fmt::Write;
 
@@ -8,6 +10,7 @@ use inkwell::module::Module;
 use inkwell::types::{BasicTypeEnum, FunctionType};
 
 use crate::run::Cause;
+use crate::run::services::table;
 
 /// A function's types, as text. Its parameters are called `%p0`, `%p1` and so on.
 pub(super) struct Signature {
@@ -87,11 +90,12 @@ impl Text {
         context: &'c Context,
         module: &Module<'c>,
     ) -> warplit_llvm::Result<()> {
-        let text = [
-            include_str!("services.ll"),
-            &std::mem::take(&mut self.definitions),
-        ]
-        .concat();
+        let definitions = std::mem::take(&mut self.definitions);
+        let declarations = context.create_module("");
+        for row in table().iter().filter(|row| definitions.contains(row.name)) {
+            services::declare(&declarations, row.name);
+        }
+        let text = declarations.to_string() + &definitions;
         let added = warplit_llvm::edit::parse(context, &text)?;
         added.set_triple(&module.get_triple());
         added.set_data_layout(&module.get_data_layout());

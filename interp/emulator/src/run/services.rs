@@ -1,4 +1,7 @@
-//! The functions that a lowered kernel calls, as `lower/services.ll` declares them.
+//! The one table of the functions that a lowered kernel calls. The JIT takes their addresses from
+//! it, and the lowering their types.
+
+mod table;
 
 use std::sync::LazyLock;
 use std::time::Instant;
@@ -9,45 +12,87 @@ use super::surroundings::{Extent, SERVICE_STACK};
 use super::warp::{Collective, OPERATIONS};
 use super::{Cause, Registers, bits, printf, shared, small, video, watch};
 use crate::access::Span;
-use crate::memory::Kind;
-use crate::unpoisoned;
+use crate::{memory, unpoisoned};
+pub(crate) use table::{Callable, Effects, Kind, Pair, Passed, Service, passed, service};
 
 /// A thread that repeats an atomic operation gives way once in this many times.
 const POLLS_PER_PAUSE: u32 = 16;
 const LONGEST_SLEEP: u32 = 1_000_000;
 
-pub(crate) fn all() -> Vec<(&'static str, *const ())> {
+/// The modules that have services, each with its own rows.
+#[rustfmt::skip]
+const MODULES: &[fn() -> Vec<Service>] = &[
+    general,
+    waiting,
+    watching,
+];
+
+static TABLE: LazyLock<Vec<Service>> =
+    LazyLock::new(|| MODULES.iter().flat_map(|rows| rows()).collect());
+
+passed!(Int32: Cause, small::Rounding);
+
+/// Every row of the table.
+pub(crate) fn table() -> &'static [Service] {
+    &TABLE
+}
+
+/// The name and the address of each, for the JIT.
+pub(crate) fn all() -> impl Iterator<Item = (&'static str, *const ())> {
+    TABLE.iter().map(|row| (row.name, row.address as *const ()))
+}
+
+fn general() -> Vec<Service> {
     vec![
-        ("wl.registers", registers as _),
-        ("wl.bits", bits::compute as _),
-        ("wl.video", video::compute as _),
-        ("wl.narrow", small::narrow as _),
-        ("wl.widen", small::widen as _),
-        ("wl.fused_to_odd", small::fused_to_odd as _),
-        ("__truncsfbf2", small::float_to_brain_float as _),
-        ("wl.space", space as _),
-        ("wl.stop", stop as _),
-        ("wl.check_stack", check_stack as _),
-        ("wl.pass", pass as _),
-        ("wl.extent", extent as _),
-        ("wl.extent_now", extent as _),
-        ("wl.shift", shift as _),
-        ("wl.accessed", watch::accessed as _),
-        ("wl.signalled", watch::signalled as _),
-        ("wl.accumulating", watch::accumulating as _),
-        ("wl.barrier", barrier as _),
-        ("wl.warp", warp as _),
-        ("wl.clock", clock as _),
-        ("wl.pause", pause as _),
-        ("wl.give_way", pause as _),
-        ("wl.poll", poll as _),
-        ("wl.sleep", sleep as _),
-        ("wl.exit", exit as _),
-        ("wl.vprintf", printf::vprintf as _),
-        ("wl.malloc", malloc as _),
-        ("wl.__cuda_syscall_aligned_malloc", aligned_malloc as _),
-        ("wl.free", free as _),
-        ("wl.__assertfail", assert_fail as _),
+        service!("wl.registers", registers(), Speculatable),
+        service!("wl.bits", bits::compute(_, _, _, _, _), Pure),
+        service!("wl.video", video::compute(_, _, _, _, _), Pure),
+        service!("wl.narrow", small::narrow(_, _, _, _), Pure),
+        service!("wl.widen", small::widen(_, _), Pure),
+        service!("wl.fused_to_odd", small::fused_to_odd(_, _, _), Pure),
+        service!("__truncsfbf2", small::float_to_brain_float(_), Pure),
+        service!("wl.space", space(_), Pure),
+        service!("wl.stop", stop(_, _, _, _, _), Stops),
+        service!("wl.check_stack", check_stack(), Any),
+        // An allocation cannot change under a kernel, unless that frees memory itself: then it
+        // asks for the extent anew each time.
+        service!("wl.extent", extent(_), Speculatable),
+        service!("wl.extent_now", extent(_), ReadsHidden),
+        service!("wl.shift", shift(_), Speculatable),
+        service!("wl.vprintf", printf::vprintf(_, _), Any),
+        service!("wl.malloc", malloc(_), Any),
+        service!(
+            "wl.__cuda_syscall_aligned_malloc",
+            aligned_malloc(_, _),
+            Any
+        ),
+        service!("wl.free", free(_), Any),
+        service!("wl.__assertfail", assert_fail(_, _, _, _), Any),
+    ]
+}
+
+/// Those that let other threads run, and one that notes a barrier which was gone round.
+fn waiting() -> Vec<Service> {
+    vec![
+        service!("wl.barrier", barrier(_, _, _, _, _), Any),
+        service!("wl.warp", warp(_, _, _, _, _, _), Any),
+        service!("wl.clock", clock(), Any),
+        service!("wl.pause", pause(), Any),
+        service!("wl.give_way", pause(), Any),
+        service!("wl.poll", poll(), Any),
+        service!("wl.sleep", sleep(_), Any),
+        service!("wl.exit", exit(), Any),
+        service!("wl.pass", pass(_), WritesHidden),
+    ]
+}
+
+passed!(Int32: watch::Action);
+
+fn watching() -> Vec<Service> {
+    vec![
+        service!("wl.accessed", watch::accessed(_, _, _, _), Any),
+        service!("wl.signalled", watch::signalled(_, _), Any),
+        service!("wl.accumulating", watch::accumulating(_, _, _, _), Any),
     ]
 }
 
@@ -81,7 +126,7 @@ impl Thread {
             shift: found.shift(),
         };
         // A kernel can free what is on the heap.
-        if found.kind != Kind::Heap {
+        if found.kind != memory::Kind::Heap {
             block
                 .recent
                 .iter()
@@ -117,12 +162,10 @@ extern "C" fn registers() -> *mut Registers {
     Thread::running().registers.as_ptr()
 }
 
-#[repr(C)]
-struct StartAndSize(usize, usize);
-
-extern "C" fn extent(address: usize) -> StartAndSize {
+/// Its start and its size.
+extern "C" fn extent(address: usize) -> Pair<usize> {
     let extent = Thread::running().extent(address);
-    StartAndSize(extent.start, extent.size)
+    Pair(extent.start, extent.size)
 }
 
 extern "C" fn shift(address: usize) -> usize {
@@ -233,7 +276,7 @@ extern "C" fn aligned_malloc(size: usize, alignment: usize) -> usize {
     let origin = format!("allocation made by the kernel launched at {}", launch.place);
     memory.align_next(alignment);
     memory
-        .allocate(size.max(1), Kind::Heap, origin)
+        .allocate(size.max(1), memory::Kind::Heap, origin)
         .unwrap_or(0)
 }
 
@@ -241,7 +284,7 @@ extern "C" fn free(address: usize) {
     let launch = &Thread::running().block.launch;
     let freed = address == 0
         || unpoisoned(launch.memory.write())
-            .free(address, &[Kind::Heap], &launch.place)
+            .free(address, &[memory::Kind::Heap], &launch.place)
             .is_ok();
     if !freed {
         stop(Cause::BadFree, address, 0, 0, 0);
