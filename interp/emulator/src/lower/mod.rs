@@ -8,6 +8,7 @@
 mod checks;
 mod defuse;
 mod entry;
+mod instructions;
 mod intrinsics;
 mod portable;
 mod proof;
@@ -153,9 +154,7 @@ impl<'c> Lowering<'_, 'c> {
         self.make_portable(job)?;
         self.add_thread(job.kernel)?;
         self.link_text(&[THREAD])?;
-        self.passes(
-            "always-inline,globaldce,function(sroa,instsimplify,simplifycfg,sroa),globaldce",
-        )?;
+        self.flatten()?;
         self.mark_waiting()?;
         self.shape.is_watched = job.effort == Effort::Quick && needs_watching(job.checks);
         if self.shape.is_watched {
@@ -229,6 +228,9 @@ impl<'c> Lowering<'_, 'c> {
         result: Option<BasicTypeEnum<'c>>,
         arguments: &[Value<'c>],
     ) -> Result<Value<'c>> {
+        if let Some(service) = text::services::declare(self.module, name) {
+            return Ok(text::services::call(&self.builder, service, arguments)?);
+        }
         let function = self.module.get_function(name).unwrap_or_else(|| {
             let kinds = arguments
                 .iter()
