@@ -11,10 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::cache::Cache;
 use crate::checks::Checks;
+use crate::compiler::Compiler;
 use crate::target::Hardware;
 
 const DEVICE: &str = "WARPLIT_DEVICE";
 const CHECKS: &str = "WARPLIT_CHECKS";
+const COMPILER: &str = "WARPLIT_COMPILER";
 const CUDA_PATH: &str = "CUDA_PATH";
 const NO_CACHE: &str = "WARPLIT_NO_CACHE";
 const CACHE_FOLDER: &str = "WARPLIT_CACHE_DIR";
@@ -25,6 +27,8 @@ const COVERAGE_FOLDER: &str = "WARPLIT_INTERNAL_COVERAGE";
 const FORK_SERVER: &str = "WARPLIT_POOL";
 const HARDWARE: &str = "WARPLIT_INTERNAL_GPU";
 const SCRIPT: &str = "WARPLIT_SCRIPT";
+/// The runner sets this for each test.
+pub const NO_PROGRAM_FILE: &str = "WARPLIT_INTERNAL_NO_PROGRAM";
 const DEFAULT_MEGABYTES: u64 = 2048;
 
 /// The value of `--device`.
@@ -75,6 +79,10 @@ pub struct Settings {
     pub device: DeviceChoice,
     /// What the CPU device looks for.
     pub checks: Checks,
+    /// What builds the code.
+    pub compiler: Compiler,
+    /// Where to tell the runner that a script has no form that nvcc takes.
+    pub no_program_file: Option<PathBuf>,
     /// The toolkit, if one was named or has been found already.
     pub cuda_path: Option<PathBuf>,
     /// `None` if nothing is to be shared, on disk or in memory.
@@ -114,7 +122,13 @@ impl Settings {
             variable: CHECKS,
             why,
         })?;
+        let compiler = text(COMPILER).map(|name| name.parse()).transpose();
+        let compiler = compiler.map_err(|why| SettingsError {
+            variable: COMPILER,
+            why,
+        })?;
         Ok(Self {
+            compiler: compiler.unwrap_or_default(),
             checks: checks.unwrap_or_default(),
             ..Self::with_device(device.unwrap_or_default())
         })
@@ -125,6 +139,8 @@ impl Settings {
         Self {
             device,
             checks: Checks::default(),
+            compiler: Compiler::default(),
+            no_program_file: folder(NO_PROGRAM_FILE),
             cuda_path: cuda_path(),
             cache: cache(),
             checkpoint_bytes: bytes(CHECKPOINT_MEGABYTES),
@@ -146,6 +162,7 @@ impl Settings {
         let all: [(&str, Option<OsString>); _] = [
             (DEVICE, Some(self.device.to_string().into())),
             (CHECKS, Some(self.checks.to_string().into())),
+            (COMPILER, Some(self.compiler.to_string().into())),
             (CUDA_PATH, self.cuda_path.clone().map(Into::into)),
             (NO_CACHE, self.cache.is_none().then(|| "1".into())),
             (
