@@ -18,6 +18,7 @@ use warplit_base::toolkit::{Toolkit, entries_in};
 
 /// Holds the toolkit's folder in the child.
 const CHILD_VARIABLE: &str = "WARPLIT_INTERNAL_PROBE";
+const EXCLUSIVE_PROCESS: u32 = 3;
 const PATIENCE_MS: u16 = 60_000;
 
 static FOUND: OnceLock<Hardware> = OnceLock::new();
@@ -34,6 +35,8 @@ pub struct Gpu {
     pub sm: u32,
     /// In bytes.
     pub memory: u64,
+    /// Whether its compute mode lets only one process use it at a time.
+    pub is_exclusive: bool,
 }
 
 /// The visible GPUs, of which there is at least one.
@@ -143,13 +146,15 @@ fn ask_child(toolkit: &Toolkit) -> std::io::Result<Result<Gpus, ProbeError>> {
         ));
     }
     BufReader::new(answer).read_line(&mut text)?;
-    // A child that has answered is not waited for: giving up its context takes 0.1 s.
-    serde_json::from_str(&text).or_else(|_| {
-        Err(std::io::Error::other(format!(
-            "it ended with {}",
-            child.wait()?
-        )))
-    })
+    let Ok(found) = serde_json::from_str::<Result<Gpus, ProbeError>>(&text) else {
+        let status = child.wait()?;
+        return Err(std::io::Error::other(format!("it ended with {status}")));
+    };
+    // Giving up its context takes 0.1 s, which is waited for only if no other can be made till then.
+    if found.iter().any(|gpus| gpus.devices.iter().any(|gpu| gpu.is_exclusive)) {
+        child.wait()?;
+    }
+    Ok(found)
 }
 
 /// In a child that a probe started, answers that probe and ends the process.
@@ -198,10 +203,13 @@ fn list() -> cust::error::CudaResult<Gpus> {
         let device = device?;
         let attribute = |attribute| device.get_attribute(attribute).map(|value| value as u32);
         let hex = format!("{:032x}", u128::from_be_bytes(driver::uuid(device)));
+        let name = device.name()?;
         Ok(Gpu {
-            name: device.name()?,
+            is_exclusive: attribute(DeviceAttribute::ComputeMode)? == EXCLUSIVE_PROCESS,
             uuid: format!(
-                "GPU-{}",
+                "{}-{}",
+                // A slice is named as in "NVIDIA A100-SXM4-40GB MIG 1g.5gb".
+                if name.contains(" MIG ") { "MIG" } else { "GPU" },
                 [
                     &hex[..8],
                     &hex[8..12],
@@ -214,6 +222,7 @@ fn list() -> cust::error::CudaResult<Gpus> {
             sm: attribute(DeviceAttribute::ComputeCapabilityMajor)? * 10
                 + attribute(DeviceAttribute::ComputeCapabilityMinor)?,
             memory: device.total_memory()? as u64,
+            name,
         })
     };
     let version = cust::CudaApiVersion::get()?;

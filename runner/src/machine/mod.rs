@@ -30,6 +30,8 @@ pub(crate) struct Gpu {
     pub(crate) uuid: String,
     pub(crate) sm: u32,
     pub(crate) memory: u64,
+    /// Whether only one process may use it at a time.
+    pub(crate) is_exclusive: bool,
 }
 
 impl Machine {
@@ -53,6 +55,7 @@ impl Machine {
                 uuid: format!("GPU-{sm}"),
                 sm,
                 memory: 80 << 30,
+                is_exclusive: false,
             })
             .collect();
         Self {
@@ -99,6 +102,7 @@ impl Machine {
                             uuid: gpu.uuid,
                             sm: gpu.sm,
                             memory: gpu.memory,
+                            is_exclusive: gpu.is_exclusive,
                         })
                         .collect(),
                 })
