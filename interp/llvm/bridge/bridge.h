@@ -26,6 +26,7 @@ llvm::Module *extract(llvm::LLVMContext *, Bytes Bitcode, rust::Slice<const rust
 bool linkNeeded(llvm::Module *, Bytes Library);
 void expandIndirectCalls(llvm::Module *, rust::Slice<const rust::Str> Targets);
 void replaceAddress(llvm::Value *Function, llvm::Value *Replacement);
+bool loadAddress(llvm::Value *Variable, llvm::Value *Table, uint64_t Index);
 bool initialBytes(llvm::Value *Variable, rust::Slice<uint8_t> Zeroed, rust::Vec<Relocation> &);
 void detach(llvm::Value *);
 void useEmulatedTls(llvm::TargetMachine *);

@@ -129,6 +129,24 @@ void replaceAddress(Value *Function, Value *Replacement) {
   });
 }
 
+bool loadAddress(Value *Global, Value *Table, uint64_t Index) {
+  auto *Variable = cast<GlobalVariable>(Global);
+  convertUsersOfConstantsToInstructions({Variable});
+  if (!all_of(Variable->users(), IsaPred<Instruction>))
+    return false;
+  DenseMap<Function *, Value *> Loads;
+  for (Use &Mention : make_early_inc_range(Variable->uses())) {
+    Function *User = cast<Instruction>(Mention.getUser())->getFunction();
+    Value *&Address = Loads[User];
+    IRBuilder<> Entry(&User->getEntryBlock(), User->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    if (!Address)
+      Address = Entry.CreateLoad(Variable->getType(),
+                                 Entry.CreateConstGEP1_64(Entry.getInt64Ty(), Table, Index));
+    Mention.set(Address);
+  }
+  return true;
+}
+
 bool initialBytes(Value *Global, rust::Slice<uint8_t> Zeroed, rust::Vec<Relocation> &Relocations) {
   auto *Variable = cast<GlobalVariable>(Global);
   return writeConstant(Variable->getInitializer(), 0, Variable->getDataLayout(), Zeroed.data(),

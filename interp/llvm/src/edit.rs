@@ -60,6 +60,14 @@ pub fn expand_indirect_calls(module: &Module, targets: &[&str]) {
     unsafe { ffi::expand_indirect_calls(module.as_mut_ptr().cast(), targets) }
 }
 
+/// Has code read the address of `variable` from word `index` of `table`. Returns false, with the
+/// variable still in use, if another's initial value has that address.
+pub fn load_address(variable: Value, table: Value, index: usize) -> bool {
+    assert!(variable.is_variable() && table.is_variable());
+    // SAFETY: both are variables, and each use gets a value of the same type.
+    unsafe { ffi::load_address(variable.raw().cast(), table.raw().cast(), index as u64) }
+}
+
 /// Makes `address` the value of a function's address. Calls of it stay.
 pub fn replace_address(function: Value, address: u64) {
     // SAFETY: the replacement has the function's type.

@@ -82,6 +82,9 @@ mod bridge {
         /// Replaces every use of a function but the calls of it.
         #[cxx_name = "replaceAddress"]
         unsafe fn replace_address(function: *mut Value, replacement: *mut Value);
+        /// `edit::load_address` explains it.
+        #[cxx_name = "loadAddress"]
+        unsafe fn load_address(variable: *mut Value, table: *mut Value, index: u64) -> bool;
         /// Writes a variable's initial bytes, and lists the addresses in them.
         #[cxx_name = "initialBytes"]
         unsafe fn initial_bytes(
