@@ -4,7 +4,6 @@
 
 #include "../Inputs/cell.cuh"
 
-#include <mma.h>
 __global__ void odd(int reach) { if (reach) asm volatile("pmevent 1;"); }
 odd<<<1, 1>>>(0);
 (int)cudaGetLastError()
@@ -14,13 +13,9 @@ odd<<<1, 1>>>(1);
 (int)cudaGetLastError()
 // CHECK-NEXT: (int) 801{{$}}
 
-__global__ void tensor(float *out) {
-  nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> tile;
-  nvcuda::wmma::fill_fragment(tile, 0.0f);
-  nvcuda::wmma::store_matrix_sync(out, tile, 16, nvcuda::wmma::mem_row_major);
-}
-// expected-error@+1 {{cannot emulate the intrinsic 'llvm.nvvm.wmma.}}
-tensor<<<1, 32>>>(allocate<float>(256));
+__global__ void event() { __nvvm_pm_event_mask(1); }
+// expected-error@+1 {{cannot emulate the intrinsic 'llvm.nvvm.pm.event.mask'}}
+event<<<1, 1>>>();
 
 cudaTextureObject_t texture;
 // expected-error@+1 {{cannot emulate the function 'cudaCreateTextureObject'}}

@@ -1,12 +1,16 @@
 //! Replaces intrinsics and inline PTX by functions that this processor can run.
 
+mod floats;
+mod waits;
+
 use std::collections::HashMap;
 
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::types::FunctionType;
 use inkwell::values::FunctionValue;
 
+use super::ptx::ir::Ir;
 use super::ptx::{self, Assembly};
-use super::text::{Signature, stop};
 use super::{Lowering, Result, intrinsics};
 use crate::run::Cause;
 use warplit_llvm::demangle;
@@ -21,88 +25,121 @@ const SUPPLIED: [&str; 5] = [
     "__assertfail",
 ];
 
+/// What a new function does.
+enum Meaning<'t> {
+    Ptx(Assembly<'t>),
+    /// It stops the kernel for using this.
+    Refusal(String),
+    Trap,
+}
+
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn translate_instructions(&mut self) -> Result {
+        self.mark_flushing();
         for function in self.module.get_functions().collect::<Vec<_>>() {
             if function.count_basic_blocks() == 0 && Value::of(function).is_used() {
-                self.supply(function);
+                self.supply(function)?;
             }
         }
-        self.translate_assembly();
-        Ok(())
+        self.translate_assembly()
     }
 
-    /// Inlines what can be, and puts variables in registers.
+    /// Inlines what can be, puts variables in registers, and does what needs to see across calls.
     pub(super) fn flatten(&mut self) -> Result {
         self.passes(
             "always-inline,globaldce,function(sroa,instsimplify,simplifycfg,sroa),globaldce",
-        )
+        )?;
+        for function in self.functions() {
+            floats::round_as_a_gpu(self.module, function);
+            waits::drop_needless(function);
+        }
+        Ok(())
     }
 
     /// Gives a declared function a definition that this CPU can run, if it needs one.
-    fn supply(&mut self, function: FunctionValue<'c>) {
-        let (declaration, signature) = (Value::of(function), Signature::of(function.get_type()));
+    fn supply(&mut self, function: FunctionValue<'c>) -> Result {
+        let declaration = Value::of(function);
         let name = declaration.name();
         if SUPPLIED.contains(&name.as_str()) {
-            return declaration.rename(&format!("wl.{name}"));
+            declaration.rename(&format!("wl.{name}"));
+            return Ok(());
         }
+        let intrinsic = name.strip_prefix("llvm.nvvm.");
+        let text = intrinsic.and_then(|intrinsic| intrinsics::as_ptx(intrinsic, function));
         let construct = format!("the intrinsic '{name}'");
-        let stopping = |call: String| format!("{call}\nunreachable");
-        let body = match name.strip_prefix("llvm.nvvm.") {
-            Some(intrinsic) => match intrinsics::as_ptx(intrinsic, &signature) {
-                Some(text) => {
-                    let assembly = Assembly {
-                        text: &text,
-                        constraints: "",
-                        shown_as: Some(&construct),
-                    };
-                    ptx::translate(&mut self.text, &signature, &assembly)
-                }
-                None => stopping(self.text.refusal(&construct)),
-            },
-            None if name.starts_with("llvm.va_") => {
-                stopping(self.text.refusal("a variadic function"))
-            }
-            None if name.starts_with("__cxa_") || name.ends_with("trap") => {
-                stopping(stop(Cause::Trap, &[]))
-            }
-            None if name.starts_with("llvm.") => return,
-            None => stopping(
-                self.text
-                    .refusal(&format!("the function '{}'", demangle(&name))),
-            ),
+        let meaning = match &text {
+            Some(text) => Meaning::Ptx(Assembly {
+                text,
+                constraints: "",
+                shown_as: Some(&construct),
+            }),
+            None if intrinsic.is_some() => Meaning::Refusal(construct),
+            None if name.starts_with("llvm.va_") => Meaning::Refusal("a variadic function".into()),
+            None if name.starts_with("__cxa_") || name.ends_with("trap") => Meaning::Trap,
+            None if name.starts_with("llvm.") || name.starts_with("wl.") => return Ok(()),
+            None => Meaning::Refusal(format!("the function '{}'", demangle(&name))),
         };
-        declaration.replace_uses(self.define(function.get_type(), &body));
+        declaration.replace_uses(self.define(function.get_type(), meaning)?);
         declaration.remove();
+        Ok(())
     }
 
-    fn translate_assembly(&mut self) {
+    fn translate_assembly(&mut self) -> Result {
         let mut translated = HashMap::new();
         for call in self.functions().into_iter().flat_map(Value::instructions) {
             let Some((callee, kind)) = call.callee().zip(call.called_type()) else {
                 continue;
             };
-            if let Some([text, constraints]) = callee.assembly() {
-                let function = *translated.entry(callee).or_insert_with(|| {
-                    let assembly = Assembly {
-                        text: &text,
-                        constraints: &constraints,
+            let Some([text, constraints]) = &callee.assembly() else {
+                continue;
+            };
+            let function = match translated.get(&callee) {
+                Some(&function) => function,
+                None => self.define(
+                    kind,
+                    Meaning::Ptx(Assembly {
+                        text,
+                        constraints,
                         shown_as: None,
-                    };
-                    let body = ptx::translate(&mut self.text, &Signature::of(kind), &assembly);
-                    self.define(kind, &body)
-                });
-                call.set_operand(call.operands().len() - 1, function);
-            }
+                    }),
+                )?,
+            };
+            translated.insert(callee, function);
+            call.set_operand(call.operands().len() - 1, function);
         }
+        Ok(())
     }
 
-    /// Declares a function, whose definition comes with the text.
-    fn define(&mut self, kind: FunctionType<'c>, body: &str) -> Value<'c> {
+    fn define(&mut self, kind: FunctionType<'c>, meaning: Meaning) -> Result<Value<'c>> {
         // LLVM makes the name unique.
-        let function = Value::of(self.module.add_function("wl.ptx", kind, None));
-        self.text
-            .define(&function.name(), &Signature::of(kind), body);
-        function
+        let function = self.module.add_function("wl.ptx", kind, None);
+        for name in ["alwaysinline", "null_pointer_is_valid"] {
+            let attribute = self
+                .context
+                .create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
+            function.add_attribute(AttributeLoc::Function, attribute);
+        }
+        let builder = self.context.create_builder();
+        builder.position_at_end(self.context.append_basic_block(function, ""));
+        let (ir, refusals) = (Ir::new(self.module, &builder), &mut self.text.refusals);
+        match meaning {
+            Meaning::Ptx(assembly) => {
+                ptx::translate(ir, function, &assembly, refusals)?;
+                // The types of its operands may be such as ptxas would reject.
+                if function.verify(false) {
+                    return Ok(Value::of(function));
+                }
+                Value::of(function).remove();
+                let whole = format!("the PTX '{}'", assembly.text.trim());
+                return self.define(
+                    kind,
+                    Meaning::Refusal(assembly.shown_as.map_or(whole, Into::into)),
+                );
+            }
+            Meaning::Refusal(construct) => ptx::refuse(ir, refusals, construct),
+            Meaning::Trap => ir.stop(Cause::Trap, &[]),
+        }
+        builder.build_unreachable()?;
+        Ok(Value::of(function))
     }
 }

@@ -9,28 +9,20 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::types::{BasicTypeEnum, FunctionType};
 
-use crate::run::Cause;
 use crate::run::services::table;
 
 /// A function's types, as text. Its parameters are called `%p0`, `%p1` and so on.
 pub(super) struct Signature {
     pub(super) result: String,
-    /// The fields of the result, if it is a struct.
-    pub(super) results: Vec<String>,
     pub(super) parameters: Vec<String>,
 }
 
 impl Signature {
     pub(super) fn of(function: FunctionType) -> Self {
         let text = |kind: BasicTypeEnum| kind.print_to_string().to_string();
-        let results = match function.get_return_type() {
-            Some(BasicTypeEnum::StructType(fields)) => fields.get_field_types(),
-            other => other.into_iter().collect(),
-        };
         let parameters = function.get_param_types().into_iter();
         Self {
             result: function.get_return_type().map_or("void".into(), text),
-            results: results.into_iter().map(text).collect(),
             parameters: parameters
                 .map(|kind| kind.print_to_string().to_string())
                 .collect(),
@@ -44,16 +36,6 @@ pub(super) struct Text {
     defined: HashSet<String>,
     /// What the kernel has and the emulator lacks, by the number that its refusal carries.
     pub(super) refusals: Vec<String>,
-}
-
-/// The call that stops the kernel, with up to four words of detail.
-pub(super) fn stop(cause: Cause, details: &[&str]) -> String {
-    let words = (0..4).map(|index| format!(", i64 {}", details.get(index).unwrap_or(&"0")));
-    format!(
-        "call void @wl.stop(i32 {}{})",
-        cause as u32,
-        words.collect::<String>()
-    )
 }
 
 impl Text {
@@ -76,12 +58,6 @@ impl Text {
         self.define_once(name, || {
             format!("define {result} @{name}({parameters}) alwaysinline {{\n{body}\n}}")
         });
-    }
-
-    /// The call that stops the kernel for using `construct`.
-    pub(super) fn refusal(&mut self, construct: &str) -> String {
-        self.refusals.push(construct.to_owned());
-        stop(Cause::Refusal, &[&(self.refusals.len() - 1).to_string()])
     }
 
     /// Moves the definitions so far into `module`.

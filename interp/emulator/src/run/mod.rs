@@ -1,16 +1,17 @@
 //! Runs one launch. Each core claims blocks in order, and runs their threads as fibers.
 
-pub(super) mod bits;
+mod bits;
 mod block;
+pub(super) mod directed;
 mod fault;
 mod fiber;
 mod hang;
+pub(super) mod matrix;
 mod printf;
 pub(super) mod services;
 pub(super) mod shared;
 pub(super) mod small;
 mod surroundings;
-pub(super) mod video;
 pub(super) mod warp;
 pub(super) mod watch;
 

@@ -10,7 +10,7 @@ use super::block::{Arrival, Request};
 use super::fiber::Thread;
 use super::surroundings::{Extent, SERVICE_STACK};
 use super::warp::{Collective, OPERATIONS};
-use super::{Cause, Registers, bits, printf, shared, small, video, watch};
+use super::{Cause, Registers, bits, directed, matrix, printf, shared, small, watch};
 use crate::access::Span;
 use crate::{memory, unpoisoned};
 pub(crate) use table::{Callable, Effects, Kind, Pair, Passed, Service, passed, service};
@@ -30,7 +30,7 @@ const MODULES: &[fn() -> Vec<Service>] = &[
 static TABLE: LazyLock<Vec<Service>> =
     LazyLock::new(|| MODULES.iter().flat_map(|rows| rows()).collect());
 
-passed!(Int32: Cause, small::Rounding);
+passed!(Int32: Cause, small::Rounding, directed::Operation);
 
 /// Every row of the table.
 pub(crate) fn table() -> &'static [Service] {
@@ -45,11 +45,12 @@ pub(crate) fn all() -> impl Iterator<Item = (&'static str, *const ())> {
 fn general() -> Vec<Service> {
     vec![
         service!("wl.registers", registers(), Speculatable),
-        service!("wl.bits", bits::compute(_, _, _, _, _), Pure),
-        service!("wl.video", video::compute(_, _, _, _, _), Pure),
-        service!("wl.narrow", small::narrow(_, _, _, _), Pure),
+        service!("wl.find_set", bits::find_set(_, _, _), Pure),
+        service!("wl.narrow", small::narrow(_, _), Pure),
         service!("wl.widen", small::widen(_, _), Pure),
-        service!("wl.fused_to_odd", small::fused_to_odd(_, _, _), Pure),
+        service!("wl.directed", directed::compute(_, _, _, _, _), Pure),
+        service!("wl.directed_integer", directed::from_integer(_, _, _), Pure),
+        service!("wl.multiply", matrix::offer(_, _, _), Any),
         service!("__truncsfbf2", small::float_to_brain_float(_), Pure),
         service!("wl.space", space(_), Pure),
         service!("wl.stop", stop(_, _, _, _, _), Stops),

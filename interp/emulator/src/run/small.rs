@@ -32,12 +32,12 @@ const FORMATS: [Format; 3] = [
     },
 ];
 
-/// The number of the format that PTX calls `name`.
+/// The number of the 8-bit format that PTX calls `name`.
 pub(crate) fn number_of(name: &str) -> Option<usize> {
-    FORMATS.iter().position(|format| format.name == name)
+    let is_it = |format: &Format| format.name == name && format.sign() == 0x80;
+    FORMATS.iter().position(is_it)
 }
 
-/// With the numbers that `llvm.set.rounding` has for them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u32)]
 pub(crate) enum Rounding {
@@ -96,30 +96,13 @@ impl Format {
     }
 }
 
-pub(super) extern "C" fn narrow(
-    value: f64,
-    format: u32,
-    rounding: Rounding,
-    saturates: u32,
-) -> u32 {
-    FORMATS[format as usize].encode(value, rounding, saturates != 0)
+/// To the nearest that is finite.
+pub(super) extern "C" fn narrow(value: f32, format: u32) -> u32 {
+    FORMATS[format as usize].encode(value.into(), Rounding::Nearest, true)
 }
 
 pub(super) extern "C" fn widen(bits: u32, format: u32) -> f32 {
     FORMATS[format as usize].decode(bits)
-}
-
-/// `a * b + c`. If that is inexact the last bit is odd, so a second rounding is as good as one.
-pub(super) extern "C" fn fused_to_odd(a: f32, b: f32, c: f32) -> f64 {
-    let (product, term) = (f64::from(a) * f64::from(b), f64::from(c));
-    let sum = product + term;
-    let taken = sum - product;
-    let lost = (product - (sum - taken)) + (term - taken);
-    match sum.to_bits() & 1 {
-        0 if lost > 0.0 => sum.next_up(),
-        0 if lost < 0.0 => sum.next_down(),
-        _ => sum,
-    }
 }
 
 /// LLVM calls it for arithmetic on `bfloat`, whose bits come back in a floating-point register.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::watch::BlockWatch;
-use super::{Fault, Launch, shared};
+use super::{Fault, Launch, matrix, shared};
 use crate::pages::{PAGE, Pages, Protection};
 use crate::unpoisoned;
 use warplit_base::checks::Check;
@@ -37,6 +37,7 @@ pub(super) struct Surroundings {
     /// The barriers that some thread has left behind for good.
     pub(super) passed: Cell<u64>,
     pub(super) output: RefCell<Vec<u8>>,
+    pub(super) tensor_cores: RefCell<matrix::TensorCores>,
     pub(super) watch: Option<BlockWatch>,
 }
 
@@ -81,6 +82,7 @@ impl Surroundings {
             recent: Default::default(),
             passed: Cell::new(0),
             output: RefCell::default(),
+            tensor_cores: RefCell::default(),
             watch,
         })
     }

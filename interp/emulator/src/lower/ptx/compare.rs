@@ -1,29 +1,61 @@
-//! PTX's comparisons: `setp` and `set`.
+//! PTX's comparisons and selections.
 
-use super::float::computed_as;
+use inkwell::{FloatPredicate, IntPredicate};
+
+use super::ir::Int;
 use super::parse::{Class, Instruction, Type};
 use super::{Body, PREDICATE};
 
-impl Body<'_> {
-    pub(super) fn compare(&mut self, instruction: &Instruction) -> Option<()> {
+#[rustfmt::skip]
+const FLOAT_TESTS: [(&str, FloatPredicate); 14] = {
+    use FloatPredicate::*;
+    [
+        ("eq", OEQ), ("ne", ONE), ("lt", OLT), ("le", OLE), ("gt", OGT), ("ge", OGE), ("num", ORD),
+        ("equ", UEQ), ("neu", UNE), ("ltu", ULT), ("leu", ULE), ("gtu", UGT), ("geu", UGE), ("nan", UNO),
+    ]
+};
+
+pub(super) fn integer_test(instruction: &Instruction, signed: bool) -> Option<IntPredicate> {
+    use IntPredicate::*;
+    let [lt, le, gt, ge] = if signed {
+        [SLT, SLE, SGT, SGE]
+    } else {
+        [ULT, ULE, UGT, UGE]
+    };
+    let ordinary = [
+        ("eq", EQ),
+        ("ne", NE),
+        ("lt", lt),
+        ("le", le),
+        ("gt", gt),
+        ("ge", ge),
+    ];
+    let unsigned = [("lo", ULT), ("ls", ULE), ("hi", UGT), ("hs", UGE)];
+    instruction
+        .look_up(&ordinary)
+        .or_else(|| instruction.look_up(&unsigned))
+}
+
+impl<'a> Body<'a> {
+    pub(super) fn compare(&self, instruction: &Instruction) -> Option<()> {
         let (kind, result) = (instruction.kind()?, *instruction.types().first()?);
-        let mut lanes = Vec::new();
-        for lane in 0..kind.lanes {
-            lanes.push(self.test(instruction, kind, lane)?);
-        }
-        if let ("setp", [only]) = (instruction.name(), &lanes[..]) {
-            lanes.push(self.value(&format!("xor i1 {only}, true")));
+        let lanes = (0..kind.lanes).map(|lane| self.test(instruction, kind, lane));
+        let mut lanes: Vec<_> = lanes.collect::<Option<_>>()?;
+        if let ("setp", &[only]) = (instruction.name(), &lanes[..]) {
+            lanes.push(!only);
         }
         if let Some(operation) = instruction.one_of(&["and", "or", "xor"]) {
-            let other = self.read(instruction.operand(3)?, PREDICATE)?;
+            let other = self.source(instruction, 3, PREDICATE)?;
             for lane in &mut lanes {
-                *lane = self.value(&format!("{operation} i1 {lane}, {other}"));
+                *lane = match operation {
+                    "and" => *lane & other,
+                    "or" => *lane | other,
+                    _ => *lane ^ other,
+                };
             }
         }
         if instruction.name() == "setp" {
-            let mut targets = instruction.operand(0)?.split('|').zip(&lanes);
-            return targets
-                .try_for_each(|(target, lane)| self.write(target.trim(), PREDICATE, lane));
+            return self.results(instruction, &lanes);
         }
         // The bits of 1.0, or all ones.
         let truth = match (result.class, result.bits) {
@@ -32,45 +64,53 @@ impl Body<'_> {
             (Class::BrainFloat, _) => 0x3f80,
             _ => -1,
         };
-        let part = Type::unsigned(result.width() / kind.lanes);
-        for lane in &mut lanes {
-            *lane = self.value(&format!("select i1 {lane}, {part} {truth}, {part} 0"));
-        }
-        let value = self.pack(&lanes, result);
-        self.write(instruction.operand(0)?, result, &value)
+        let zero = self.ir.int(result.share(lanes.len())?.bits, 0);
+        let lanes: Vec<_> = lanes
+            .into_iter()
+            .map(|holds| zero.unless(holds, truth))
+            .collect();
+        self.result(instruction, self.ir.pack(&lanes))
     }
 
-    fn test(&mut self, instruction: &Instruction, kind: Type, lane: u32) -> Option<String> {
-        let (a, b) = (instruction.operand(1)?, instruction.operand(2)?);
-        let word = instruction.modifiers().next()?;
-        let is_order = |word| ["lt", "le", "gt", "ge"].contains(&word);
-        let is_plain = |word| is_order(word) || ["eq", "ne"].contains(&word);
+    fn test(&self, instruction: &Instruction, kind: Type, lane: u32) -> Option<Int<'a>> {
         if kind.is_float() {
-            let test = match word {
-                "num" => "ord".into(),
-                "nan" => "uno".into(),
-                _ if is_plain(word) => format!("o{word}"),
-                _ => format!(
-                    "u{}",
-                    word.strip_suffix('u').filter(|&word| is_plain(word))?
-                ),
-            };
-            let (a, b) = (
-                self.read_float(a, kind, lane)?,
-                self.read_float(b, kind, lane)?,
-            );
-            return Some(self.value(&format!("fcmp {test} {} {a}, {b}", computed_as(kind).0)));
+            let [a, b] = [1, 2].map(|index| self.read_float(instruction, index, kind, lane));
+            return Some(a?.compare(instruction.look_up(&FLOAT_TESTS)?, b?));
         }
-        let test = match word {
-            "eq" | "ne" => word.into(),
-            "lo" => "ult".into(),
-            "ls" => "ule".into(),
-            "hi" => "ugt".into(),
-            "hs" => "uge".into(),
-            _ if is_order(word) => format!("{}{word}", kind.by_sign('s', 'u')),
+        let [a, b] = [1, 2].map(|index| self.source(instruction, index, kind));
+        Some(a?.compare(integer_test(instruction, kind.is_signed())?, b?))
+    }
+
+    pub(super) fn select(&self, instruction: &Instruction) -> Option<()> {
+        let (kind, condition) = match (instruction.name(), &instruction.types()[..]) {
+            ("selp", &[kind]) => (kind, self.source(instruction, 3, PREDICATE)?),
+            ("slct", &[kind, tested]) if tested.is_float() => {
+                let value = self.read_float(instruction, 3, tested, 0)?;
+                (kind, value.compare(FloatPredicate::OGE, value.like(0.0)))
+            }
+            ("slct", &[kind, tested]) => {
+                (kind, !self.source(instruction, 3, tested)?.is_negative())
+            }
             _ => return None,
         };
-        let (a, b) = (self.read(a, kind)?, self.read(b, kind)?);
-        Some(self.value(&format!("icmp {test} {kind} {a}, {b}")))
+        let [a, b] = [1, 2].map(|index| self.source(instruction, index, kind));
+        self.result(instruction, condition.select(a?, b?))
+    }
+
+    /// `testp`.
+    pub(super) fn classify(&self, instruction: &Instruction) -> Option<()> {
+        let kind = instruction.kind().filter(|kind| kind.is_float())?;
+        let size = self.read_float(instruction, 1, kind, 0)?.abs();
+        let is_finite = size.below(size.like(f64::INFINITY));
+        let is_subnormal = size.like(0.0).below(size) & size.below(size.like(kind.least_normal()));
+        let classes = [
+            ("finite", is_finite),
+            ("infinite", size.equals(size.like(f64::INFINITY))),
+            ("number", !size.is_nan()),
+            ("notanumber", size.is_nan()),
+            ("normal", is_finite & !is_subnormal),
+            ("subnormal", is_subnormal),
+        ];
+        self.result(instruction, instruction.look_up(&classes)?)
     }
 }

@@ -1,140 +1,209 @@
 //! PTX's `cvt`.
 
-use super::float::computed_as;
+use super::float::{clamp, finish};
+use super::ir::{Int, Real};
 use super::parse::{Class, Instruction, Type};
-use super::rounding::{Directed, direction_of};
-use super::{Body, eight_bits};
+use super::rounding::{drop_bits, odd_double};
+use super::{Body, WORD};
+use crate::run::small::{self, Rounding};
 
-/// The conversion of one lane.
-#[derive(Clone, Copy)]
-struct Conversion<'i> {
-    instruction: &'i Instruction<'i>,
-    source: &'i str,
-    from: Type,
-    to: Type,
-}
+const PAIR: Type = Type::unsigned(16);
+/// How many bits of a `float` a tf32 lacks.
+const TF32_DROPPED: u32 = 13;
 
-impl Body<'_> {
-    pub(super) fn convert(&mut self, instruction: &Instruction) -> Option<()> {
-        match eight_bits::format_of(instruction) {
-            Some((format, true)) => return self.pack_eight_bits(instruction, format),
-            Some((format, false)) => return self.unpack_eight_bits(instruction, format),
-            None => {}
-        }
-        let [to, from] = instruction.types()[..] else {
-            return None;
+impl<'a> Body<'a> {
+    pub(super) fn convert(&self, instruction: &Instruction) -> Option<()> {
+        let eight_bits = instruction.all(|word| small::number_of(word.strip_suffix("x2")?));
+        let value = match (&instruction.types()[..], &eight_bits[..]) {
+            (&[kind], &[format]) => self.eight_bits(instruction, kind, format)?,
+            _ if instruction.has("pack") => self.pack_integers(instruction)?,
+            (&[from], _) if instruction.has("tf32") => self.to_tf32(instruction, from)?,
+            (&[to, from], []) if instruction.operands.len() == 1 + to.lanes as usize => {
+                // The first source fills the upper lane.
+                let sources = (1..instruction.operands.len()).rev();
+                let lanes = sources.map(|index| self.convert_lane(instruction, index, from, to));
+                let value = self.ir.pack(&lanes.collect::<Option<Vec<_>>>()?);
+                return self.write_extended(instruction.operand(0)?, value, to.is_signed());
+            }
+            _ => return None,
         };
-        let unknown = instruction.one_of(&["b128", "pack", "satfinite", "rna", "rs"]);
-        if unknown.is_some() || instruction.operands.len() != 1 + to.lanes as usize {
+        self.result(instruction, value)
+    }
+
+    fn convert_lane(
+        &self,
+        instruction: &Instruction,
+        index: usize,
+        from: Type,
+        to: Type,
+    ) -> Option<Int<'a>> {
+        if from.lanes > 1 || from.bits.max(to.bits) > 64 {
             return None;
-        }
-        // The first source fills the upper lane.
-        let sources = instruction.operands[1..].iter().rev();
-        let mut lanes = Vec::new();
-        for source in sources {
-            let lane = Conversion {
+        } else if !from.is_float() {
+            return Some(self.convert_integer(
                 instruction,
-                source,
+                self.source(instruction, index, from)?,
                 from,
                 to,
-            };
-            lanes.push(match (from.is_float(), to.is_float()) {
-                (true, true) => self.float_to_float(lane)?,
-                (true, false) => self.float_to_integer(lane)?,
-                (false, true) => self.integer_to_float(lane)?,
-                (false, false) => self.integer_to_integer(lane)?,
-            });
-        }
-        let value = self.pack(&lanes, to);
-        self.write(instruction.operand(0)?, to, &value)
-    }
-
-    /// The source, as a whole number if the instruction asks for one.
-    fn float_source(&mut self, lane: Conversion) -> Option<String> {
-        let value = self.read_float(lane.source, lane.from, 0)?;
-        let function = match lane.instruction.one_of(&["rni", "rzi", "rmi", "rpi"]) {
-            None => return Some(value),
-            Some("rni") => "roundeven",
-            Some("rzi") => "trunc",
-            Some("rmi") => "floor",
-            Some(_) => "ceil",
-        };
-        let (real, suffix) = computed_as(lane.from);
-        Some(self.value(&format!(
-            "call {real} @llvm.{function}.{suffix}({real} {value})"
-        )))
-    }
-
-    /// The bits of the result, from a `value` of the LLVM type `real`.
-    fn float_result(&mut self, lane: Conversion, value: &str, real: &str) -> String {
-        let value = self.clamp(lane.instruction, value, real);
-        self.narrow(&value, real, lane.to, direction_of(lane.instruction))
-    }
-
-    fn float_to_float(&mut self, lane: Conversion) -> Option<String> {
-        let value = self.float_source(lane)?;
-        Some(self.float_result(lane, &value, computed_as(lane.from).0))
-    }
-
-    fn float_to_integer(&mut self, lane: Conversion) -> Option<String> {
-        let Conversion { from, to, .. } = lane;
-        let value = self.float_source(lane)?;
-        let (real, suffix) = computed_as(from);
-        let sign = to.by_sign('s', 'u');
-        let of_nan = if from.bits == 64 || to.bits == 64 {
-            1u64 << (to.bits - 1)
-        } else {
-            0
-        };
-        Some(self.value(&format!(
-            "call {to} @llvm.fpto{sign}i.sat.{to}.{suffix}({real} {value}); \
-             fcmp uno {real} {value}, 0.0; select i1 #1, {to} {of_nan}, {to} #0"
-        )))
-    }
-
-    fn integer_to_float(&mut self, lane: Conversion) -> Option<String> {
-        let from = lane.from;
-        let value = self.read(lane.source, from)?;
-        let (real, suffix) = computed_as(lane.to);
-        let cast = from.by_sign("sitofp", "uitofp");
-        if lane.to.class == Class::BrainFloat {
-            // A number too long for a double has its low bits folded into one, which rounds alike.
-            let long = self.resize(&value, from, Type::unsigned(64));
-            let value = self.value(&format!(
-                "{cast} i64 {long} to double; call double @llvm.fabs.f64(double #0); \
-                 fcmp oge double #1, 0x4340000000000000; and i64 {long}, 2047; add i64 #3, 2047; \
-                 or i64 {long}, #4; and i64 #5, -2048; {cast} i64 #6 to double; \
-                 select i1 #2, double #7, double #0"
             ));
-            return Some(self.float_result(lane, &value, "double"));
         }
-        let value = match direction_of(lane.instruction) {
-            Some(rounding) => {
-                let operation = Directed {
-                    intrinsic: format!("{cast}.{suffix}.{from}"),
-                    from: &from.to_string(),
-                    to: real,
-                    rounding,
-                };
-                self.directed(&operation, &[value])
-            }
-            None => self.value(&format!("{cast} {from} {value} to {real}")),
-        };
-        Some(self.float_result(lane, &value, real))
+        let mut value = self.read_float(instruction, index, from, 0)?;
+        let whole = [
+            ("rni", "roundeven"),
+            ("rzi", "trunc"),
+            ("rmi", "floor"),
+            ("rpi", "ceil"),
+        ];
+        if let Some(function) = instruction.look_up(&whole) {
+            value = value.apply(function, &[]);
+        }
+        if !to.is_float() {
+            instruction.ignore(&["sat"]);
+            let of_nan = if from.bits == 64 || to.bits == 64 {
+                1u64 << (to.bits - 1)
+            } else {
+                0
+            };
+            return Some(
+                value
+                    .to_int(to.bits, to.is_signed())
+                    .unless(value.is_nan(), of_nan),
+            );
+        }
+        if to.bits == 16 && instruction.has("satfinite") {
+            let largest = if to.class == Class::Float {
+                65504.0
+            } else {
+                f32::from_bits(0x7f7f_0000)
+            };
+            value = saturated(value, largest);
+        }
+        Some(finish(instruction, value, to))
     }
 
-    fn integer_to_integer(&mut self, lane: Conversion) -> Option<String> {
-        let Conversion { from, to, .. } = lane;
-        let value = self.read(lane.source, from)?;
-        if !lane.instruction.has("sat") {
-            return Some(self.resize(&value, from, to));
+    fn convert_integer(
+        &self,
+        instruction: &Instruction,
+        value: Int<'a>,
+        from: Type,
+        to: Type,
+    ) -> Int<'a> {
+        let signed = from.is_signed();
+        if !to.is_float() {
+            return match instruction.has("sat") {
+                true => value
+                    .resize(128, signed)
+                    .saturate(to.bits, to.is_signed())
+                    .unsigned(to.bits),
+                false => value.resize(to.bits, signed),
+            };
         }
-        let wide = self.resize(&value, from, Type::unsigned(128));
-        let most = (1i128 << (to.bits - u32::from(to.is_signed()))) - 1;
-        let least = to.by_sign(-most - 1, 0);
-        Some(self.value(&format!(
-            "call i128 @llvm.smin.i128(i128 {wide}, i128 {most}); \
-             call i128 @llvm.smax.i128(i128 #0, i128 {least}); trunc i128 #1 to {to}"
-        )))
+        let real = match instruction.rounding() {
+            Rounding::Nearest if to.bits > 16 => value.to_real(to.bits, signed),
+            rounding if to.bits == 64 && from.bits == 64 => {
+                let arguments = [self.ir.word(rounding as u32), value, self.ir.word(signed)];
+                self.ir
+                    .call("wl.directed_integer", &arguments.map(Into::into))
+            }
+            _ => odd_double(value, signed),
+        };
+        finish(instruction, real, to)
     }
+
+    fn to_tf32(&self, instruction: &Instruction, from: Type) -> Option<Int<'a>> {
+        let mut value = clamp(
+            instruction,
+            self.read_float(instruction, 1, from, 0)?.resize(32),
+        );
+        if instruction.has("satfinite") {
+            value = saturated(
+                value,
+                f32::from_bits(f32::MAX.to_bits() >> TF32_DROPPED << TF32_DROPPED),
+            );
+        }
+        let kept = u32::MAX << TF32_DROPPED;
+        let (bits, nan) = match instruction.has("rna") {
+            true => (
+                (value.bits() + (1 << (TF32_DROPPED - 1))) & kept,
+                value.bits() & kept,
+            ),
+            false => (
+                drop_bits(value.bits(), TF32_DROPPED, instruction.rounding()),
+                self.ir.word(kept >> 1 & kept),
+            ),
+        };
+        Some(bits.unless(value.is_nan(), nan))
+    }
+
+    /// Two integers, saturated to narrow ones, below what is left of a third.
+    fn pack_integers(&self, instruction: &Instruction) -> Option<Int<'a>> {
+        let kinds = instruction.all(|word| {
+            let (letter, bits) = word.split_at_checked(1)?;
+            Some((letter == "s", bits.parse::<u32>().ok()?))
+        });
+        let &(signed, bits) = kinds
+            .first()
+            .filter(|(_, bits)| [2, 4, 8, 16].contains(bits))?;
+        instruction.has("sat").then_some(())?;
+        let [upper, lower] = [1, 2].map(|index| {
+            Some(
+                self.source(instruction, index, WORD)?
+                    .saturate(bits, signed)
+                    .unsigned(bits),
+            )
+        });
+        let rest = self.read(instruction.operand(3).unwrap_or("0"), WORD)?;
+        Some(rest.shift_left(self.ir.word(2 * bits)) | self.ir.pack(&[lower?, upper?]))
+    }
+
+    /// To or from a pair of 8-bit floats. `kind` is the other type.
+    fn eight_bits(&self, instruction: &Instruction, kind: Type, format: usize) -> Option<Int<'a>> {
+        let format = self.ir.word(format as u32).into();
+        let lanes = if packs(instruction) {
+            instruction.ignore(&["satfinite"]);
+            (kind.is_float() && instruction.rounding() == Rounding::Nearest).then_some(())?;
+            // The first source fills the upper lane.
+            let sources = if kind.lanes == 1 {
+                [(2, 0), (1, 0)]
+            } else {
+                [(1, 0), (1, 1)]
+            };
+            sources.map(|(index, lane)| {
+                let value = clamp(
+                    instruction,
+                    self.read_float(instruction, index, kind, lane)?,
+                );
+                Some(
+                    self.ir
+                        .call::<Int>("wl.narrow", &[value.resize(32).into(), format])
+                        .unsigned(8),
+                )
+            })
+        } else {
+            ((kind.class, kind.bits, kind.lanes) == (Class::Float, 16, 2)).then_some(())?;
+            let [both] = self.sources(instruction, PAIR)?;
+            [0, 1].map(|lane| {
+                let value = self.ir.call(
+                    "wl.widen",
+                    &[both.part(8, lane).unsigned(32).into(), format],
+                );
+                Some(finish(instruction, value, kind))
+            })
+        };
+        Some(self.ir.pack(&[lanes[0]?, lanes[1]?]))
+    }
+}
+
+/// Whether the small format is the result's, which comes before the source's.
+fn packs(instruction: &Instruction) -> bool {
+    let types = instruction.all(|word| Some(word).filter(|word| word.ends_with("x2")));
+    types.first().is_some_and(|word| word.starts_with('e'))
+}
+
+/// A NaN stays one.
+fn saturated(value: Real<'_>, largest: f32) -> Real<'_> {
+    let largest = value.like(largest.into());
+    largest
+        .below(value.abs())
+        .select(largest.apply("copysign", &[value]), value)
 }

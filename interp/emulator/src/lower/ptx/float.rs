@@ -1,145 +1,193 @@
-//! PTX's floating-point arithmetic. Half types are computed as `float`.
+//! PTX's floating-point arithmetic. Types of 16 bits are computed as `float`.
+
+use inkwell::FloatPredicate::ULE;
 
 use super::Body;
-use super::parse::{Class, Instruction, Type};
-use super::rounding::{Directed, direction_of};
+use super::ir::{Int, Real};
+use super::parse::{Instruction, Type};
+use super::rounding::{narrow, odd_sum, widen};
+use crate::run::directed::Operation;
 use crate::run::small::Rounding;
 
-/// The LLVM type in which `kind` is computed, and its suffix in the names of intrinsics.
-pub(super) fn computed_as(kind: Type) -> (&'static str, &'static str) {
-    if kind.bits == 64 {
-        ("double", "f64")
-    } else {
-        ("float", "f32")
+/// `div.approx` multiplies by a reciprocal, which is flushed to zero for a larger divisor.
+const LARGEST_DIVISOR: f64 = (1u128 << 126) as f64;
+
+/// Applies `.ftz`. It is for `float` alone in a conversion.
+pub(super) fn flushed<'a>(instruction: &Instruction, value: Real<'a>, kind: Type) -> Real<'a> {
+    let applies = instruction.name() != "cvt" || kind.bits == 32;
+    match instruction.has("ftz") && applies {
+        true => value.flush_below(kind.least_normal()),
+        false => value,
     }
 }
 
-impl Body<'_> {
+/// Applies `.sat` and `.relu`.
+pub(super) fn clamp<'a>(instruction: &Instruction, value: Real<'a>) -> Real<'a> {
+    let (zero, one) = (value.like(0.0), value.like(1.0));
+    match instruction.one_of(&["sat", "relu"]) {
+        Some("sat") => {
+            let positive = value.compare(ULE, zero).select(zero, value);
+            one.below(positive).select(one, positive)
+        }
+        Some(_) => (value.below(zero) | value.equals(zero)).select(zero, value),
+        None => value,
+    }
+}
+
+/// The bits of one lane of the result, with all the instruction's modifiers applied.
+pub(super) fn finish<'a>(instruction: &Instruction, value: Real<'a>, kind: Type) -> Int<'a> {
+    let bits = narrow(clamp(instruction, value), kind, instruction.rounding());
+    if !instruction.has("ftz") || (instruction.name() == "cvt" && kind.bits != 32) {
+        return bits;
+    }
+    let is_tiny = widen(bits, kind.class)
+        .abs()
+        .below(bits.ir.real(kind.bits.max(32), kind.least_normal()));
+    bits.unless(is_tiny, bits & 1u64 << (kind.bits - 1))
+}
+
+impl<'a> Body<'a> {
     /// One lane of an operand, as a value of the type that it is computed in.
-    pub(super) fn read_float(&mut self, operand: &str, kind: Type, lane: u32) -> Option<String> {
-        let (whole, part) = (self.read(operand, kind)?, Type::unsigned(kind.bits));
-        let bits = self.lane(&whole, kind, part, lane);
-        Some(self.value(&match (kind.class, kind.bits) {
-            (Class::BrainFloat, _) => {
-                format!("zext i16 {bits} to i32; shl i32 #0, 16; bitcast i32 #1 to float")
-            }
-            (_, 16) => format!("bitcast i16 {bits} to half; fpext half #0 to float"),
-            _ => format!("bitcast {part} {bits} to {}", computed_as(kind).0),
-        }))
+    pub(super) fn read_float(
+        &self,
+        instruction: &Instruction,
+        index: usize,
+        kind: Type,
+        lane: u32,
+    ) -> Option<Real<'a>> {
+        let bits = self.source(instruction, index, kind)?.part(kind.bits, lane);
+        Some(flushed(instruction, widen(bits, kind.class), kind))
     }
 
-    pub(super) fn float(&mut self, instruction: &Instruction) -> Option<()> {
-        let kind = instruction.kind()?;
-        if instruction.has("xorsign") || instruction.types().len() > 1 {
+    pub(super) fn float(&self, instruction: &Instruction) -> Option<()> {
+        let [kind] = instruction.types()[..] else {
             return None;
-        }
-        let mut lanes = Vec::new();
-        for lane in 0..kind.lanes {
-            let sources = instruction.operands.iter().skip(1);
-            let sources: Option<Vec<_>> = sources
-                .map(|name| self.read_float(name, kind, lane))
-                .collect();
-            let (value, real) = self.arithmetic(instruction, kind, &sources?)?;
-            let value = self.clamp(instruction, &value, real);
-            lanes.push(self.narrow(&value, real, kind, None));
-        }
-        let value = self.pack(&lanes, kind);
-        self.write(instruction.operand(0)?, kind, &value)
+        };
+        let lane = |lane| {
+            let sources = 1..instruction.operands.len();
+            let sources = sources.map(|index| self.read_float(instruction, index, kind, lane));
+            let value =
+                self.arithmetic(instruction, kind, &sources.collect::<Option<Vec<_>>>()?)?;
+            let bits = finish(instruction, value, kind);
+            Some(match kind.bits == 32 && value.width() == 64 {
+                true => bits.unless(bits.as_real().is_nan(), i32::MAX),
+                false => bits,
+            })
+        };
+        let lanes: Option<Vec<_>> = (0..kind.lanes).map(lane).collect();
+        self.result(instruction, self.ir.pack(&lanes?))
     }
 
-    /// The result, and its LLVM type.
+    /// The result may be wider than the sources, and still to be rounded.
     fn arithmetic(
-        &mut self,
+        &self,
         instruction: &Instruction,
         kind: Type,
-        sources: &[String],
-    ) -> Option<(String, &'static str)> {
-        let (real, suffix) = computed_as(kind);
-        let typed: Vec<_> = sources
-            .iter()
-            .map(|value| format!("{real} {value}"))
-            .collect();
-        let call = |name| format!("call {real} @llvm.{name}.{suffix}({})", typed.join(", "));
-        let name = instruction.name();
-        if let Some(rounding) = direction_of(instruction) {
-            return Some((
-                self.directed_arithmetic(name, kind, rounding, sources)?,
-                real,
-            ));
-        }
-        let steps = match (name, sources) {
-            ("add" | "sub" | "mul" | "div", [a, b]) => format!("f{name} {real} {a}, {b}"),
-            // A float would round it twice.
-            ("fma", [a, b, c]) if (kind.class, kind.bits) == (Class::Float, 16) => {
-                let steps = format!(
-                    "fpext float {a} to double; fpext float {b} to double; \
-                     fpext float {c} to double; fmul double #0, #1; fadd double #3, #2"
+        sources: &[Real<'a>],
+    ) -> Option<Real<'a>> {
+        let (name, rounding) = (instruction.name(), instruction.rounding());
+        let is_approximate = instruction.has("approx");
+        let (operation, operands) = match (name, sources) {
+            ("add", &[a, b]) => (Operation::Add, [a, b, b]),
+            ("sub", &[a, b]) => (Operation::Subtract, [a, b, b]),
+            ("mul", &[a, b]) => (Operation::Multiply, [a, b, b]),
+            ("fma" | "mad", &[a, b, c]) => (Operation::Fuse, [a, b, c]),
+            ("div", &[a, b]) if is_approximate => return Some(approximate_quotient(a, b)),
+            ("div", &[a, b]) => (Operation::Divide, [a, b, b]),
+            ("rcp" | "rsqrt", &[a])
+                if is_approximate && kind.bits == 64 && instruction.has("ftz") =>
+            {
+                // These read and write the upper word alone.
+                let upper = |value: Real<'a>| (value.bits() & u64::MAX << 32).as_real();
+                let divisor = if name == "rcp" {
+                    upper(a)
+                } else {
+                    upper(a).apply("sqrt", &[])
+                };
+                let bits = upper(a.like(1.0) / divisor).bits();
+                return Some(
+                    bits.unless(divisor.is_nan(), i64::from(i32::MAX) << 32)
+                        .as_real(),
                 );
-                return Some((self.value(&steps), "double"));
             }
-            ("fma", [a, b, c]) if kind.class == Class::BrainFloat => {
-                let steps =
-                    format!("call double @wl.fused_to_odd(float {a}, float {b}, float {c})");
-                return Some((self.value(&steps), "double"));
-            }
-            ("fma" | "mad", [_, _, _]) => call("fma"),
-            ("neg", [a]) => format!("fneg {real} {a}"),
-            ("abs", [_]) => call("fabs"),
-            ("min", [_, _]) if instruction.has("NaN") => call("minimum"),
-            ("max", [_, _]) if instruction.has("NaN") => call("maximum"),
-            ("min", [_, _]) => call("minimumnum"),
-            ("max", [_, _]) => call("maximumnum"),
-            ("copysign", [sign, size]) => {
-                format!("call {real} @llvm.copysign.{suffix}({real} {size}, {real} {sign})")
-            }
-            ("rcp", [a]) => format!("fdiv {real} 1.0, {a}"),
-            ("rsqrt", [_]) => format!("{}; fdiv {real} 1.0, #0", call("sqrt")),
-            ("sqrt" | "sin" | "cos" | "tanh", [_]) => call(name),
-            ("ex2", [_]) => call("exp2"),
-            ("lg2", [_]) => call("log2"),
-            _ => return None,
+            ("rcp", &[a]) => (Operation::Divide, [a.like(1.0), a, a]),
+            ("sqrt", &[a]) => (Operation::Root, [a, a, a]),
+            _ => return other(instruction, sources),
         };
-        Some((self.value(&steps), real))
-    }
-
-    fn directed_arithmetic(
-        &mut self,
-        name: &str,
-        kind: Type,
-        rounding: Rounding,
-        sources: &[String],
-    ) -> Option<String> {
-        let (operation, sources) = match (name, sources) {
-            ("add" | "sub" | "mul" | "div", [_, _]) => (format!("f{name}"), sources.to_vec()),
-            ("fma" | "mad", [_, _, _]) => ("fma".into(), sources.to_vec()),
-            ("sqrt", [_]) => ("sqrt".into(), sources.to_vec()),
-            ("rcp", [a]) => ("fdiv".into(), vec!["1.0".into(), a.clone()]),
-            _ => return None,
-        };
-        let (real, suffix) = computed_as(kind);
-        let operation = Directed {
-            intrinsic: format!("{operation}.{suffix}"),
-            from: real,
-            to: real,
-            rounding,
-        };
-        Some(self.directed(&operation, &sources))
-    }
-
-    /// Applies `.sat` and `.relu`.
-    pub(super) fn clamp(&mut self, instruction: &Instruction, value: &str, real: &str) -> String {
-        let select = |test, bound, value| {
-            format!(
-                "fcmp {test} {real} {value}, {bound}; select i1 #0, {real} {bound}, {real} {value}"
-            )
-        };
-        if instruction.has("sat") {
-            let positive = self.value(&select("ule", "0.0", value));
-            self.value(&select("ogt", "1.0", &positive))
-        } else if instruction.has("relu") {
-            self.value(&select("olt", "0.0", value))
+        instruction.ignore(&["full"]);
+        // A float has enough bits for two roundings of a 16-bit result, unless that is fused.
+        let is_plain =
+            rounding == Rounding::Nearest && (kind.bits > 16 || operation != Operation::Fuse);
+        let [a, b, c] = if is_plain {
+            operands
         } else {
-            value.to_owned()
-        }
+            operands.map(|value| value.resize(64))
+        };
+        Some(match operation {
+            _ if !is_plain && kind.bits == 64 => {
+                let [operation, rounding] =
+                    [operation as u32, rounding as u32].map(|n| self.ir.word(n).into());
+                self.ir.call(
+                    "wl.directed",
+                    &[operation, rounding, a.into(), b.into(), c.into()],
+                )
+            }
+            Operation::Add if is_plain => a + b,
+            Operation::Subtract if is_plain => a - b,
+            Operation::Fuse if is_plain => a.apply("fma", &[b, c]),
+            Operation::Add => odd_sum(a, b, rounding),
+            Operation::Subtract => odd_sum(a, -b, rounding),
+            Operation::Fuse => odd_sum(a * b, c, rounding),
+            // In a double, these are exact, or too far from any float to be mistaken for it.
+            Operation::Multiply => a * b,
+            Operation::Divide => a / b,
+            Operation::Root => a.apply("sqrt", &[]),
+        })
     }
+}
+
+pub(crate) fn approximate_quotient<'a>(a: Real<'a>, b: Real<'a>) -> Real<'a> {
+    let is_huge = b.like(LARGEST_DIVISOR).below(b.abs());
+    a / is_huge.select(b.like(f64::INFINITY).apply("copysign", &[b]), b)
+}
+
+/// What has no mode of rounding.
+fn other<'a>(instruction: &Instruction, sources: &[Real<'a>]) -> Option<Real<'a>> {
+    let canonical = |value: Real<'a>| {
+        if value.width() == 32 {
+            value.with_canonical_nan()
+        } else {
+            value
+        }
+    };
+    Some(match (instruction.name(), sources) {
+        ("neg", &[a]) => canonical(-a),
+        ("abs", &[a]) => canonical(a.abs()),
+        ("min" | "max", &[a, b]) => extreme(instruction, a, b),
+        ("copysign", &[sign, size]) => size.apply("copysign", &[sign]),
+        ("rsqrt", &[a]) if a.width() == 32 => {
+            canonical((a.like(1.0).resize(64) / a.resize(64).apply("sqrt", &[])).resize(32))
+        }
+        ("rsqrt", &[a]) => a.like(1.0) / a.apply("sqrt", &[]),
+        (name @ ("sin" | "cos" | "tanh"), &[a]) => a.apply(name, &[]),
+        ("ex2", &[a]) => a.apply("exp2", &[]),
+        ("lg2", &[a]) => a.apply("log2", &[]),
+        _ => return None,
+    })
+}
+
+pub(super) fn extreme<'a>(instruction: &Instruction, a: Real<'a>, b: Real<'a>) -> Real<'a> {
+    let is_least = instruction.name() == "min" || instruction.has("min");
+    let intrinsic = match (is_least, instruction.has("NaN")) {
+        (true, true) => "minimum",
+        (false, true) => "maximum",
+        (true, false) => "minimumnum",
+        (false, false) => "maximumnum",
+    };
+    if !(instruction.has("xorsign") && instruction.has("abs")) {
+        return a.apply(intrinsic, &[b]);
+    }
+    let size = a.abs().apply(intrinsic, &[b.abs()]);
+    let signed = size.apply("copysign", &[(a.bits() ^ b.bits()).as_real()]);
+    size.is_nan().select(size, signed)
 }

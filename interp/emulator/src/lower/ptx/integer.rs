@@ -1,204 +1,132 @@
-//! PTX's integer and bit instructions.
+//! PTX's integer arithmetic.
 
+use inkwell::values::InstructionOpcode::{SDiv, SRem, UDiv, URem};
+
+use super::Body;
+use super::ir::Int;
 use super::parse::{Instruction, Type};
-use super::{Body, CARRY, LONG, WORD};
-use crate::run::{bits, video};
 
-impl Body<'_> {
-    pub(super) fn integer(&mut self, instruction: &Instruction) -> Option<()> {
+impl<'a> Body<'a> {
+    pub(super) fn integer(&self, instruction: &Instruction) -> Option<()> {
         let (name, kind) = (instruction.name(), instruction.kind()?);
-        if kind.lanes > 1 || instruction.has("relu") {
-            return self.lanewise(instruction, kind);
-        }
-        let (value, kind) = match name {
+        let signed = kind.is_signed();
+        let value = match name {
+            "min" | "max" => self.lanewise(instruction, kind, |a, b| match name {
+                "min" => a.min(b, signed),
+                _ => a.max(b, signed),
+            })?,
+            "add" if kind.lanes > 1 => self.lanewise(instruction, kind, |a, b| a + b)?,
+            _ if kind.lanes > 1 => return None,
             "add" | "addc" | "sub" | "subc" => {
                 let [a, b] = self.sources(instruction, kind)?;
-                (self.sum(instruction, kind, &a, &b)?, kind)
+                self.sum(instruction, a, b)
             }
             "mul" | "mad" | "madc" | "mul24" | "mad24" => self.product(instruction, kind)?,
-            "shl" | "shr" => (self.shift(instruction, kind)?, kind),
-            "shf" => (self.funnel_shift(instruction)?, kind),
-            "popc" | "clz" => {
-                let count = self.unary(instruction, kind)?;
-                (self.resize(&count, kind, WORD), WORD)
+            "div" | "rem" => {
+                let [a, b] = self.sources(instruction, kind)?;
+                let opcodes = if name == "div" {
+                    [UDiv, SDiv]
+                } else {
+                    [URem, SRem]
+                };
+                a.binary(opcodes[usize::from(signed)], b)
             }
-            "not" | "cnot" | "neg" | "abs" | "brev" => (self.unary(instruction, kind)?, kind),
-            "and" | "or" | "xor" | "min" | "max" | "div" | "rem" => {
-                (self.binary(instruction, kind)?, kind)
-            }
+            "neg" => self.sources(instruction, kind).map(|[a]| -a)?,
+            "abs" => self.sources(instruction, kind).map(|[a]| a.abs())?,
             "sad" => {
                 let [a, b, c] = self.sources(instruction, kind)?;
-                let sign = kind.by_sign('s', 'u');
-                let steps = format!(
-                    "call {kind} @llvm.{sign}max.{kind}({kind} {a}, {kind} {b}); \
-                     call {kind} @llvm.{sign}min.{kind}({kind} {a}, {kind} {b}); \
-                     sub {kind} #0, #1; add {kind} #2, {c}"
-                );
-                (self.value(&steps), kind)
+                a.max(b, signed) - a.min(b, signed) + c
             }
-            _ => (self.rare(instruction, kind)?, LONG),
+            "dp2a" | "dp4a" => self.dot_product(instruction)?,
+            _ => self.bits(instruction, kind)?,
         };
-        self.write(instruction.operand(0)?, kind, &value)
+        self.result(instruction, value)
     }
 
-    /// The forms behind the DPX functions: on pairs, and with negative results made zero.
-    fn lanewise(&mut self, instruction: &Instruction, kind: Type) -> Option<()> {
+    /// The forms behind the DPX functions are on pairs, or make negative results zero.
+    fn lanewise(
+        &self,
+        instruction: &Instruction,
+        kind: Type,
+        operation: impl Fn(Int<'a>, Int<'a>) -> Int<'a>,
+    ) -> Option<Int<'a>> {
         let [a, b] = self.sources(instruction, kind)?;
-        let (part, sign) = (Type::unsigned(kind.bits), kind.by_sign('s', 'u'));
-        let mut lanes = Vec::new();
-        for lane in 0..kind.lanes {
-            let [a, b] = [&a, &b].map(|whole| self.lane(whole, kind, part, lane));
-            let mut steps = match instruction.name() {
-                "add" if !instruction.has("sat") => format!("add {part} {a}, {b}"),
-                name @ ("min" | "max") => {
-                    format!("call {part} @llvm.{sign}{name}.{part}({part} {a}, {part} {b})")
-                }
-                _ => return None,
-            };
+        let lane = |index| {
+            let value = operation(a.part(kind.bits, index), b.part(kind.bits, index));
             if instruction.has("relu") {
-                steps += &format!("; call {part} @llvm.smax.{part}({part} #0, {part} 0)");
+                value.max(0, true)
+            } else {
+                value
             }
-            lanes.push(self.value(&steps));
-        }
-        let value = self.pack(&lanes, kind);
-        self.write(instruction.operand(0)?, kind, &value)
-    }
-
-    fn unary(&mut self, instruction: &Instruction, kind: Type) -> Option<String> {
-        let [a] = self.sources(instruction, kind)?;
-        Some(self.value(&match instruction.name() {
-            "not" => format!("xor {kind} {a}, -1"),
-            "cnot" => format!("icmp eq {kind} {a}, 0; zext i1 #0 to {kind}"),
-            "neg" => format!("sub {kind} 0, {a}"),
-            "abs" => format!("call {kind} @llvm.abs.{kind}({kind} {a}, i1 false)"),
-            "clz" => format!("call {kind} @llvm.ctlz.{kind}({kind} {a}, i1 false)"),
-            "popc" => format!("call {kind} @llvm.ctpop.{kind}({kind} {a})"),
-            _ => format!("call {kind} @llvm.bitreverse.{kind}({kind} {a})"),
-        }))
-    }
-
-    fn binary(&mut self, instruction: &Instruction, kind: Type) -> Option<String> {
-        let ([a, b], sign) = (self.sources(instruction, kind)?, kind.by_sign('s', 'u'));
-        Some(self.value(&match instruction.name() {
-            name @ ("min" | "max") => {
-                format!("call {kind} @llvm.{sign}{name}.{kind}({kind} {a}, {kind} {b})")
-            }
-            name @ ("div" | "rem") => format!("{sign}{name} {kind} {a}, {b}"),
-            name => format!("{name} {kind} {a}, {b}"),
-        }))
+        };
+        Some(self.ir.pack(&(0..kind.lanes).map(lane).collect::<Vec<_>>()))
     }
 
     /// `a` plus or minus `b`, with the carry that the instruction takes or gives.
-    fn sum(&mut self, instruction: &Instruction, kind: Type, a: &str, b: &str) -> Option<String> {
-        let name = instruction.name();
-        let operation = if name.starts_with("sub") {
-            "sub"
-        } else {
-            "add"
-        };
-        if instruction.has("sat") {
-            let call = format!("call {kind} @llvm.s{operation}.sat.{kind}({kind} {a}, {kind} {b})");
-            return (name == operation).then(|| self.value(&call));
-        }
-        let (flag, wide) = (self.slot(CARRY)?, Type::unsigned(kind.bits * 2));
-        let mut total = self.value(&format!(
-            "zext {kind} {a} to {wide}; zext {kind} {b} to {wide}; {operation} {wide} #0, #1"
-        ));
-        if name.ends_with('c') {
-            total = self.value(&format!(
-                "load i1, ptr {flag}; zext i1 #0 to {wide}; {operation} {wide} {total}, #1"
-            ));
-        }
-        if instruction.has("cc") {
-            let carry = self.value(&format!(
-                "lshr {wide} {total}, {}; trunc {wide} #0 to i1",
-                kind.bits
-            ));
-            self.emit(&format!("store i1 {carry}, ptr {flag}"));
-        }
-        Some(self.resize(&total, wide, kind))
-    }
-
-    fn product(&mut self, instruction: &Instruction, kind: Type) -> Option<(String, Type)> {
-        let resized = |bits| Type { bits, ..kind };
-        let (wide, short) = (resized(kind.bits * 2), instruction.name().ends_with("24"));
-        let factor = if short { resized(24) } else { kind };
-        let mut factors = Vec::new();
-        for index in [1, 2] {
-            let whole = self.read(instruction.operand(index)?, kind)?;
-            let used = self.resize(&whole, kind, factor);
-            factors.push(self.resize(&used, factor, wide));
-        }
-        let shift = match (instruction.has("hi"), short) {
-            (false, _) => 0,
-            (true, true) => 16,
-            (true, false) => kind.bits,
-        };
-        let full = self.value(&format!(
-            "mul {wide} {}; lshr {wide} #0, {shift}",
-            factors.join(", ")
-        ));
-        let kind = if instruction.has("wide") { wide } else { kind };
-        let mut value = self.resize(&full, wide, kind);
-        if let Some(addend) = instruction.operand(3) {
-            let addend = self.read(addend, kind)?;
-            value = self.sum(instruction, kind, &value, &addend)?;
-        }
-        Some((value, kind))
-    }
-
-    /// A count past the width shifts everything out.
-    fn shift(&mut self, instruction: &Instruction, kind: Type) -> Option<String> {
-        let value = self.read(instruction.operand(1)?, kind)?;
-        let count = self.read(instruction.operand(2)?, WORD)?;
-        let operation = match instruction.name() {
-            "shl" => "shl",
-            _ => kind.by_sign("ashr", "lshr"),
-        };
-        let wide = Type::unsigned(kind.bits * 2);
-        let count = self.value(&format!(
-            "call i32 @llvm.umin.i32(i32 {count}, i32 {})",
-            kind.bits
-        ));
-        let (value, count) = (
-            self.resize(&value, kind, wide),
-            self.resize(&count, WORD, wide),
+    fn sum(&self, instruction: &Instruction, a: Int<'a>, b: Int<'a>) -> Int<'a> {
+        let (name, bits) = (instruction.name(), a.width());
+        let (subtracts, takes, gives) = (
+            name.starts_with("sub"),
+            name.ends_with('c'),
+            instruction.has("cc"),
         );
-        Some(self.value(&format!(
-            "{operation} {wide} {value}, {count}; trunc {wide} #0 to {kind}"
-        )))
-    }
-
-    fn funnel_shift(&mut self, instruction: &Instruction) -> Option<String> {
-        let [low, high, count] = self.sources(instruction, WORD)?;
-        let both = self.pack(&[low, high], LONG);
-        let count = if instruction.has("clamp") {
-            format!("call i32 @llvm.umin.i32(i32 {count}, i32 32)")
-        } else {
-            format!("and i32 {count}, 31")
-        };
-        let (operation, half) = if instruction.has("l") {
-            ("shl", 1)
-        } else {
-            ("lshr", 0)
-        };
-        let shifted = self.value(&format!(
-            "{count}; zext i32 #0 to i64; {operation} i64 {both}, #1"
-        ));
-        Some(self.lane(&shifted, LONG, WORD, half))
-    }
-
-    /// Calls the Rust function that does it.
-    fn rare(&mut self, instruction: &Instruction, kind: Type) -> Option<String> {
-        let (service, number) = match bits::number_of(instruction.opcode) {
-            Some(number) => ("bits", number as u32),
-            None => ("video", video::number_of(instruction.opcode)?),
-        };
-        let mut arguments = vec![format!("i32 {number}")];
-        for index in 1..=4 {
-            let value = self.read(instruction.operand(index).unwrap_or("0"), kind)?;
-            arguments.push(format!("i64 {}", self.resize(&value, kind, LONG)));
+        if !takes && !gives {
+            return match (instruction.has("sat"), subtracts) {
+                (true, true) => a.apply("ssub.sat", &[b]),
+                (true, false) => a.apply("sadd.sat", &[b]),
+                (false, true) => a - b,
+                (false, false) => a + b,
+            };
         }
-        Some(self.value(&format!("call i64 @wl.{service}({})", arguments.join(", "))))
+        // A subtraction adds the complement, so its flag is set when nothing is borrowed.
+        let carry = match takes {
+            true => self.ir.wrap(self.carry.get(self.ir.int_type(1).into())),
+            false => self.ir.int(1, subtracts),
+        };
+        let total = a.unsigned(2 * bits) + if subtracts { !b } else { b } + carry;
+        if gives {
+            self.carry.set(total.part(1, bits).into());
+        }
+        total.unsigned(bits)
+    }
+
+    fn product(&self, instruction: &Instruction, kind: Type) -> Option<Int<'a>> {
+        let (wide, is_short) = (2 * kind.bits, instruction.name().ends_with("24"));
+        let factor = |index| {
+            let whole = self.source(instruction, index, kind)?;
+            let used = if is_short { whole.unsigned(24) } else { whole };
+            Some(used.resize(wide, kind.is_signed()))
+        };
+        let full = factor(1)? * factor(2)?;
+        let value = match instruction.one_of(&["lo", "hi", "wide"]) {
+            Some("wide") => full,
+            Some("hi") if is_short => (full >> 16).unsigned(kind.bits),
+            Some("hi") => full.part(kind.bits, 1),
+            _ => full.unsigned(kind.bits),
+        };
+        Some(match instruction.operand(3) {
+            Some(addend) => self.sum(
+                instruction,
+                value,
+                self.read(addend, Type::unsigned(value.width()))?,
+            ),
+            None => value,
+        })
+    }
+
+    fn dot_product(&self, instruction: &Instruction) -> Option<Int<'a>> {
+        let [left, right] = instruction.types()[..] else {
+            return None;
+        };
+        let [a, b, c] = self.sources(instruction, super::WORD)?;
+        let (count, first) = match instruction.name() {
+            "dp4a" => (4, 0),
+            _ => (2, instruction.look_up(&[("lo", 0), ("hi", 2)])?),
+        };
+        let product = |index| {
+            a.part(32 / count, index).resize(32, left.is_signed())
+                * b.part(8, first + index).resize(32, right.is_signed())
+        };
+        Some((0..count).map(product).fold(c, |sum, term| sum + term))
     }
 }

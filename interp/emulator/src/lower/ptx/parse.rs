@@ -1,5 +1,7 @@
 //! Splits inline PTX into statements.
 
+use std::cell::Cell;
+
 #[derive(Debug, PartialEq)]
 pub(super) enum Statement<'t> {
     Open,
@@ -15,6 +17,8 @@ pub(super) struct Instruction<'t> {
     /// Such as `add.rn.f32`.
     pub(super) opcode: &'t str,
     pub(super) operands: Vec<&'t str>,
+    /// A bit for each modifier that the translation has asked about.
+    asked: Cell<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +47,7 @@ impl Type {
         }
     }
 
-    fn parse(word: &str) -> Option<Self> {
+    pub(super) fn parse(word: &str) -> Option<Self> {
         if word == "pred" {
             return Some(Self::unsigned(1));
         }
@@ -57,11 +61,19 @@ impl Type {
             _ => return None,
         };
         let bits = bits.parse().ok()?;
-        ([8, 16, 32, 64].contains(&(bits * lanes)) || word == "b128").then_some(Self {
-            class,
-            bits,
-            lanes,
-        })
+        let exists = match class {
+            Class::BrainFloat => bits == 16,
+            Class::Float => [16, 32, 64].contains(&bits),
+            _ => [8, 16, 32, 64].contains(&bits),
+        };
+        ((exists && bits * lanes <= 64) || word == "b128").then_some(Self { class, bits, lanes })
+    }
+
+    /// The type of each of `count` equal parts.
+    pub(super) fn share(self, count: usize) -> Option<Self> {
+        let count = u32::try_from(count).ok()?;
+        let bits = self.width().checked_div(count)?;
+        (bits * count == self.width()).then_some(Self::unsigned(bits))
     }
 
     pub(super) fn width(self) -> u32 {
@@ -75,18 +87,6 @@ impl Type {
     pub(super) fn is_signed(self) -> bool {
         self.class == Class::Signed
     }
-
-    /// The first for a signed integer, else the second.
-    pub(super) fn by_sign<T>(self, signed: T, unsigned: T) -> T {
-        if self.is_signed() { signed } else { unsigned }
-    }
-}
-
-/// The LLVM integer that holds it.
-impl std::fmt::Display for Type {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "i{}", self.width())
-    }
 }
 
 impl<'t> Instruction<'t> {
@@ -94,21 +94,67 @@ impl<'t> Instruction<'t> {
         self.opcode.split('.').next().unwrap_or_default()
     }
 
-    pub(super) fn modifiers(&self) -> impl Iterator<Item = &'t str> + use<'t> {
-        self.opcode.split('.').skip(1)
+    /// What `meaning` makes of each modifier that it knows, in order.
+    pub(super) fn all<T>(&self, meaning: impl Fn(&'t str) -> Option<T>) -> Vec<T> {
+        let known = |(word, index): (&'t str, u32)| {
+            meaning(word).inspect(|_| self.asked.update(|bits| bits | 1u64.unbounded_shl(index)))
+        };
+        self.opcode
+            .split('.')
+            .skip(1)
+            .zip(0..)
+            .filter_map(known)
+            .collect()
+    }
+
+    /// Whether each modifier was asked about. Any other might change what the instruction does.
+    pub(super) fn is_understood(&self) -> bool {
+        self.asked.get().count_ones() as usize == self.opcode.matches('.').count()
     }
 
     pub(super) fn has(&self, modifier: &str) -> bool {
-        self.modifiers().any(|word| word == modifier)
+        self.one_of(&[modifier]).is_some()
     }
 
     /// The first of its modifiers that is among `choices`.
     pub(super) fn one_of(&self, choices: &[&str]) -> Option<&'t str> {
-        self.modifiers().find(|word| choices.contains(word))
+        let found = self.all(|word| choices.contains(&word).then_some(word));
+        found.first().copied()
+    }
+
+    /// The meaning of the first of its modifiers that is in `table`.
+    pub(super) fn look_up<T: Copy>(&self, table: &[(&str, T)]) -> Option<T> {
+        let found = self.all(|word| Some(table.iter().find(|(own, _)| *own == word)?.1));
+        found.first().copied()
+    }
+
+    /// For modifiers that make no difference here.
+    pub(super) fn ignore(&self, modifiers: &[&str]) {
+        self.one_of(modifiers);
     }
 
     pub(super) fn types(&self) -> Vec<Type> {
-        self.modifiers().filter_map(Type::parse).collect()
+        self.all(Type::parse)
+    }
+
+    /// The type and the names of a `.reg`, with or without a space before that type.
+    pub(super) fn declared(&self) -> Option<(Type, Vec<&'t str>)> {
+        let mut names = self.operands.clone();
+        let first = names.first_mut()?;
+        let kind = match first.strip_prefix('.') {
+            None => self.opcode.strip_prefix(".reg.")?,
+            Some(both) => {
+                let (kind, name) = both.split_at(both.find(|c: char| !c.is_ascii_alphanumeric())?);
+                *first = name.trim();
+                kind
+            }
+        };
+        Some((Type::parse(kind)?, names))
+    }
+
+    /// The operands, with each part of a vector as one.
+    pub(super) fn flat_operands(&self) -> Vec<&'t str> {
+        self.operands.iter().copied().flat_map(parts).collect()
     }
 
     pub(super) fn kind(&self) -> Option<Type> {
@@ -185,6 +231,7 @@ fn instruction(line: &str) -> Option<Instruction<'_>> {
         guard,
         opcode,
         operands: list(operands),
+        asked: Cell::new(0),
     })
 }
 
@@ -208,34 +255,9 @@ pub(super) fn vector(operand: &str) -> Option<Vec<&str>> {
     Some(list(operand.strip_prefix('{')?.strip_suffix('}')?))
 }
 
-/// The bits of a literal, as a value of type `kind`.
-pub(super) fn literal(text: &str, kind: Type) -> Option<u64> {
-    let float = |value: f64| match kind.bits {
-        32 => Some((value as f32).to_bits().into()),
-        64 => Some(value.to_bits()),
-        _ => None,
-    };
-    let hexadecimal = |digits| u64::from_str_radix(digits, 16).ok();
-    let text = text.to_ascii_lowercase();
-    if let Some(digits) = text.strip_prefix("0f") {
-        return float(f32::from_bits(hexadecimal(digits)? as u32).into());
-    } else if let Some(digits) = text.strip_prefix("0d") {
-        return float(f64::from_bits(hexadecimal(digits)?));
-    } else if kind.is_float() && !text.starts_with("0x") {
-        return float(text.parse().ok()?);
-    }
-    let magnitude = text.trim_start_matches('-').trim().trim_end_matches('u');
-    let value = match magnitude.split_at_checked(2) {
-        Some(("0x", digits)) => hexadecimal(digits)?,
-        Some(("0b", digits)) => u64::from_str_radix(digits, 2).ok()?,
-        _ if magnitude.starts_with('0') => u64::from_str_radix(magnitude, 8).ok()?,
-        _ => magnitude.parse().ok()?,
-    };
-    Some(if text.starts_with('-') {
-        value.wrapping_neg()
-    } else {
-        value
-    })
+/// The parts of a vector, or any other operand alone.
+pub(super) fn parts(operand: &str) -> Vec<&str> {
+    vector(operand).unwrap_or(vec![operand])
 }
 
 #[cfg(test)]
@@ -250,6 +272,7 @@ mod tests {
             guard: Some("!p"),
             opcode: "ld.shared::cta.v2.b32",
             operands: vec!["{$0,$1}", "[$2+4]"],
+            asked: Cell::new(0),
         };
         let expected = [
             Statement::Open,
@@ -261,12 +284,10 @@ mod tests {
     }
 
     #[test]
-    fn a_literal_takes_the_type_of_its_instruction() {
-        let [float, integer] = ["f32", "s32"].map(|word| Type::parse(word).unwrap());
-        assert_eq!(literal("1.5", float), Some(0x3fc0_0000));
-        assert_eq!(literal("0f3FC00000", float), Some(0x3fc0_0000));
-        assert_eq!(literal("-0x10", integer), Some(-16i64 as u64));
-        assert_eq!(literal("010U", integer), Some(8));
-        assert_eq!(literal("name", integer), None);
+    fn an_instruction_is_understood_once_each_modifier_was_asked_about() {
+        let add = instruction("add.rn.ftz.f32 a, b, c").unwrap();
+        assert!(add.kind().is_some() && add.has("rn") && !add.has("sat"));
+        assert!(!add.is_understood());
+        assert!(add.has("ftz") && add.is_understood());
     }
 }

@@ -1,125 +1,122 @@
-//! Rounding in a given direction, and to a narrower floating-point type.
+//! Rounding in any direction, and to narrower types, with the processor always rounding to nearest.
+//!
+//! A result is first made in a wider type and rounded to odd: if it is inexact, its last bit is
+//! set. Rounding that again is as good as rounding the exact result once.
 
-use super::Body;
+use super::ir::{Int, Real};
 use super::parse::{Class, Instruction, Type};
-use crate::run::small::{self, Rounding};
+use crate::run::small::Rounding;
 
 /// What every NaN of 16 bits becomes on a GPU.
 const SHORT_NAN: u16 = 0x7fff;
 
-/// The mode that an instruction names, if that is not to nearest.
-pub(super) fn direction_of(instruction: &Instruction) -> Option<Rounding> {
-    instruction.modifiers().find_map(|word| match word {
-        "rz" => Some(Rounding::TowardZero),
-        "rp" => Some(Rounding::Up),
-        "rm" => Some(Rounding::Down),
-        _ => None,
-    })
+impl Instruction<'_> {
+    pub(super) fn rounding(&self) -> Rounding {
+        use Rounding::*;
+        let modes = [
+            ("rn", Nearest),
+            ("rz", TowardZero),
+            ("rp", Up),
+            ("rm", Down),
+        ];
+        self.look_up(&modes).unwrap_or(Nearest)
+    }
 }
 
-/// One of LLVM's constrained operations, from operands of one LLVM type to a result of another.
-pub(super) struct Directed<'t> {
-    /// Such as `fadd.f32`.
-    pub(super) intrinsic: String,
-    pub(super) from: &'t str,
-    pub(super) to: &'t str,
-    pub(super) rounding: Rounding,
+impl Type {
+    /// Of a floating-point type.
+    pub(super) fn least_normal(self) -> f64 {
+        match (self.class, self.bits) {
+            (Class::Float, 16) => 1.0 / 16384.0,
+            (_, 64) => f64::MIN_POSITIVE,
+            _ => f32::MIN_POSITIVE.into(),
+        }
+    }
 }
 
-impl Body<'_> {
-    /// Calls a function that sets the rounding mode, does `operation`, and sets it back.
-    pub(super) fn directed(&mut self, operation: &Directed, sources: &[String]) -> String {
-        let Directed {
-            intrinsic,
-            from,
-            to,
-            ..
-        } = operation;
-        let mode = operation.rounding as u8;
-        let name = format!("wl.{intrinsic}.{mode}");
-        let parameters: Vec<_> = (0..sources.len())
-            .map(|index| format!("{from} %p{index}"))
-            .collect();
-        let parameters = parameters.join(", ");
-        self.module.define_once(&name, || {
-            format!(
-                "define {to} @{name}({parameters}) noinline strictfp {{
-                   call void @llvm.set.rounding(i32 {mode}) strictfp
-                   %result = call {to} @llvm.experimental.constrained.{intrinsic}({parameters},
-                     metadata !\"round.dynamic\", metadata !\"fpexcept.strict\") strictfp
-                   call void @llvm.set.rounding(i32 1) strictfp
-                   ret {to} %result
-                 }}"
-            )
-        });
-        let arguments: Vec<_> = sources
-            .iter()
-            .map(|value| format!("{from} {value}"))
-            .collect();
-        self.value(&format!("call {to} @{name}({})", arguments.join(", ")))
+/// The value of one lane's bits, as a `float` or a `double`.
+pub(crate) fn widen(bits: Int<'_>, class: Class) -> Real<'_> {
+    match class {
+        Class::BrainFloat => (bits.unsigned(32) << 16).as_real(),
+        _ => bits.as_real().resize(bits.width().max(32)),
     }
+}
 
-    /// The bits of `value`, whose LLVM type is `real`, as one lane of `kind`.
-    pub(super) fn narrow(
-        &mut self,
-        value: &str,
-        real: &str,
-        kind: Type,
-        rounding: Option<Rounding>,
-    ) -> String {
-        let brain = kind.class == Class::BrainFloat;
-        // By way of a float it would be rounded twice.
-        if let Some(format) = small::number_of("bf16").filter(|_| brain && real == "double") {
-            let mode = rounding.unwrap_or(Rounding::Nearest) as u32;
-            return self.value(&format!(
-                "call i32 @wl.narrow(double {value}, i32 {format}, i32 {mode}, i32 0); trunc i32 #0 to i16"
-            ));
-        }
-        let (target, bits) = match kind.bits {
-            16 if !brain => ("half", 16),
-            64 => ("double", 64),
-            _ => ("float", 32),
-        };
-        let converted = match rounding {
-            _ if target == real => value.to_owned(),
-            _ if bits == 64 => self.value(&format!("fpext {real} {value} to double")),
-            None => self.value(&format!("fptrunc {real} {value} to {target}")),
-            Some(rounding) => {
-                let from_bits = if real == "double" { 64 } else { 32 };
-                let operation = Directed {
-                    intrinsic: format!("fptrunc.f{bits}.f{from_bits}"),
-                    from: real,
-                    to: target,
-                    rounding,
-                };
-                self.directed(&operation, &[value.to_owned()])
-            }
-        };
-        let mut result = self.value(&format!("bitcast {target} {converted} to i{bits}"));
-        if brain {
-            result = self.upper_half(&result, rounding);
-        }
-        if kind.bits != 16 {
-            return result;
-        }
-        self.value(&format!(
-            "fcmp uno {real} {value}, 0.0; select i1 #0, i16 {SHORT_NAN}, i16 {result}"
-        ))
+/// The bits of `value` as one lane of `kind`.
+pub(crate) fn narrow(value: Real<'_>, kind: Type, rounding: Rounding) -> Int<'_> {
+    if kind.bits >= value.width() {
+        return value.resize(kind.bits).bits();
+    } else if kind.bits == 32 {
+        return shorten(value, 32, rounding);
     }
+    let single = if value.width() == 64 {
+        odd_float(value)
+    } else {
+        value
+    };
+    let bits = match kind.class {
+        Class::BrainFloat => drop_bits(single.bits(), 16, rounding).part(16, 1),
+        _ => shorten(single, 16, rounding),
+    };
+    bits.unless(value.is_nan(), SHORT_NAN)
+}
 
-    /// Rounds the bits of a `float` to a bfloat16.
-    fn upper_half(&mut self, bits: &str, rounding: Option<Rounding>) -> String {
-        let away_if = |test| format!("icmp {test} i32 {bits}, 0; select i1 #0, i32 65535, i32 0");
-        let bias = self.value(&match rounding {
-            None | Some(Rounding::Nearest) => {
-                format!("lshr i32 {bits}, 16; and i32 #0, 1; add i32 #1, 32767")
-            }
-            Some(Rounding::TowardZero) => "add i32 0, 0".into(),
-            Some(Rounding::Up) => away_if("sge"),
-            Some(Rounding::Down) => away_if("slt"),
-        });
-        self.value(&format!(
-            "add i32 {bits}, {bias}; lshr i32 #0, 16; trunc i32 #1 to i16"
-        ))
+/// Whether an inexact number with these bits is rounded away from zero. Not for `Nearest`.
+fn goes_outward(bits: Int<'_>, rounding: Rounding) -> Int<'_> {
+    match rounding {
+        Rounding::Up => !bits.is_negative(),
+        Rounding::Down => bits.is_negative(),
+        _ => bits.ir.int(1, 0),
     }
+}
+
+/// Rounds to nearest, and steps to the neighbour if that was the wrong way.
+fn shorten(value: Real<'_>, width: u32, rounding: Rounding) -> Int<'_> {
+    let nearest = value.resize(width);
+    let bits = nearest.bits();
+    if rounding == Rounding::Nearest {
+        return bits;
+    }
+    let (got, size) = (nearest.resize(value.width()).abs(), value.abs());
+    goes_outward(bits, rounding).select(bits + got.below(size), bits - size.below(got))
+}
+
+/// Rounds a float's bits so that the lowest `count` are zero.
+pub(super) fn drop_bits(bits: Int<'_>, count: u32, rounding: Rounding) -> Int<'_> {
+    let dropped = (1u32 << count) - 1;
+    let bias = match rounding {
+        Rounding::Nearest => (bits >> count & 1) + dropped / 2,
+        _ => goes_outward(bits, rounding).resize(32, true) & dropped,
+    };
+    (bits + bias) & !dropped
+}
+
+fn odd_float(double: Real<'_>) -> Real<'_> {
+    let bits = shorten(double, 32, Rounding::TowardZero);
+    (bits | !bits.as_real().resize(64).equals(double)).as_real()
+}
+
+/// The sum of two doubles, rounded to odd. An exact zero has the sign that `rounding` gives it.
+pub(super) fn odd_sum<'a>(a: Real<'a>, b: Real<'a>, rounding: Rounding) -> Real<'a> {
+    let sum = if rounding == Rounding::Down {
+        -(-a - b)
+    } else {
+        a + b
+    };
+    let taken = sum - a;
+    let lost = (a - (sum - taken)) + (b - taken);
+    let (bits, is_inexact) = (sum.bits(), lost.like(0.0).below(lost.abs()));
+    let is_too_large = is_inexact & (bits ^ lost.bits()).is_negative();
+    ((bits - is_too_large) | is_inexact).as_real()
+}
+
+/// An integer as a double. One that is too long has its low bits folded into one.
+pub(super) fn odd_double(value: Int<'_>, signed: bool) -> Real<'_> {
+    let nearest = value.to_real(64, signed);
+    if value.width() < 64 {
+        return nearest;
+    }
+    let folded = (value | ((value & 2047) + 2047)) & -2048;
+    let is_exact = nearest.abs().below(nearest.like((1u64 << 53) as f64));
+    is_exact.select(nearest, folded.to_real(64, signed))
 }

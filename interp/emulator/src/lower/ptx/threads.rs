@@ -1,142 +1,154 @@
 //! PTX's special registers, barriers and warp instructions.
 
+use super::ir::{Int, Pointer};
 use super::parse::{Instruction, Type};
-use super::{Body, LONG, PREDICATE, WORD};
-use crate::lower::text::stop;
+use super::{Body, PREDICATE, WORD};
 use crate::properties::{MULTIPROCESSORS, THREADS_PER_MULTIPROCESSOR, WARP_SIZE};
 use crate::run::{Cause, REGISTERS, shared, warp};
 
-impl Body<'_> {
-    /// As 64 bits.
-    pub(super) fn special_register(&mut self, name: &str) -> Option<String> {
+/// The modifiers that choose a warp's operation, besides its type.
+const COLLECTIVE: [&str; 15] = [
+    "warp", "up", "down", "bfly", "idx", "all", "any", "uni", "ballot", "add", "and", "or", "xor",
+    "min", "max",
+];
+
+impl<'a> Body<'a> {
+    /// Of any width.
+    pub(super) fn special_register(&self, name: &str) -> Option<Int<'a>> {
+        let ir = self.ir;
         if let Some(index) = REGISTERS.iter().position(|&known| known == name) {
-            return Some(self.value(&format!(
-                "call ptr @wl.registers(); getelementptr i32, ptr #0, i32 {index}; \
-                 load i32, ptr #1; zext i32 #2 to i64"
-            )));
+            let all: Pointer = ir.call("wl.registers", &[]);
+            return Some(all.plus(4 * index as u32).load(32, false));
         }
-        let steps = match name {
-            "WARP_SZ" | "warpsize" => return Some(WARP_SIZE.to_string()),
-            "reserved_smem_offset_1" => return Some(shared::reserved_address().to_string()),
-            "nwarpid" => return Some((THREADS_PER_MULTIPROCESSOR / WARP_SIZE).to_string()),
-            "nsmid" => return Some(MULTIPROCESSORS.to_string()),
-            "smid" => format!(
-                "urem i64 {}, {MULTIPROCESSORS}",
-                self.special_register("ctaid.x")?
-            ),
-            "clock" | "clock64" | "globaltimer" | "globaltimer_lo" => "call i64 @wl.clock()".into(),
-            "laneid" => format!("and i64 {}, 31", self.rank()?),
-            "warpid" => format!("lshr i64 {}, 5", self.rank()?),
-            _ => {
-                let mask = match name.strip_prefix("lanemask")?.get(1..)? {
-                    "eq" => "shl i32 1, #1",
-                    "lt" => "shl i32 -1, #1; xor i32 #2, -1",
-                    "le" => "shl i32 -2, #1; xor i32 #2, -1",
-                    "ge" => "shl i32 -1, #1",
-                    "gt" => "shl i32 -2, #1",
-                    _ => return None,
-                };
-                let rank = self.rank()?;
-                let mask = self.value(&format!("trunc i64 {rank} to i32; and i32 #0, 31; {mask}"));
-                format!("zext i32 {mask} to i64")
+        let from_lane = |bits: i32| Some(ir.word(bits) << self.lane()?);
+        Some(match name {
+            "WARP_SZ" | "warpsize" => ir.word(WARP_SIZE),
+            "reserved_smem_offset_1" => ir.int(64, shared::reserved_address() as u64),
+            "nwarpid" => ir.word(THREADS_PER_MULTIPROCESSOR / WARP_SIZE),
+            "nsmid" => ir.word(MULTIPROCESSORS),
+            "smid" => self
+                .special_register("ctaid.x")?
+                .binary(inkwell::values::InstructionOpcode::URem, MULTIPROCESSORS),
+            "clock" | "clock64" | "globaltimer" | "globaltimer_lo" | "globaltimer.lo" => {
+                ir.call("wl.clock", &[])
             }
-        };
-        Some(self.value(&steps))
+            "clock_hi" | "globaltimer_hi" => ir.call::<Int>("wl.clock", &[]) >> 32,
+            "laneid" => self.lane()?,
+            "warpid" => self.rank()? >> 5,
+            _ => match name.strip_prefix("lanemask")?.get(1..)? {
+                "eq" => from_lane(1)?,
+                "lt" => !from_lane(-1)?,
+                "le" => !from_lane(-2)?,
+                "ge" => from_lane(-1)?,
+                "gt" => from_lane(-2)?,
+                _ => return None,
+            },
+        })
     }
 
     /// The thread's number in its block.
-    fn rank(&mut self) -> Option<String> {
+    pub(super) fn rank(&self) -> Option<Int<'a>> {
         let [x, y, z, width, height] =
             ["tid.x", "tid.y", "tid.z", "ntid.x", "ntid.y"].map(|name| self.special_register(name));
-        Some(self.value(&format!(
-            "mul i64 {}, {}; add i64 #0, {}; mul i64 #1, {}; add i64 #2, {}",
-            z?, height?, y?, width?, x?
-        )))
+        Some((z? * height? + y?) * width? + x?)
     }
 
-    pub(super) fn threads(&mut self, instruction: &Instruction) -> Option<()> {
+    pub(super) fn lane(&self) -> Option<Int<'a>> {
+        Some(self.rank()? & 31)
+    }
+
+    pub(super) fn threads(&self, instruction: &Instruction) -> Option<()> {
         match instruction.name() {
             "bar" | "barrier" if !instruction.has("warp") => return self.barrier(instruction),
-            "exit" => self.emit("call void @wl.exit()"),
-            "trap" | "brkpt" => self.emit(&stop(Cause::Trap, &[])),
+            "exit" => _ = self.ir.run("wl.exit", &[]),
+            "trap" | "brkpt" => self.ir.stop(Cause::Trap, &[]),
             "nanosleep" => {
-                let time = self.read(instruction.operand(0)?, WORD)?;
-                self.emit(&format!("call void @wl.sleep(i32 {time})"));
+                instruction.ignore(&["u32"]);
+                self.ir
+                    .run("wl.sleep", &[self.source(instruction, 0, WORD)?.into()]);
             }
-            // Kernels never overlap.
-            "griddepcontrol" => {}
+            "elect" if instruction.has("sync") => {
+                let mask = self.source(instruction, 1, WORD)?;
+                let present = self
+                    .meet("vote.ballot", mask, &[self.ir.word(1)])?
+                    .unsigned(32);
+                let leader = present.apply("cttz", &[self.ir.int(1, 0)]);
+                return self.results(instruction, &[leader, leader.equals(self.lane()?)]);
+            }
             _ => return self.collective(instruction),
         }
         Some(())
     }
 
-    fn barrier(&mut self, instruction: &Instruction) -> Option<()> {
-        if instruction.has("cluster") {
-            return None;
-        }
+    fn barrier(&self, instruction: &Instruction) -> Option<()> {
+        instruction.ignore(&["cta", "sync", "u32", "pred"]);
         let (reduces, all) = (instruction.has("red"), &instruction.operands[..]);
         let (operands, vote) = match all {
             [_, middle @ .., vote] if reduces => (middle, *vote),
             _ => (all, "0"),
         };
-        let number = self.read(operands.first()?, WORD)?;
-        let count = self.read(operands.get(1).unwrap_or(&"0"), WORD)?;
-        let vote = self.read(vote, PREDICATE)?;
-        let vote = self.resize(&vote, PREDICATE, WORD);
         // A barrier that all must reach at one instruction is given its site later.
-        let aligned = instruction.name() == "bar" || instruction.has("aligned");
-        let site = u8::from(aligned && operands.len() == 1);
-        let waits = u8::from(!instruction.has("arrive"));
-        let both = self.value(&format!(
-            "call i64 @wl.barrier(i32 {site}, i32 {number}, i32 {count}, i32 {vote}, i32 {waits})"
-        ));
-        let (ayes, noes) = (
-            self.lane(&both, LONG, WORD, 0),
-            self.lane(&both, LONG, WORD, 1),
-        );
-        let test = match instruction.one_of(&["popc", "and", "or"]) {
-            None => return Some(()),
-            Some("popc") => return self.write(all[0], WORD, &ayes),
-            Some("and") => format!("icmp eq i32 {noes}, 0"),
-            Some(_) => format!("icmp ne i32 {ayes}, 0"),
-        };
-        let answer = self.value(&test);
-        self.write(all[0], PREDICATE, &answer)
+        let is_aligned = instruction.has("aligned") || instruction.name() == "bar";
+        let arguments = [
+            self.ir.word(is_aligned && operands.len() == 1),
+            self.read(operands.first()?, WORD)?,
+            self.read(operands.get(1).unwrap_or(&"0"), WORD)?,
+            self.read(vote, PREDICATE)?.unsigned(32),
+            self.ir.word(!instruction.has("arrive")),
+        ];
+        let both: Int = self.ir.call("wl.barrier", &arguments.map(Into::into));
+        let (agreeing, disagreeing) = (both.part(32, 0), both.part(32, 1));
+        match instruction.one_of(&["popc", "and", "or"]) {
+            None => Some(()),
+            Some("popc") => self.result(instruction, agreeing),
+            Some("and") => self.result(instruction, disagreeing.equals(0)),
+            Some(_) => self.result(instruction, agreeing.differs(0)),
+        }
     }
 
-    fn collective(&mut self, instruction: &Instruction) -> Option<()> {
+    /// Takes part in a warp's operation, with a value and a shuffle's other two operands. The
+    /// answer has a value in its low half, and a predicate above that.
+    pub(super) fn meet(&self, opcode: &str, mask: Int<'a>, given: &[Int<'a>]) -> Option<Int<'a>> {
+        let operation = self.ir.word(warp::number_of(opcode)? as u32);
+        let [value, lane, bounds] =
+            [0, 1, 2].map(|at| given.get(at).copied().unwrap_or(self.ir.word(0)));
+        let arguments = [
+            self.ir.word(0),
+            operation,
+            mask,
+            value.unsigned(64),
+            lane,
+            bounds,
+        ];
+        Some(self.ir.call("wl.warp", &arguments.map(Into::into)))
+    }
+
+    fn collective(&self, instruction: &Instruction) -> Option<()> {
         let (name, kind) = (instruction.name(), instruction.kind().unwrap_or(WORD));
-        let operation = warp::number_of(instruction.opcode)?;
-        let (result, mut sources) = match name {
-            "bar" => ("_", &instruction.operands[..]),
-            _ => (instruction.operand(0)?, &instruction.operands[1..]),
-        };
+        instruction.ignore(&COLLECTIVE);
+        let mut sources = instruction.operands.get(usize::from(name != "bar")..)?;
         // With no mask, it is for the lanes that get there together.
-        let mut mask = String::from("0");
+        let mut mask = self.ir.word(0);
         if instruction.has("sync") {
             let (last, others) = sources.split_last()?;
             (mask, sources) = (self.read(last, WORD)?, others);
         }
-        let given = if name == "vote" {
+        let first = if name == "vote" {
             PREDICATE
         } else {
             Type::unsigned(kind.bits)
         };
-        let source = |index| sources.get(index).copied().unwrap_or("0");
-        let value = self.read(source(0), given)?;
-        let value = self.resize(&value, given, LONG);
-        let (lane, bounds) = (self.read(source(1), WORD)?, self.read(source(2), WORD)?);
-        let both = self.value(&format!(
-            "call i64 @wl.warp(i32 0, i32 {operation}, i32 {mask}, i64 {value}, i32 {lane}, i32 {bounds})"
-        ));
-        let first = if kind == PREDICATE { PREDICATE } else { WORD };
-        let parts = [(first, 0), (PREDICATE, 32)];
-        result
-            .split('|')
-            .zip(parts)
-            .try_for_each(|(target, (kind, position))| {
-                let part = self.lane(&both, LONG, kind, position);
-                self.write(target.trim(), kind, &part)
-            })
+        let given = sources.iter().zip([first, WORD, WORD]);
+        let given: Option<Vec<_>> = given
+            .map(|(source, kind)| self.read(source, kind))
+            .collect();
+        let both = self.meet(instruction.opcode, mask, &given?)?;
+        match name {
+            "bar" => Some(()),
+            _ => self.results(
+                instruction,
+                &[both.unsigned(kind.bits.min(32)), both.part(1, 32)],
+            ),
+        }
     }
 }

@@ -35,7 +35,8 @@ pub(crate) fn declare<'c>(module: &Module<'c>, name: &str) -> Option<FunctionVal
     let function = module.add_function(name, kind, None);
     let touching = |memory| vec![("willreturn", 0), ("memory", memory)];
     let promises = match row.effects {
-        Effects::Any => Vec::new(),
+        // Two barriers in the arms of a branch must stay two.
+        Effects::Any => vec![("nomerge", 0)],
         Effects::Pure => touching(0),
         Effects::Speculatable => [touching(0), vec![("speculatable", 0)]].concat(),
         Effects::ReadsHidden => touching(READS << INACCESSIBLE_MEMORY),

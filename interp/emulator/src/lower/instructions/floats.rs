@@ -1,0 +1,302 @@
+//! Makes LLVM's own arithmetic round as a GPU's does: products are fused with their sums,
+//! subnormal numbers are flushed under `--ftz`, and a `float` that is no number is 0x7fffffff.
+
+use std::collections::HashSet;
+
+use inkwell::attributes::AttributeLoc;
+use inkwell::builder::Builder;
+use inkwell::module::Module;
+use inkwell::values::FastMathFlags;
+use llvm_sys::LLVMOpcode::*;
+use warplit_llvm::value::Value;
+
+use crate::lower::Lowering;
+use crate::lower::ptx::approximate_quotient;
+use crate::lower::ptx::ir::{Ir, Real};
+
+/// The metadata of an instruction that flushes, which goes with it when it is inlined.
+const FLUSHES: &str = "wl.ftz";
+
+/// LLVM's intrinsics that compute a new float.
+#[rustfmt::skip]
+const COMPUTING: [&str; 23] = [
+    "fma", "fmuladd", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven",
+    "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum",
+    "exp2", "log2", "sin", "cos", "tanh", "exp", "log",
+];
+
+/// Its name, less `llvm.` and its types.
+fn intrinsic_of(call: Value) -> Option<String> {
+    let name = call.callee()?.name();
+    Some(name.strip_prefix("llvm.")?.split('.').next()?.to_owned())
+}
+
+fn computes(value: Value) -> bool {
+    matches!(
+        value.opcode(),
+        Some(LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMFRem)
+    ) || intrinsic_of(value).is_some_and(|name| COMPUTING.contains(&name.as_str()))
+}
+
+/// Whether an instruction takes floats for their values, so that all NaNs are alike to it.
+fn reads_values(user: Value) -> bool {
+    computes(user)
+        || matches!(user.opcode(), Some(LLVMFCmp | LLVMFPToSI | LLVMFPToUI))
+        || intrinsic_of(user).is_some_and(|name| name.starts_with("fpto"))
+}
+
+fn is_float(value: Value) -> bool {
+    value.kind().is_float_type() && value.kind().into_float_type().get_bit_width() == 32
+}
+
+fn allows(value: Value, flag: FastMathFlags) -> bool {
+    let flags = value
+        .is_instruction()
+        .then(|| value.instruction().get_fast_math_flags());
+    flags.is_some_and(|flags| flags.is_ok_and(|flags| flags.contains(flag)))
+}
+
+impl Lowering<'_, '_> {
+    /// Before functions of different modes are inlined into one.
+    pub(super) fn mark_flushing(&self) {
+        let (mark, kind) = (
+            self.context.metadata_node(&[]),
+            self.context.get_kind_id(FLUSHES),
+        );
+        for function in self.module.get_functions() {
+            let (whole, mode) = (AttributeLoc::Function, "denormal-fp-math-f32");
+            if function.get_string_attribute(whole, mode).is_none() {
+                continue;
+            }
+            function.remove_string_attribute(whole, mode);
+            for step in Value::of(function).instructions() {
+                if reads_values(step) || matches!(step.opcode(), Some(LLVMFPExt | LLVMFPTrunc)) {
+                    _ = step.instruction().set_metadata(mark, kind);
+                }
+            }
+        }
+    }
+}
+
+struct Rewriter<'m, 'c> {
+    module: &'m Module<'c>,
+    builder: Builder<'c>,
+    flushes: u32,
+}
+
+pub(super) fn round_as_a_gpu<'c>(module: &Module<'c>, function: Value<'c>) {
+    let context = module.get_context();
+    let rewriter = Rewriter {
+        module,
+        builder: context.create_builder(),
+        flushes: context.get_kind_id(FLUSHES),
+    };
+    function
+        .instructions()
+        .into_iter()
+        .for_each(|step| rewriter.fuse(step));
+    function
+        .instructions()
+        .into_iter()
+        .for_each(|step| rewriter.approximate(step));
+    let instructions = function.instructions();
+    let mut results: HashSet<_> = instructions
+        .iter()
+        .copied()
+        .filter(|&step| is_float(step) && computes(step))
+        .collect();
+    rewriter.flush(&instructions, &mut results);
+    rewriter.settle_nans(&function.instructions(), results);
+}
+
+impl<'c> Rewriter<'_, 'c> {
+    /// What `make` builds before `place`, from the values of `operands`.
+    fn build<'a, const N: usize>(
+        &'a self,
+        place: Value<'c>,
+        operands: [Value<'c>; N],
+        make: impl FnOnce([Real<'a>; N]) -> Real<'a>,
+    ) -> Value<'a> {
+        self.builder.position_before(&place.instruction());
+        let ir = Ir::new(self.module, &self.builder);
+        Value::of(inkwell::values::BasicValueEnum::from(make(
+            operands.map(|value| ir.wrap(value.basic())),
+        )))
+    }
+
+    fn replace(&self, old: Value<'c>, new: Value) {
+        if let Some(mark) = old
+            .instruction()
+            .get_metadata(self.flushes)
+            .filter(|_| new.is_instruction())
+        {
+            _ = new.instruction().set_metadata(mark, self.flushes);
+        }
+        old.replace_uses(new);
+        old.remove();
+    }
+
+    /// As LLVM does for a GPU. Left to this processor's back end, it would depend on the effort.
+    fn fuse(&self, sum: Value<'c>) {
+        let contracts = |value| allows(value, FastMathFlags::AllowContract);
+        if !matches!(sum.opcode(), Some(LLVMFAdd | LLVMFSub))
+            || !sum.kind().is_float_type()
+            || !contracts(sum)
+        {
+            return;
+        }
+        let (terms, subtracts) = (sum.operands(), sum.opcode() == Some(LLVMFSub));
+        let is_product = |side: &usize| {
+            let term = terms[*side];
+            term.opcode() == Some(LLVMFMul)
+                && contracts(term)
+                && term.instruction().get_parent() == sum.instruction().get_parent()
+        };
+        let Some(side) = (0..2)
+            .filter(is_product)
+            .min_by_key(|&side| terms[side].users().len())
+        else {
+            return;
+        };
+        let (product, factors) = (terms[side], terms[side].operands());
+        let fused = self.build(
+            sum,
+            [factors[0], factors[1], terms[1 - side]],
+            |[a, b, c]| match (subtracts, side) {
+                (false, _) => a.apply("fma", &[b, c]),
+                (true, 0) => a.apply("fma", &[b, -c]),
+                (true, _) => (-a).apply("fma", &[b, c]),
+            },
+        );
+        self.replace(sum, fused);
+        if !product.is_used() {
+            product.remove();
+        }
+    }
+
+    /// The division of `--use_fast_math`. A reciprocal is an instruction of its own.
+    fn approximate(&self, step: Value<'c>) {
+        if step.opcode() == Some(LLVMFDiv)
+            && is_float(step)
+            && allows(step, FastMathFlags::ApproxFunc)
+        {
+            let operands = step.operands();
+            if !operands[0].is_constant() {
+                self.replace(
+                    step,
+                    self.build(step, [operands[0], operands[1]], |[a, b]| {
+                        approximate_quotient(a, b)
+                    }),
+                );
+            }
+        }
+    }
+
+    /// Each flushed result takes the place of its source among `results`.
+    fn flush<'a>(&'a self, instructions: &[Value<'c>], results: &mut HashSet<Value<'a>>) {
+        let mut flushed = HashSet::new();
+        for &step in instructions
+            .iter()
+            .filter(|step| step.instruction().get_metadata(self.flushes).is_some())
+        {
+            for (index, operand) in step.operands().into_iter().enumerate() {
+                if is_float(operand) && !flushed.contains(&operand) {
+                    let new = self.build(step, [operand], |[value]| value.flush());
+                    step.set_operand(index, new);
+                }
+            }
+            let Some(next) = step
+                .instruction()
+                .get_next_instruction()
+                .filter(|_| is_float(step))
+            else {
+                continue;
+            };
+            let users = step.users();
+            let new = self.build(Value::of(next), [step], |[value]| value.flush());
+            redirect(&users, step, new);
+            flushed.insert(new);
+            if results.remove(&step) {
+                results.insert(new);
+            }
+        }
+    }
+
+    /// A result's NaN is replaced only on the way to what can see its bits, so a chain of
+    /// arithmetic, and a loop of it, pay once.
+    fn settle_nans<'a>(&'a self, instructions: &[Value<'a>], mut results: HashSet<Value<'a>>) {
+        let is_number = |value: Value| {
+            let number = value
+                .is_constant()
+                .then(|| value.basic().into_float_value().get_constant());
+            number.flatten().is_some_and(|(number, _)| !number.is_nan())
+        };
+        let is_choice =
+            |step: &Value| is_float(*step) && matches!(step.opcode(), Some(LLVMPHI | LLVMSelect));
+        // A choice among results and numbers is itself a result.
+        let choices = instructions
+            .iter()
+            .copied()
+            .filter(|step| is_choice(step) && !results.contains(step));
+        let mut pending: Vec<_> = choices.collect();
+        let mut chosen: HashSet<_> = pending.iter().copied().collect();
+        while let Some(choice) = pending.pop() {
+            let is_foreign = |value: &Value| {
+                is_float(*value)
+                    && !results.contains(value)
+                    && !chosen.contains(value)
+                    && !is_number(*value)
+            };
+            if chosen.contains(&choice) && choice.operands().iter().any(is_foreign) {
+                chosen.remove(&choice);
+                pending.extend(choice.users());
+            }
+        }
+        results.extend(chosen);
+        for &result in instructions.iter().filter(|step| results.contains(step)) {
+            let observers: Vec<_> = result
+                .users()
+                .into_iter()
+                .filter(|user| !results.contains(user) && sees_bits(*user))
+                .collect();
+            let mut after =
+                std::iter::successors(result.instruction().get_next_instruction(), |step| {
+                    step.get_next_instruction()
+                });
+            let place = after.find(|step| Value::of(*step).opcode() != Some(LLVMPHI));
+            if let Some(place) = place.filter(|_| !observers.is_empty()) {
+                self.builder.position_before(&place);
+                let value: Real = Ir::new(self.module, &self.builder).wrap(result.basic());
+                redirect(
+                    &observers,
+                    result,
+                    Value::of(inkwell::values::BasicValueEnum::from(
+                        value.with_canonical_nan(),
+                    )),
+                );
+            }
+        }
+    }
+}
+
+fn sees_bits(user: Value) -> bool {
+    let changes_sign =
+        user.opcode() == Some(LLVMFNeg) || intrinsic_of(user).is_some_and(|name| name == "fabs");
+    match changes_sign {
+        true => !user.users().into_iter().all(reads_values),
+        false => !reads_values(user),
+    }
+}
+
+fn redirect<'a>(users: &[Value<'a>], old: Value<'a>, new: Value<'a>) {
+    for user in users {
+        for (index, _) in user
+            .operands()
+            .iter()
+            .enumerate()
+            .filter(|(_, operand)| **operand == old)
+        {
+            user.set_operand(index, new);
+        }
+    }
+}
