@@ -78,6 +78,13 @@ pub fn this_cpu(optimized: bool) -> TargetMachine {
 
 /// `arch` is such as `sm_90`, and `ptx` such as 88.
 pub fn nvptx(arch: &str, ptx: u32) -> TargetMachine {
+    // With this, loops are unrolled about as far as nvcc does. LLVM has no other way to say it.
+    static UNROLLING: Once = Once::new();
+    UNROLLING.call_once(|| {
+        let words = [c"warplit", c"-unroll-threshold-aggressive=1000"].map(|word| word.as_ptr());
+        // SAFETY: the words are static strings.
+        unsafe { llvm_sys::support::LLVMParseCommandLineOptions(2, words.as_ptr(), c"".as_ptr()) };
+    });
     let triple = TargetTriple::create("nvptx64-nvidia-cuda");
     create(
         &triple,
