@@ -13,6 +13,7 @@ mod ffi;
 mod instruction;
 mod jit;
 mod library;
+mod memory_model;
 mod native;
 mod package;
 pub mod target;
