@@ -48,6 +48,12 @@ impl Checks {
     pub fn has(self, check: Check) -> bool {
         self.bits >> check as u8 & 1 == 1
     }
+
+    /// The same, less `checks`.
+    pub fn without(self, checks: &[Check]) -> Self {
+        let bits = (checks.iter()).fold(self.bits, |bits, &check| bits & !(1 << check as u8));
+        Self { bits, ..self }
+    }
 }
 
 /// A list of `-NAME` alone takes from the default. Any other starts from nothing.

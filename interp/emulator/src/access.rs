@@ -109,6 +109,21 @@ impl Span {
         unsafe { std::ptr::write_bytes(self.start as *mut u8, byte, self.size) }
     }
 
+    /// Whether it has the same bytes as `other`.
+    pub(crate) fn equals(self, other: Self) -> bool {
+        // SAFETY: both spans have that size.
+        self.size == other.size
+            && unsafe { nix::libc::memcmp(self.start as _, other.start as _, self.size) } == 0
+    }
+
+    /// Whether it is `element` over and over.
+    pub(crate) fn repeats(self, element: &[u8]) -> bool {
+        let first = element.len().min(self.size);
+        let rest = self.size - first;
+        self.part(0, first).list::<u8>() == element[..first]
+            && self.part(first, rest).equals(self.part(0, rest))
+    }
+
     /// All the values in it.
     pub(crate) fn list<T: Copy>(self) -> Vec<T> {
         let offsets = (0..self.size / size_of::<T>()).map(|index| index * size_of::<T>());

@@ -44,12 +44,17 @@ impl Graph {
 
     /// Each node's work after that of those that it depends on. Fails if there is a cycle.
     pub(crate) fn in_order(&self) -> Result<Work> {
-        let (mut done, mut all) = (HashSet::new(), Vec::new());
+        let (mut done, mut all) = (HashMap::new(), Vec::new());
         while all.len() < self.nodes.len() {
             let before = all.len();
             for (handle, node) in &self.nodes {
-                if node.after.iter().all(|earlier| done.contains(earlier)) && done.insert(handle) {
-                    all.push(node.work.clone());
+                let after = node.after.iter().map(|earlier| done.get(earlier).copied());
+                if let Some(after) = after
+                    .collect::<Option<_>>()
+                    .filter(|_| !done.contains_key(handle))
+                {
+                    done.insert(handle, all.len());
+                    all.push((node.work.clone(), after));
                 }
             }
             require(all.len() > before, Status::InvalidValue)?;

@@ -16,7 +16,7 @@ mod properties;
 mod run;
 mod status;
 mod streams;
-mod unawaited;
+mod timeline;
 mod work;
 
 use std::collections::HashMap;
@@ -27,6 +27,7 @@ use std::sync::{Arc, LockResult, Mutex, MutexGuard, PoisonError, RwLock};
 use loader::{CpuLoader, Loaded};
 use memory::{Kind, Memory};
 use status::{Result, Status};
+use timeline::{Point, Timeline};
 use warplit_base::cache::Cache;
 use warplit_base::checks::{Check, Checks};
 use warplit_base::records::{Diagnostic, Place};
@@ -44,6 +45,7 @@ pub struct Cpu {
     code: SharedCode,
     loaded: Mutex<Loaded>,
     state: Mutex<Context>,
+    timeline: Mutex<Timeline>,
     memory: Arc<RwLock<Memory>>,
     target: Target,
     cache: Option<Cache>,
@@ -95,6 +97,7 @@ impl Cpu {
             code,
             loaded: Mutex::default(),
             state: Mutex::default(),
+            timeline: Mutex::default(),
             memory: Arc::new(RwLock::new(Memory::new(settings.checks.has(Check::Unset)))),
             checks: settings.checks,
             target,
@@ -110,6 +113,10 @@ impl Cpu {
 
     fn state(&self) -> MutexGuard<'_, Context> {
         unpoisoned(self.state.lock())
+    }
+
+    fn timeline(&self) -> MutexGuard<'_, Timeline> {
+        unpoisoned(self.timeline.lock())
     }
 
     fn place(&self) -> Place {
@@ -159,12 +166,13 @@ impl Cpu {
     }
 
     /// What any call that waits for the device does: shows what kernels printed, and their fault.
-    fn deliver(&self) -> Result {
+    /// It has waited for the work in `awaited`.
+    fn deliver(&self, awaited: Point) -> Result {
         let mut state = self.state();
         let output = std::mem::take(&mut state.output);
         let report = state.fault.as_mut().and_then(|fault| fault.report.take());
         drop(state);
-        unpoisoned(self.memory.write()).note_awaited();
+        self.timeline().note_awaited(awaited);
         run::show(&output);
         if let Some((error, complaint)) = report {
             let _ = std::io::stderr().write_all(complaint.as_bytes());
@@ -225,11 +233,8 @@ impl Device for Cpu {
         let memory = unpoisoned(self.memory.read());
         let found = memory.near(address)?;
         let place = found.describe(address, 1);
-        if let Some(writer) = memory.unawaited_writer(address) {
-            return Some(format!(
-                "host code accessed memory {place} without waiting for {writer}, which writes it; \
-                 call cudaDeviceSynchronize first"
-            ));
+        if let Some(words) = timeline::unawaited::explain(address, &place) {
+            return Some(words);
         }
         Some(match found.kind.is_hidden() && found.freed.is_none() {
             true => format!("host code accessed device memory {place}; copy it with cudaMemcpy"),

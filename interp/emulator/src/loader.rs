@@ -20,8 +20,7 @@ use crate::memory::{Kind, Memory};
 use crate::run::{Compiled, services, watch};
 use crate::unpoisoned;
 
-/// A kernel is optimised in full for a launch of this many threads, or once it has run this long
-/// and been watched enough.
+/// A kernel is optimised in full for a launch of this many threads, or once it has run this long.
 const MANY_THREADS: u64 = 1 << 22;
 const LONG: Duration = Duration::from_millis(200);
 const BUILT_IN: [&str; 4] = ["threadIdx", "blockIdx", "blockDim", "gridDim"];
@@ -38,7 +37,7 @@ pub(crate) struct Kernel {
     compiled: Arc<Compiled>,
     effort: Effort,
     ran_for: Duration,
-    /// How many words of its launches have been watched.
+    /// How much of the budget for watching it has taken.
     watched: u64,
 }
 
@@ -156,16 +155,16 @@ impl CpuLoader<'_> {
         threads: u64,
     ) -> Result<Arc<Compiled>> {
         let known = self.loaded.kernels.get_mut(host_stub);
-        let watches = lower::needs_watching(self.checks);
-        let is_due = |kernel: &&mut Kernel| {
-            kernel.ran_for > LONG && (!watches || kernel.watched >= watch::BUDGET)
-        };
-        if (threads >= MANY_THREADS || known.as_ref().is_some_and(is_due))
-            && !(watches && self.checks.thorough)
+        let is_spent = !self.checks.thorough
+            && (known.as_ref()).is_some_and(|kernel| kernel.watched >= watch::BUDGET);
+        if is_spent {
+            self.checks = self.checks.without(&lower::WATCHED);
+        }
+        if is_spent || threads >= MANY_THREADS || known.as_ref().is_some_and(|it| it.ran_for > LONG)
         {
             self.effort = Effort::Full;
         }
-        if known.is_some_and(|kernel| kernel.effort < self.effort) {
+        if known.is_some_and(|kernel| is_spent || kernel.effort < self.effort) {
             self.loaded.kernels.forget(host_stub);
         }
         Ok(self.kernel(code, host_stub, name)?.compiled)

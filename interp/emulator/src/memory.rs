@@ -6,11 +6,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
+use std::sync::RwLock;
+
+use rangemap::RangeSet;
 
 use crate::access::Span;
 use crate::pages::{self, PAGE, Pages, Protection};
 use crate::status::{Result, Status, require};
-use crate::unawaited::Unawaited;
+use crate::unpoisoned;
 use warplit_base::records::Place;
 use warplit_base::sites::Frame;
 
@@ -49,6 +52,10 @@ impl Kind {
         self.is_in_arena() && !self.is_hidden()
     }
 
+    fn starts_unset(self) -> bool {
+        matches!(self, Self::Device | Self::Managed | Self::Heap)
+    }
+
     fn is_in_arena(self) -> bool {
         !matches!(self, Self::Registered | Self::Literal)
     }
@@ -74,6 +81,15 @@ impl Allocation {
 
     fn end(&self) -> usize {
         self.start + self.size
+    }
+
+    /// The part that host code uses too, and whose pages hold nothing else of the host's.
+    pub(crate) fn guardable(&self) -> Range<usize> {
+        match self.kind {
+            Kind::Registered => self.start.next_multiple_of(PAGE)..self.end() / PAGE * PAGE,
+            kind if kind.is_shared_with_host() => self.range(),
+            _ => 0..0,
+        }
     }
 
     pub(crate) fn range(&self) -> Range<usize> {
@@ -123,7 +139,8 @@ pub(crate) struct Memory {
     pub(crate) heap_used: usize,
     /// Whether new memory is filled, so that it does not pass for cleared.
     marks_unset: bool,
-    pub(crate) unawaited: Unawaited,
+    /// Where the pattern of unset memory may have been stored on purpose.
+    set: RwLock<RangeSet<usize>>,
 }
 
 pub(crate) fn capacity() -> usize {
@@ -147,7 +164,7 @@ impl Memory {
         let gap = if kind == Kind::Heap { HEAP_GAP } else { GAP };
         let room = self.find_room(base, (size + 2 * gap).next_multiple_of(gap), gap.min(PAGE))?;
         let bytes = (room.start + ARENA) / PAGE * PAGE..(room.end + ARENA).next_multiple_of(PAGE);
-        let unset = self.marks_unset && matches!(kind, Kind::Device | Kind::Managed | Kind::Heap);
+        let unset = self.marks_unset && kind.starts_unset();
         let arena = self.arena()?;
         arena
             .protect(bytes.clone(), Protection::Open)
@@ -174,7 +191,7 @@ impl Memory {
     }
 
     /// If it fails, only a use by host code goes unnoticed.
-    pub(crate) fn protect(&self, pages: Range<usize>, protection: Protection) {
+    fn protect(&self, pages: Range<usize>, protection: Protection) {
         self.arena
             .iter()
             .for_each(|arena| _ = arena.protect(pages.clone(), protection));
@@ -261,6 +278,7 @@ impl Memory {
             return Ok(());
         }
         self.used -= size;
+        unpoisoned(self.set.get_mut()).remove(start..(start + size + 1).next_multiple_of(4));
         self.heap_used -= if kind == Kind::Heap { size } else { 0 };
         // Only allocations on the heap share a page.
         let is_taken = |page| self.overlapping(page..page + PAGE).is_some();
@@ -314,6 +332,53 @@ impl Memory {
         candidates
             .min_by_key(distance)
             .filter(|found| distance(found) <= reach(found))
+    }
+
+    /// Whether any of `range` is in an allocation, even one that has just been freed.
+    pub(crate) fn has_held(&self, range: Range<usize>) -> bool {
+        let last = self.allocations.range(..range.end).next_back();
+        last.is_some_and(|(_, allocation)| allocation.end() > range.start)
+    }
+
+    /// Whether the pattern of unset memory, if it is at `address`, means that nothing wrote there.
+    pub(crate) fn may_be_unset(&self, address: usize) -> bool {
+        let holder = self.holding(address);
+        holder.is_some_and(|found| self.marks_unset && found.kind.starts_unset())
+            && !unpoisoned(self.set.read()).contains(&address)
+    }
+
+    /// What is in `range` is there on purpose, even if it is that pattern.
+    pub(crate) fn note_set(&self, range: Range<usize>) {
+        let holder = self.holding(range.start);
+        if !range.is_empty() && holder.is_some_and(|it| self.marks_unset && it.kind.starts_unset())
+        {
+            unpoisoned(self.set.write()).insert(range);
+        }
+    }
+
+    /// A copy takes along whether its bytes are unset.
+    pub(crate) fn note_copied(&self, to: usize, from: Range<usize>) {
+        let moved = |part: Range<usize>| {
+            to + (part.start.max(from.start) - from.start)
+                ..to + (part.end.min(from.end) - from.start)
+        };
+        // The host's stores to managed memory are not seen.
+        let parts = match self.holding(from.start).map(|found| found.kind) {
+            Some(Kind::Device | Kind::Heap) => unpoisoned(self.set.read())
+                .overlapping(&from)
+                .cloned()
+                .collect(),
+            _ => vec![from.clone()],
+        };
+        parts
+            .into_iter()
+            .for_each(|part| self.note_set(moved(part)));
+    }
+
+    /// For a kernel whose stores are not seen.
+    pub(crate) fn note_all_set(&self) {
+        let live = self.allocations.values().filter(|it| it.freed.is_none());
+        live.for_each(|allocation| self.note_set(allocation.range()));
     }
 
     /// The live allocation that holds `address`.

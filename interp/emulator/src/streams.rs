@@ -11,6 +11,7 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::status::{Result, Status, require};
+use crate::timeline::Point;
 use crate::work::Work;
 use crate::{Context, Cpu, unpoisoned};
 
@@ -86,6 +87,8 @@ pub(crate) struct Stream {
     pub(crate) tips: Vec<usize>,
     /// What its next work must wait for.
     pub(crate) pending: Vec<Ticket>,
+    /// What its next work comes after, finished or not.
+    pub(crate) point: Point,
 }
 
 #[derive(Clone, Default)]
@@ -97,6 +100,7 @@ pub(crate) struct Event {
     pub(crate) capture: Option<usize>,
     pub(crate) tips: Vec<usize>,
     pub(crate) pending: Vec<Ticket>,
+    pub(crate) point: Point,
 }
 
 #[derive(Default)]
@@ -118,8 +122,16 @@ impl Streams {
     }
 
     pub(crate) fn destroy_stream(&mut self, handle: usize) -> Result {
-        let existed = handle > PER_THREAD && self.streams.remove(&handle).is_some();
-        require(existed, Status::InvalidResourceHandle)
+        require(handle > PER_THREAD, Status::InvalidResourceHandle)?;
+        let gone = self
+            .streams
+            .remove(&handle)
+            .ok_or(Status::InvalidResourceHandle)?;
+        if gone.flags & NON_BLOCKING == 0 {
+            let legacy = self.stream(LEGACY)?;
+            legacy.point = legacy.point.join(gone.point);
+        }
+        Ok(())
     }
 
     /// Takes every stream and event out of the capture of `graph`.
@@ -137,21 +149,32 @@ impl Streams {
             .ok_or(Status::InvalidResourceHandle)
     }
 
-    /// What is unfinished in a stream, and in those that the legacy stream ties it to.
-    pub(crate) fn unfinished(&mut self, handle: usize) -> Result<Vec<Ticket>> {
+    /// A stream, and those that the legacy stream ties it to.
+    fn tied(&mut self, handle: usize) -> Result<impl Iterator<Item = &Stream>> {
         let blocks = self.stream(handle)?.flags & NON_BLOCKING == 0;
         let handle = resolve(handle);
-        self.pending.retain(|ticket| !ticket.is_done());
-        let tied = self.streams.iter().filter(|&(&other, stream)| {
+        let tied = self.streams.iter().filter(move |&(&other, stream)| {
             other == handle
                 || (other == LEGACY && blocks)
                 || (handle == LEGACY && stream.flags & NON_BLOCKING == 0)
         });
-        let tickets = tied.flat_map(|(_, stream)| &stream.pending);
+        Ok(tied.map(|(_, stream)| stream))
+    }
+
+    /// What is unfinished in those.
+    pub(crate) fn unfinished(&mut self, handle: usize) -> Result<Vec<Ticket>> {
+        self.pending.retain(|ticket| !ticket.is_done());
+        let tickets = self.tied(handle)?.flat_map(|stream| &stream.pending);
         Ok(tickets
             .filter(|ticket| !ticket.is_done())
             .cloned()
             .collect())
+    }
+
+    /// What new work in a stream would come after.
+    pub(crate) fn point(&mut self, handle: usize) -> Result<Point> {
+        let points = self.tied(handle)?.map(|stream| stream.point);
+        Ok(points.fold(Point::default(), Point::join))
     }
 }
 
@@ -195,14 +218,16 @@ impl Cpu {
         }
         state.forbid_implicit_wait(stream)?;
         let earlier = state.streams.unfinished(stream)?;
+        let turn = self.timeline().turn_after(state.streams.point(stream)?);
+        state.streams.stream(stream)?.point = turn.point();
         let is_full = state.streams.pending.len() >= MAX_QUEUED;
         if is_full || self.uses_pageable_memory(&work) || (earlier.is_empty() && !work.may_wait()) {
             drop(state);
             earlier.iter().for_each(Ticket::wait);
-            let outcome = self.perform(&work, &place);
+            let outcome = self.perform(&work, &place, turn);
             // A copy from or to ordinary memory waits for its stream.
             if is_full || self.uses_pageable_memory(&work) {
-                unpoisoned(self.memory.write()).note_awaited();
+                self.timeline().note_awaited(turn.point());
             }
             return outcome;
         }
@@ -212,9 +237,7 @@ impl Cpu {
         let background = move || {
             earlier.iter().for_each(Ticket::wait);
             // It was checked when it was given, and a kernel reports its own failure.
-            let _ = cpu.perform(&work, &place);
-            // The script may be running, or have waited already.
-            unpoisoned(cpu.memory.write()).note_awaited();
+            let _ = cpu.perform(&work, &place, turn);
             own.finish();
         };
         std::thread::Builder::new()
@@ -249,9 +272,18 @@ impl Cpu {
         Ok(tickets)
     }
 
+    /// The same, finished or not.
+    pub(crate) fn point(&self, until: Until) -> Result<Point> {
+        match until {
+            Until::AllDone => Ok(Point::EVERYTHING),
+            Until::StreamDone(stream) => self.state().streams.point(stream),
+        }
+    }
+
     pub(crate) fn wait(&self, until: Until) -> Result {
+        let point = self.point(until)?;
         self.unfinished(until)?.iter().for_each(Ticket::wait);
-        self.deliver()
+        self.deliver(point)
     }
 
     /// Waits for everything, whether or not a capture was left open.
@@ -259,6 +291,6 @@ impl Cpu {
         let pending = self.state().streams.pending.clone();
         pending.iter().for_each(Ticket::wait);
         // The fault is reported, and nobody is left to take its code.
-        let _ = self.deliver();
+        let _ = self.deliver(Point::EVERYTHING);
     }
 }

@@ -1,16 +1,18 @@
 //! What a stream or a graph can be given to do.
 
+mod checked;
+
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use crate::access::Span;
 use crate::geometry::Geometry;
 use crate::memory::Kind;
-use crate::pages::PAGE;
 use crate::run::{Compiled, Fault, Launch};
 use crate::status::{Result, Status};
+use crate::timeline::Turn;
+use crate::timeline::unawaited::Opened;
 use crate::{Cpu, unpoisoned};
-use warplit_base::checks::Check;
 use warplit_base::records::{Diagnostic, Place};
 use warplit_base::sites::{with_event, with_frames};
 use warplit_llvm::demangle;
@@ -65,8 +67,8 @@ pub(crate) enum Work {
     Call(Arc<dyn Fn() + Send + Sync>),
     /// Notes the time, for an event.
     Stamp(Arc<Mutex<Option<Instant>>>),
-    /// In order.
-    Many(Vec<Work>),
+    /// In order, each with the positions of those that it depends on.
+    Many(Vec<(Work, Vec<usize>)>),
 }
 
 impl Work {
@@ -75,20 +77,8 @@ impl Work {
         match self {
             Self::Kernel(kernel) => kernel.compiled.shape.polls,
             Self::Call(_) => true,
-            Self::Many(all) => all.iter().any(Self::may_wait),
+            Self::Many(all) => all.iter().any(|(work, _)| work.may_wait()),
             _ => false,
-        }
-    }
-
-    /// Whether the script could learn through it, with no wait, that earlier work is done.
-    fn may_signal(&self) -> bool {
-        match self {
-            Self::Kernel(kernel) => {
-                let shape = &kernel.compiled.shape;
-                shape.polls || shape.signals || !shape.is_watched
-            }
-            Self::Many(all) => all.iter().any(Self::may_signal),
-            _ => self.may_wait(),
         }
     }
 }
@@ -102,59 +92,44 @@ impl Cpu {
     }
 
     /// Does `work`, which the script gave at `place`. After a fault nothing more is done.
-    pub(crate) fn perform(&self, work: &Work, place: &Place) -> Result {
-        let mut memory = unpoisoned(self.memory.write());
-        let hides_results = self.checks.has(Check::Sync) && !work.may_signal();
-        if !hides_results {
-            memory.note_awaited();
-        }
-        memory.begin_work();
-        drop(memory);
-        let outcome = self.perform_openly(work, place);
-        let mut memory = unpoisoned(self.memory.write());
-        if !hides_results {
-            memory.note_awaited();
-        }
-        memory.end_work();
-        outcome
+    pub(crate) fn perform(&self, work: &Work, place: &Place, mut turn: Turn) -> Result {
+        let _opened = Opened::new();
+        self.perform_openly(work, place, &mut turn)
     }
 
-    fn perform_openly(&self, work: &Work, place: &Place) -> Result {
+    /// Moves `turn` past the work.
+    fn perform_openly(&self, work: &Work, place: &Place, turn: &mut Turn) -> Result {
         if self.state().fault.is_some() {
             return Ok(());
         }
         match work {
-            Work::Kernel(kernel) => return self.run(kernel, place),
+            Work::Kernel(kernel) => return self.run(kernel, place, turn),
             Work::Copy { to: area, .. } | Work::Fill(area, _) if area.span() == 0 => {}
             Work::Copy { to, from } => {
+                self.check_copy(*to, *from, place, turn)?;
                 self.copy_rows(*to, *from)?;
-                self.note_copied(*to, place);
             }
-            Work::Fill(area, element) => self.fill_rows(*area, element)?,
-            Work::Call(function) => function(),
+            Work::Fill(area, element) => {
+                self.check_fill(*area, element, place, turn)?;
+                self.fill_rows(*area, element)?;
+            }
+            Work::Call(function) => {
+                function();
+                // It may have told the script that the work before it is done.
+                self.timeline().note_awaited(turn.point());
+            }
             Work::Stamp(time) => *unpoisoned(time.lock()) = Some(Instant::now()),
             Work::Many(all) => {
-                return all
-                    .iter()
-                    .try_for_each(|work| self.perform_openly(work, place));
+                let mut ends: Vec<Turn> = Vec::new();
+                for (work, after) in all {
+                    let mut own = after.iter().fold(*turn, |own, &it| own.join(ends[it]));
+                    self.perform_openly(work, place, &mut own)?;
+                    ends.push(own);
+                }
+                *turn = ends.into_iter().fold(*turn, Turn::join);
             }
         }
         Ok(())
-    }
-
-    fn note_copied(&self, area: Area, place: &Place) {
-        let mut memory = unpoisoned(self.memory.write());
-        let is_seen = memory
-            .holding(area.start)
-            .is_some_and(|found| found.kind.is_shared_with_host());
-        if is_seen && area.width == area.pitch {
-            let end = area.start + area.span();
-            let pages = (area.start.next_multiple_of(PAGE)..end).step_by(PAGE);
-            memory.note_written(
-                pages.map(|page| (page, end - page)),
-                &format!("the copy given at {place}"),
-            );
-        }
     }
 
     /// The bytes of each row.
@@ -182,7 +157,7 @@ impl Cpu {
         Ok(())
     }
 
-    fn run(&self, kernel: &Kernel, place: &Place) -> Result {
+    fn run(&self, kernel: &Kernel, place: &Place, turn: &mut Turn) -> Result {
         /// The size of the counter through which cooperative groups synchronise a grid.
         const WORKSPACE: usize = 8;
         let workspace = match kernel.cooperative {
@@ -198,8 +173,10 @@ impl Cpu {
                 .bytes(workspace, WORKSPACE)?
                 .fill(0);
         }
+        let has_other_streams = self.has_other_streams(*turn);
         let launch = Arc::new(Launch {
             checks: self.checks,
+            has_other_streams,
             kernel: kernel.compiled.clone(),
             geometry: kernel.geometry,
             arguments: kernel.arguments.clone(),
@@ -219,16 +196,7 @@ impl Cpu {
         if let Some(fault) = fault {
             return self.blame(kernel, place, fault);
         }
-        let name = || demangle(&kernel.name);
-        if let Some((bug, frames)) = findings.bug {
-            let message = format!("kernel '{}' launched here {bug}", name());
-            self.code
-                .lock()
-                .report(with_frames(Diagnostic::error(place, message), &frames));
-        } else if !findings.written.is_empty() {
-            let writer = format!("kernel '{}', launched at {place}", name());
-            unpoisoned(self.memory.write()).note_written(findings.written, &writer);
-        }
+        self.check_launch(kernel, findings, place, turn);
         Ok(())
     }
 

@@ -38,13 +38,21 @@ impl Value<'_> {
     /// Whether it is a fence or an atomic access whose scope is one block: NVPTX's `block`, or
     /// `singlethread`, since one thread of the CPU runs a whole block.
     pub fn is_block_scoped(self) -> bool {
+        self.has_scope("block") || self.has_scope("singlethread")
+    }
+
+    /// Whether it is a fence or an atomic access that was written with the scope of the system.
+    pub fn is_host_scoped(self) -> bool {
+        self.has_scope("host")
+    }
+
+    fn has_scope(self, name: &str) -> bool {
         // SAFETY: the instruction has a scope, and LLVM copies the name.
         self.has_ordering()
             && unsafe {
                 let context = LLVMGetTypeContext(LLVMTypeOf(self.raw()));
-                let block = LLVMGetSyncScopeID(context, c"block".as_ptr(), "block".len());
-                LLVMIsAtomicSingleThread(self.raw()) != 0
-                    || LLVMGetAtomicSyncScopeID(self.raw()) == block
+                let scope = LLVMGetSyncScopeID(context, name.as_ptr().cast(), name.len());
+                LLVMGetAtomicSyncScopeID(self.raw()) == scope
             }
     }
 

@@ -7,6 +7,7 @@ use super::put;
 use crate::access::Pointer;
 use crate::status::{Result, Status, require};
 use crate::streams::{Event, NON_BLOCKING, Stream, Ticket, Until, fresh_handle};
+use crate::timeline::Point;
 use crate::work::Work;
 use crate::{Cpu, unpoisoned};
 
@@ -64,7 +65,13 @@ impl Cpu {
         let streams = &mut self.state().streams;
         let pending = streams.unfinished(stream)?;
         let tips = streams.stream(stream)?.tips.clone();
+        // When a graph will record it is not followed.
+        let point = match external {
+            true => Point::EVERYTHING,
+            false => streams.point(stream)?,
+        };
         *streams.event(event)? = Event {
+            point,
             tips,
             flags,
             time,
@@ -86,18 +93,20 @@ impl Cpu {
             stream.tips.extend(event.tips);
         }
         stream.pending.extend(event.pending);
+        stream.point = stream.point.join(event.point);
         Ok(())
     }
 
     /// What an event has to wait for.
-    fn before(&self, event: usize) -> Result<Vec<Ticket>> {
+    fn before(&self, event: usize) -> Result<(Vec<Ticket>, Point)> {
         let event = self.state().streams.event(event)?.clone();
-        require(event.capture.is_none(), Status::CapturedEvent).map(|()| event.pending)
+        require(event.capture.is_none(), Status::CapturedEvent)
+            .map(|()| (event.pending, event.point))
     }
 
-    fn query(&self, awaited: &[Ticket]) -> Result {
+    fn query(&self, (awaited, point): (Vec<Ticket>, Point)) -> Result {
         require(awaited.iter().all(Ticket::is_done), Status::NotReady)?;
-        self.deliver()
+        self.deliver(point)
     }
 
     fn time_of(&self, event: usize) -> Result<Instant> {
@@ -106,7 +115,10 @@ impl Cpu {
             .time
             .filter(|_| event.flags & NO_TIMING == 0)
             .ok_or(Status::InvalidResourceHandle)?;
-        self.query(&event.pending)?;
+        if event.pending.iter().all(Ticket::is_done) {
+            self.check_timing(event.point);
+        }
+        self.query((event.pending, event.point))?;
         unpoisoned(time.lock()).ok_or(Status::NotReady)
     }
 }
@@ -122,7 +134,10 @@ functions! {
     [cudaStreamGetPriority] (stream, result: Pointer) => put(result, cpu.state().streams.stream(stream)?.priority);
     [cudaStreamGetId] (stream, result: Pointer) => cpu.state().streams.stream(stream).and_then(|_| put(result, stream));
     [cudaStreamGetDevice] (stream, result: Pointer) => cpu.state().streams.stream(stream).and_then(|_| put(result, 0));
-    [cudaStreamQuery] (stream) => cpu.query(&cpu.unfinished(Until::StreamDone(stream))?);
+    [cudaStreamQuery] (stream) => {
+        let until = Until::StreamDone(stream);
+        cpu.query((cpu.unfinished(until)?, cpu.point(until)?))
+    };
     [cudaStreamSynchronize] (stream) => cpu.wait(Until::StreamDone(stream));
     [cudaStreamWaitEvent] (stream, event) => cpu.follow(stream, event);
     [cudaLaunchHostFunc] (stream, function: HostFunction, data) => cpu.submit(stream, host_call(function, data)?);
@@ -136,10 +151,11 @@ functions! {
     [cudaEventDestroy] (event) => cpu.state().streams.events.remove(&event).map(drop).ok_or(Status::InvalidResourceHandle);
     [cudaEventRecord] (event, stream) => cpu.record(event, stream, false);
     [cudaEventRecordWithFlags] (event, stream, flags: u32) => require(flags <= 1, Status::InvalidValue).and_then(|()| cpu.record(event, stream, flags == 1));
-    [cudaEventQuery] (event) => cpu.query(&cpu.before(event)?);
+    [cudaEventQuery] (event) => cpu.query(cpu.before(event)?);
     [cudaEventSynchronize] (event) => {
-        cpu.before(event)?.iter().for_each(Ticket::wait);
-        cpu.deliver()
+        let (awaited, point) = cpu.before(event)?;
+        awaited.iter().for_each(Ticket::wait);
+        cpu.deliver(point)
     };
     [cudaEventElapsedTime, cudaEventElapsedTime_v2] (result: Pointer, start, end) => {
         let (result, start, end) = (result.required()?, cpu.time_of(start)?, cpu.time_of(end)?);

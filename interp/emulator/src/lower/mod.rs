@@ -28,6 +28,7 @@ use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum};
 use inkwell::values::BasicMetadataValueEnum;
 use serde::{Deserialize, Serialize};
 
+use crate::run::watch::Sites;
 use text::Text;
 use warplit_base::checks::{Check, Checks};
 use warplit_llvm::value::{Value, globals};
@@ -71,8 +72,10 @@ pub(super) struct Shape {
     pub(super) is_watched: bool,
     /// Whether it has a fence or a volatile store, by which it may tell the host of its results.
     pub(super) signals: bool,
-    /// The files and lines of its accesses, if it was compiled with them.
-    pub(super) lines: Vec<String>,
+    /// Whether it has an atomic operation whose scope takes in the host.
+    pub(super) is_open_to_host: bool,
+    /// Its accesses, if it is watched.
+    pub(super) sites: Sites,
     pub(super) stack_size: usize,
     /// How many pairs of an address and a size the table of literals has.
     pub(super) literals: usize,
@@ -122,12 +125,8 @@ pub(super) struct Job<'a> {
     pub(super) checks: Checks,
 }
 
-/// Whether `checks` need to follow accesses, which a kernel that is optimised in full cannot report.
-pub(super) fn needs_watching(checks: Checks) -> bool {
-    [Check::Races, Check::Unset, Check::Sync]
-        .into_iter()
-        .any(|check| checks.has(check))
-}
+/// The checks that need to follow accesses.
+pub(super) const WATCHED: [Check; 3] = [Check::Races, Check::Unset, Check::Sync];
 
 pub(super) fn literals_of(entry: &str) -> String {
     format!("{entry}.literals")
@@ -156,9 +155,9 @@ impl<'c> Lowering<'_, 'c> {
         self.link_text(&[THREAD])?;
         self.flatten()?;
         self.mark_waiting()?;
-        self.shape.is_watched = job.effort == Effort::Quick && needs_watching(job.checks);
+        self.shape.is_watched = WATCHED.iter().any(|&check| job.checks.has(check));
         if self.shape.is_watched {
-            self.add_watching(job.toolkit)?;
+            self.add_watching(job)?;
         }
         let proves = job.effort == Effort::Full && !self.shape.needs_fibers;
         self.add_checks(proves)?;

@@ -36,6 +36,12 @@ pub(super) struct Arrival {
     pub(super) waits: bool,
 }
 
+impl Arrival {
+    fn is_partial(self) -> bool {
+        self.count != 0 || !self.waits
+    }
+}
+
 #[derive(Default)]
 struct Barrier {
     first: Option<(usize, Arrival)>,
@@ -75,7 +81,7 @@ impl Block {
         launch: &Arc<Launch>,
         number: u64,
         count: u32,
-        watch: Option<&Rc<Watch>>,
+        watch: Option<&Arc<Watch>>,
     ) -> Result<Self, Fault> {
         let (geometry, shape) = (launch.geometry, &launch.kernel.shape);
         let threads = if shape.needs_fibers {
@@ -83,7 +89,7 @@ impl Block {
         } else {
             1
         };
-        let watch = watch.map(|watch| watch.block(geometry.block.count()));
+        let watch = watch.map(|watch| watch.block(number));
         let surroundings = Rc::new(Surroundings::new(launch, number, threads, watch)?);
         let position = geometry.grid.position(number);
         let fiber = |index: usize| {
@@ -195,6 +201,14 @@ impl Block {
         {
             return Err(self.never_reached(other, Some(thread)));
         }
+        if let Some(watch) = self
+            .surroundings
+            .watch
+            .as_ref()
+            .filter(|_| expected.is_partial())
+        {
+            watch.arrive(number, thread);
+        }
         barrier.arrived += 1;
         barrier.ayes += u32::from(arrival.vote);
         if arrival.waits {
@@ -211,16 +225,20 @@ impl Block {
     fn release(&mut self, number: usize) -> Result<(), Fault> {
         let barrier = &mut self.barriers[number];
         let passed = self.surroundings.passed.get();
-        if let Some((thread, arrival)) = barrier.first.take()
+        let first = barrier.first.take();
+        if let Some((thread, arrival)) = first
             && passed & bit_of_site(arrival.site) != 0
             && self.surroundings.launch.checks.has(Check::Barriers)
         {
             return Err(self.never_reached(thread, None));
         }
-        self.surroundings
-            .watch
-            .iter()
-            .for_each(|watch| watch.barrier());
+        match (&self.surroundings.watch, first) {
+            (Some(watch), Some((_, it))) if it.is_partial() => {
+                watch.leave(number, &barrier.waiting)
+            }
+            (Some(watch), _) => watch.barrier(),
+            (None, _) => {}
+        }
         let answer = u64::from(barrier.ayes) | u64::from(barrier.arrived - barrier.ayes) << 32;
         for thread in barrier.waiting.drain(..) {
             self.answers[thread] = answer;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use warplit_base::sites::Frame;
 
 use super::fiber::{Fiber, Thread};
-use super::shared;
+use super::{Launch, shared};
 use crate::geometry::Dim3;
 use crate::memory::describe_offset;
 use crate::status::Status;
@@ -129,8 +129,8 @@ impl Fault {
 }
 
 /// Where an access is, in words.
-pub(super) struct Location {
-    pub(super) words: String,
+struct Location {
+    words: String,
     /// Whether all of it is in the live object that its pointer came from.
     inside: bool,
 }
@@ -171,26 +171,42 @@ fn access(
     (status, format!("{verb} {size} byte{plural} {words}"))
 }
 
+fn in_shared_memory(launch: &Launch, base: usize, address: usize, size: usize) -> Option<Location> {
+    let slot = shared::slot_of(base)?;
+    let (start, length) = (
+        shared::address_of(slot),
+        shared::layout(launch).0.get(slot)?.len(),
+    );
+    let what = match launch.kernel.shape.shared.get(slot.wrapping_sub(1)) {
+        None if slot == 0 => "the reserved shared memory".into(),
+        Some(variable) => format!("the {length}-byte __shared__ variable '{}'", variable.name),
+        None => format!("the {length} bytes of dynamic shared memory"),
+    };
+    Some(Location::in_object(
+        start..start + length,
+        &what,
+        address,
+        size,
+    ))
+}
+
+/// Where an access to shared or global memory is, to follow a verb.
+pub(super) fn describe(launch: &Launch, address: usize, size: usize) -> String {
+    let in_global_memory = || {
+        let memory = unpoisoned(launch.memory.read());
+        Some(memory.near(address)?.describe(address, size))
+    };
+    let words = in_shared_memory(launch, address, address, size).map(|found| found.words);
+    words
+        .or_else(in_global_memory)
+        .unwrap_or(format!("at {address:#x}"))
+}
+
 /// For an access through a pointer that was computed from `base`.
-pub(super) fn locate(thread: &Thread, base: usize, address: usize, size: usize) -> Location {
+fn locate(thread: &Thread, base: usize, address: usize, size: usize) -> Location {
     let (block, launch) = (&thread.block, &thread.block.launch);
-    if let Some(slot) = shared::slot_of(base)
-        && let Some(extent) = block.shared.get(slot)
-    {
-        let what = match launch.kernel.shape.shared.get(slot.wrapping_sub(1)) {
-            None if slot == 0 => "the reserved shared memory".into(),
-            Some(variable) => format!(
-                "the {}-byte __shared__ variable '{}'",
-                extent.size, variable.name
-            ),
-            None => format!("the {} bytes of dynamic shared memory", extent.size),
-        };
-        return Location::in_object(
-            extent.start..extent.start + extent.size,
-            &what,
-            address,
-            size,
-        );
+    if let Some(found) = in_shared_memory(launch, base, address, size) {
+        return found;
     }
     if block.stacks.contains(&base) {
         return Location {

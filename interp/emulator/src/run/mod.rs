@@ -16,7 +16,6 @@ pub(super) mod warp;
 pub(super) mod watch;
 
 use std::collections::VecDeque;
-use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, RwLock};
 
@@ -80,6 +79,8 @@ pub(super) struct Launch {
     pub(super) workspace: usize,
     pub(super) place: Place,
     pub(super) checks: Checks,
+    /// Whether work on another stream could race with it.
+    pub(super) has_other_streams: bool,
     pub(super) ledger: Ledger,
 }
 
@@ -107,12 +108,12 @@ impl Launch {
     /// Returns what the kernel printed, in the order of its blocks, its first fault, and what
     /// watching it showed.
     pub(super) fn run(self: &Arc<Self>) -> (Vec<u8>, Option<Fault>, Findings) {
-        let watch = Rc::new(Watch::new(self));
+        let watch = Watch::new(self);
         let run = || {
-            if self.kernel.shape.is_watched {
-                self.work(1, Some(&watch));
+            if watch.is_some() {
+                self.work(0, watch.as_ref());
             }
-            self.share_among_cores();
+            self.share_among_cores(watch.as_ref());
         };
         match self.kernel.shape.polls {
             true => HANG.listening(run),
@@ -123,35 +124,39 @@ impl Launch {
         let output = output.into_iter().flat_map(|(_, text)| text).collect();
         let faults = std::mem::take(&mut *unpoisoned(self.ledger.faults.lock()));
         let first = faults.into_iter().min_by_key(|&(block, _)| block);
-        (output, first.map(|(_, fault)| fault), watch.findings())
+        (
+            output,
+            first.map(|(_, fault)| fault),
+            Watch::findings(watch),
+        )
     }
 
-    fn share_among_cores(self: &Arc<Self>) {
+    fn share_among_cores(self: &Arc<Self>, watch: Option<&Arc<Watch>>) {
         let blocks = self.geometry.grid.count() - self.ledger.claimed.load(Relaxed);
         let pool = (blocks > 1).then(|| HELPERS.as_ref()).flatten();
         let cores = pool.map_or(1, |pool| blocks.min(pool.current_num_threads() as u64 + 1));
         match pool {
-            None => self.work(1, None),
+            None => self.work(1, watch),
             // It may be waiting for a kernel that has yet to get the pool.
             Some(_) if self.kernel.shape.polls => std::thread::scope(|scope| {
                 (1..cores).for_each(|_| {
-                    _ = std::thread::Builder::new().spawn_scoped(scope, || self.work(cores, None))
+                    _ = std::thread::Builder::new().spawn_scoped(scope, || self.work(cores, watch))
                 });
-                self.work(cores, None);
+                self.work(cores, watch);
             }),
             Some(pool) => pool.in_place_scope(|scope| {
-                (1..cores).for_each(|_| scope.spawn(move |_| self.work(cores, None)));
-                self.work(cores, None);
+                (1..cores).for_each(|_| scope.spawn(move |_| self.work(cores, watch)));
+                self.work(cores, watch);
             }),
         }
     }
 
-    /// With a watch, it stops once that has ended and no block is under way.
-    fn work(self: &Arc<Self>, cores: u64, watch: Option<&Rc<Watch>>) {
+    /// With no `cores`, it runs only the first blocks, which the watch wants in order.
+    fn work(self: &Arc<Self>, cores: u64, watch: Option<&Arc<Watch>>) {
         let (mut resident, mut spinning) = (VecDeque::<Block>::new(), 0);
         while !self.ledger.failed.load(Relaxed) {
             if spinning == resident.len() {
-                if resident.is_empty() && watch.is_some_and(|watch| !watch.goes_on()) {
+                if cores == 0 && resident.is_empty() && !watch.is_some_and(|it| it.is_in_order()) {
                     return;
                 }
                 spinning = 0;

@@ -24,7 +24,7 @@ const LONGEST_SLEEP: u32 = 1_000_000;
 const MODULES: &[fn() -> Vec<Service>] = &[
     general,
     waiting,
-    watching,
+    watch::services,
 ];
 
 static TABLE: LazyLock<Vec<Service>> =
@@ -84,16 +84,6 @@ fn waiting() -> Vec<Service> {
         service!("wl.sleep", sleep(_), Any),
         service!("wl.exit", exit(), Any),
         service!("wl.pass", pass(_), WritesHidden),
-    ]
-}
-
-passed!(Int32: watch::Action);
-
-fn watching() -> Vec<Service> {
-    vec![
-        service!("wl.accessed", watch::accessed(_, _, _, _), Any),
-        service!("wl.signalled", watch::signalled(_, _), Any),
-        service!("wl.accumulating", watch::accumulating(_, _, _, _), Any),
     ]
 }
 

@@ -1,311 +1,290 @@
-//! Follows the accesses of a launch, to find races and sums that start from unset memory.
+//! Follows the accesses of a launch, to find races and uses of unset memory.
 //!
-//! The blocks that are watched run on one core, so nothing here is shared between threads.
+//! A kernel lists its accesses in its block's log. Whenever that is full, or the order among the
+//! threads is about to change, the list is compared with the [`shadow`] of memory. So the shadow
+//! sees the accesses in an order that the barriers and flags allow, though not in the real one.
 
+#[cfg(test)]
+mod agreement;
+mod cell;
+mod follower;
+mod footprint;
+mod knowledge;
+mod line;
 mod order;
+mod report;
+mod services;
 mod shadow;
+mod sites;
+pub(crate) mod unset;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use order::{Clock, Moment, Releases};
-pub(crate) use shadow::Action;
-use shadow::{Record, Shadow, WORD, Word};
+use rustc_hash::FxHashMap;
 
-use super::fault::{locate, position};
+use follower::{BlockState, Follower, Race};
+pub(crate) use footprint::{Footprint, Overlap, Witness};
+use knowledge::Knowledge;
+use line::Entry;
+pub(crate) use line::LINE;
+use order::Clock;
+pub(crate) use report::Bug;
+pub(super) use services::services;
+use shadow::Shadow;
+use sites::Followed;
+pub(crate) use sites::{Action, Hazard, Root, Site, Sites};
+
 use super::fiber::Thread;
 use super::{Launch, shared};
-use crate::pages::{PAGE, UNSET};
-use warplit_base::checks::Check;
-use warplit_base::sites::Frame;
-use warplit_llvm::backtrace::Backtrace;
+use crate::pages::PAGE;
+use crate::unpoisoned;
 
-/// How many words are followed in one launch, unless the checks are to be thorough.
-pub(crate) const BUDGET: u64 = 1 << 22;
-/// A thread counts as this many words, since it runs on one core whatever it touches.
-const THREAD_COST: u64 = 16;
+/// After launches that took this many threads and accesses, a kernel is no longer followed, unless
+/// the checks are to be thorough.
+pub(crate) const BUDGET: u64 = 1 << 28;
+/// So many are followed on one core, so that a small launch always draws the same report.
+const IN_ORDER: u64 = 1 << 12;
+const LOG_SIZE: usize = 512;
+const SHARDS: usize = 61;
 
 /// What was learnt of a launch.
 #[derive(Default)]
 pub(crate) struct Findings {
-    /// The first bug, in words that follow the kernel's name, and where the thread was.
-    pub(crate) bug: Option<(String, Vec<Frame>)>,
-    /// How many bytes of each page had plain writes.
-    pub(crate) written: HashMap<usize, usize>,
+    pub(crate) bug: Option<Bug>,
+    /// What may be a bug, or may be on purpose.
+    pub(crate) doubt: Option<Bug>,
+    pub(crate) footprint: Footprint,
     /// How much of the budget it took.
     pub(crate) cost: u64,
 }
 
 /// The state of a launch.
 pub(super) struct Watch {
-    global: RefCell<Shadow>,
-    releases: RefCell<Releases>,
-    bug: RefCell<Option<(String, Box<Backtrace>)>>,
-    cost: Cell<u64>,
-    budget: Cell<u64>,
+    launch: Arc<Launch>,
+    followed: Followed,
+    /// Whether a block has ended whose verdict on shared memory holds for the others.
+    has_precedent: AtomicBool,
+    shadow: Shadow,
+    /// What strong writes have left at each address, for other blocks.
+    released: [Mutex<FxHashMap<usize, Knowledge>>; SHARDS],
+    /// That of the lowest block that has one.
+    bug: Mutex<Option<(u32, Bug)>>,
+    /// Likewise, one that is only worth a warning.
+    doubt: Mutex<Option<(u32, Bug)>>,
+    has_bug: AtomicBool,
+    cost: AtomicU64,
 }
 
 /// The state of one block.
 pub(super) struct BlockWatch {
-    launch: Rc<Watch>,
-    clock: RefCell<Clock>,
-    shared: RefCell<Shadow>,
+    launch: Arc<Watch>,
+    number: u32,
+    follows_all: bool,
+    /// How often it has arrived at the grid's barrier.
+    rounds: Cell<u8>,
+    log: RefCell<Vec<Entry>>,
+    state: RefCell<BlockState>,
+    traces: RefCell<unset::Traces>,
+}
+
+thread_local! {
+    /// That of this core's last block.
+    static SPARE_LOG: Cell<Vec<Entry>> = const { Cell::new(Vec::new()) };
+}
+
+fn keep_first(first: &Mutex<Option<(u32, Bug)>>, block: u32, bug: impl FnOnce() -> Bug) {
+    let mut first = unpoisoned(first.lock());
+    if first.as_ref().is_none_or(|&(known, _)| block < known) {
+        *first = Some((block, bug()));
+    }
 }
 
 impl Watch {
-    pub(super) fn new(launch: &Launch) -> Self {
-        let budget = if launch.checks.thorough {
-            u64::MAX
-        } else {
-            BUDGET
+    /// `None` if the kernel does not tell of its accesses.
+    pub(super) fn new(launch: &Arc<Launch>) -> Option<Arc<Self>> {
+        let watch = || Self {
+            launch: launch.clone(),
+            followed: Followed::new(launch),
+            has_precedent: AtomicBool::new(false),
+            shadow: Shadow::default(),
+            released: std::array::from_fn(|_| Mutex::default()),
+            bug: Mutex::default(),
+            doubt: Mutex::default(),
+            has_bug: AtomicBool::new(false),
+            cost: AtomicU64::new(0),
         };
-        Self {
-            global: RefCell::default(),
-            releases: RefCell::default(),
-            bug: RefCell::default(),
-            cost: Cell::new(0),
-            budget: Cell::new(budget),
-        }
+        launch.kernel.shape.is_watched.then(|| Arc::new(watch()))
     }
 
-    pub(super) fn goes_on(&self) -> bool {
-        self.cost.get() < self.budget.get()
+    /// Whether the next block should still run alone.
+    pub(super) fn is_in_order(&self) -> bool {
+        let geometry = self.launch.geometry;
+        // Blocks that wait for each other would all end up on the first core.
+        let is_crowded = self.launch.kernel.shape.polls
+            && geometry.grid.count().saturating_mul(geometry.block.count()) > IN_ORDER;
+        !is_crowded && self.cost.load(Relaxed) < IN_ORDER
     }
 
-    pub(super) fn block(self: &Rc<Self>, threads: u64) -> BlockWatch {
-        self.cost.update(|cost| cost + THREAD_COST * threads);
+    pub(super) fn block(self: &Arc<Self>, number: u64) -> BlockWatch {
         BlockWatch {
             launch: self.clone(),
-            clock: RefCell::new(Clock::new(threads as usize)),
-            shared: RefCell::default(),
+            number: number as u32,
+            rounds: Cell::new(0),
+            follows_all: !self.has_precedent.load(Relaxed),
+            log: RefCell::new(SPARE_LOG.take()),
+            state: RefCell::new(BlockState::new(number as u32)),
+            traces: RefCell::default(),
         }
     }
 
-    /// Called on the stack of the thread at fault.
-    fn report(&self, bug: String) {
-        self.budget.set(0);
-        self.bug
-            .replace(Some((bug, Box::new(Backtrace::capture()))));
+    fn report(&self, block: u32, bug: impl FnOnce() -> Bug) {
+        self.has_bug.store(true, Relaxed);
+        keep_first(&self.bug, block, bug);
     }
 
-    pub(super) fn findings(&self) -> Findings {
-        let mut written = HashMap::new();
-        for (start, count) in self
-            .global
-            .borrow()
-            .written()
-            .filter(|&(_, count)| count > 0)
-        {
-            *written.entry(start / PAGE * PAGE).or_default() += count;
-        }
-        Findings {
-            bug: self
-                .bug
-                .take()
-                .map(|(bug, calls)| (bug, calls.innermost_frames())),
-            written,
-            cost: self.cost.get(),
-        }
+    /// Once every block has ended.
+    pub(super) fn findings(watch: Option<Arc<Self>>) -> Findings {
+        let findings = |watch: Self| Findings {
+            bug: unpoisoned(watch.bug.into_inner()).map(|(_, bug)| bug),
+            doubt: unpoisoned(watch.doubt.into_inner()).map(|(_, bug)| bug),
+            footprint: Footprint(watch.shadow.into_pages()),
+            cost: watch.cost.into_inner(),
+        };
+        watch
+            .and_then(Arc::into_inner)
+            .map(findings)
+            .unwrap_or_default()
+    }
+
+    fn is_allocated(&self, page: usize) -> bool {
+        let memory = unpoisoned(self.launch.memory.read());
+        memory.has_held(page..page + PAGE)
     }
 }
 
 impl BlockWatch {
+    #[inline(always)]
+    fn followed(&self) -> &[Action] {
+        match self.follows_all {
+            true => &self.launch.followed.at_first,
+            false => &self.launch.followed.later,
+        }
+    }
+
+    #[inline(always)]
+    fn push(&self, entry: Entry) {
+        let mut log = self.log.borrow_mut();
+        log.push(entry);
+        if log.len() == LOG_SIZE {
+            drop(log);
+            self.flush();
+        }
+    }
+
+    fn flush(&self) {
+        if !self.log.borrow().is_empty() {
+            self.follow(|_| Ok(()));
+        }
+    }
+
+    /// Takes in the accesses in the log, and then `more`.
+    #[inline(always)]
+    fn follow(&self, more: impl FnOnce(&mut Follower) -> Result<(), Race>) {
+        let (watch, log) = (&*self.launch, &mut *self.log.borrow_mut());
+        if watch.has_bug.load(Relaxed) {
+            return log.clear();
+        }
+        let state = &mut *self.state.borrow_mut();
+        let mut follower = Follower::new(state, watch);
+        let outcome = follower.note_all(log).and_then(|()| more(&mut follower));
+        drop(follower);
+        log.clear();
+        if let Err(race) = outcome {
+            watch.report(self.number, || report::race(&watch.launch, race));
+        }
+    }
+
+    /// Changes the order among the threads, after what they have done so far.
+    fn with_clock<T>(&self, change: impl FnOnce(&mut Clock) -> T) -> T {
+        self.flush();
+        change(&mut self.state.borrow_mut().clock)
+    }
+
+    /// All live threads have reached a barrier, and wait at it.
     pub(super) fn barrier(&self) {
-        self.clock.borrow_mut().barrier();
+        self.with_clock(Clock::pass_barrier);
+    }
+
+    /// A thread has reached a barrier that has a count, or at which it does not wait.
+    pub(super) fn arrive(&self, barrier: usize, thread: usize) {
+        self.with_clock(|clock| clock.arrive(thread, barrier));
+    }
+
+    /// Such a barrier lets `threads` go on.
+    pub(super) fn leave(&self, barrier: usize, threads: &[usize]) {
+        self.with_clock(|clock| clock.leave(threads, barrier));
     }
 
     pub(super) fn meet(&self, warp: usize, group: u32, everyone: bool) {
-        self.clock.borrow_mut().meet(warp, group, everyone);
+        self.with_clock(|clock| clock.meet(warp, group, everyone));
+    }
+
+    /// Where a strong access to `address` leaves and finds what it passes on. Each round of the
+    /// grid's barrier has a place of its own, so that a slow block learns nothing from the next.
+    fn channel(&self, address: usize, is_arrival: bool) -> usize {
+        const WORKSPACE: usize = 8;
+        const ADDRESS_BITS: u32 = 48;
+        if address.wrapping_sub(self.launch.launch.workspace) >= WORKSPACE {
+            return address;
+        }
+        self.rounds
+            .update(|rounds| rounds.wrapping_add(is_arrival.into()));
+        address | usize::from(self.rounds.get() % 4) << ADDRESS_BITS
+    }
+
+    fn release(&self, thread: u16, address: usize) {
+        let address = self.channel(address, true);
+        let told = self.with_clock(|clock| clock.release(thread.into(), address));
+        if !told.is_empty() && shared::slot_of(address).is_none() {
+            let mut shard = unpoisoned(self.launch.released[address % SHARDS].lock());
+            shard.entry(address).or_default().join(&told);
+        }
+    }
+
+    fn acquire(&self, thread: u16, address: usize) {
+        let address = self.channel(address, false);
+        let shard = &self.launch.released[address % SHARDS];
+        let told = unpoisoned(shard.lock()).get(&address).cloned();
+        self.with_clock(|clock| clock.acquire(thread.into(), address, &told.unwrap_or_default()));
     }
 }
 
-fn conflict(earlier: Action, later: Action) -> bool {
-    use Action::{Count, Read, Write};
-    matches!(
-        (earlier, later),
-        (Write, _) | (_, Write) | (Read, Count) | (Count, Read)
-    )
-}
-
-impl Word {
-    /// Takes in an access that has just been made, and left `value`. Returns one that races with it.
-    fn note(
-        &mut self,
-        new: Record,
-        value: u32,
-        is_ordered: impl Fn(Moment) -> bool,
-    ) -> Option<Record> {
-        // Spreads each bit over its byte.
-        let mask = ((u32::from(new.bytes) * 0x20_4081) & 0x0101_0101) * 0xff;
-        let differences = (self.value ^ value) & mask;
-        let changes = new.bytes & !self.seen != 0 || differences != 0;
-        self.value ^= differences;
-        self.seen |= new.bytes;
-        let is_beside = |old: &Record| old.bytes != 0 && !is_ordered(old.moment);
-        if new.action == Action::Write {
-            self.written |= new.bytes;
-            // Threads may all store one value, and each then read it.
-            if !changes {
-                if is_beside(&self.write) {
-                    self.write.bytes &= !new.bytes;
-                }
-                return None;
-            }
+impl Drop for BlockWatch {
+    fn drop(&mut self) {
+        self.flush();
+        SPARE_LOG.set(self.log.take());
+        let (state, threads) = (
+            self.state.get_mut(),
+            self.launch.launch.geometry.block.count(),
+        );
+        self.launch.cost.fetch_add(state.cost + threads, Relaxed);
+        if let Some(race) = state.doubt.take() {
+            keep_first(&self.launch.doubt, self.number, || {
+                report::race(&self.launch.launch, race)
+            });
         }
-        let races = |old: &Record| {
-            old.bytes & new.bytes != 0 && conflict(old.action, new.action) && is_beside(old)
-        };
-        let found = [&self.write, &self.others[0], &self.others[1]]
-            .into_iter()
-            .find(|old| races(old))
-            .copied();
-        if new.action == Action::Write {
-            let same = self.write.moment == new.moment;
-            self.write = Record {
-                bytes: new.bytes | if same { self.write.bytes } else { 0 },
-                ..new
-            };
-        } else {
-            // One of another block stays unordered for longest.
-            let [last, kept] = self.others;
-            let keeps =
-                !is_beside(&last) || (kept.moment.block != new.moment.block && is_beside(&kept));
-            self.others = [new, if keeps { kept } else { last }];
+        if self.follows_all && !state.excuses.used_values {
+            self.launch.has_precedent.store(true, Relaxed);
         }
-        found
     }
 }
 
 impl Thread {
+    /// `None` once the launch has a bug.
     fn watch(&self) -> Option<&BlockWatch> {
-        self.block
-            .watch
-            .as_ref()
-            .filter(|watch| watch.launch.goes_on())
-    }
-
-    fn moment(&self, time: u32) -> Moment {
-        let ([thread, _], sides) = (position(self), self.block.launch.geometry.block);
-        Moment {
-            block: self.block.number as u32,
-            time,
-            thread: (thread.0 + sides.0 * (thread.1 + sides.1 * thread.2)) as u16,
-        }
-    }
-
-    fn name(&self, moment: Moment, line: u16) -> String {
-        let launch = &self.block.launch;
-        let thread = launch.geometry.block.position(moment.thread.into());
-        let block = launch.geometry.grid.position(moment.block.into());
-        match launch.kernel.shape.lines.get(usize::from(line)) {
-            Some(line) => format!("thread {thread} of block {block}, at {line},"),
-            None => format!("thread {thread} of block {block}"),
-        }
-    }
-
-    fn describe_race(&self, [earlier, later]: [Record; 2], address: usize, size: usize) -> String {
-        let verb = |record: Record| match record.action {
-            Action::Read => "read",
-            Action::Write => "wrote",
-            Action::Count | Action::Update => "atomically changed",
-        };
-        let knows_lines = !self.block.launch.kernel.shape.lines.is_empty();
-        let hint = if knows_lines {
-            ""
-        } else {
-            "; without -g0 the report has their lines"
-        };
-        format!(
-            "has a data race: {} {} {size} byte{} {}, which {} {}, and nothing orders the two{hint}",
-            self.name(later.moment, later.line),
-            verb(later),
-            if size == 1 { "" } else { "s" },
-            locate(self, address, address, size).words,
-            self.name(earlier.moment, earlier.line),
-            verb(earlier),
-        )
-    }
-}
-
-/// Called after the access.
-pub(super) extern "C" fn accessed(address: usize, size: usize, action: Action, line: u16) {
-    let thread = Thread::running();
-    let Some(watch) = thread.watch().filter(|_| !thread.stack.contains(&address)) else {
-        return;
-    };
-    let Some(bytes) = thread.rest(address).filter(|rest| rest.size() >= size) else {
-        return;
-    };
-    let (launch, clock) = (&watch.launch, watch.clock.borrow());
-    let mut shadow = match shared::slot_of(address) {
-        Some(_) => watch.shared.borrow_mut(),
-        None => launch.global.borrow_mut(),
-    };
-    let (moment, releases) = (thread.moment(clock.now), launch.releases.borrow());
-    let (mut at, end) = (address, address + size);
-    while at < end && launch.goes_on() {
-        let next = (at / WORD * WORD + WORD).min(end);
-        let new = Record {
-            moment,
-            action,
-            line,
-            bytes: ((1 << (next - at)) - 1) << (at % WORD),
-        };
-        let byte_at =
-            |byte: usize| u32::from(bytes.read::<u8>(byte - address)) << (8 * (byte % WORD));
-        let value = match next - at {
-            WORD => bytes.read(at - address),
-            _ => (at..next).map(byte_at).sum(),
-        };
-        launch.cost.update(|cost| cost + 1);
-        let found = shadow.word(at).note(new, value, |earlier| {
-            clock.orders(earlier, moment, &releases)
-        });
-        if let Some(old) = found.filter(|_| thread.block.launch.checks.has(Check::Races)) {
-            launch.report(thread.describe_race([old, new], address, size));
-        }
-        at = next;
-    }
-    // Scattered accesses take more memory than they are many.
-    launch.cost.update(|cost| cost.max(shadow.size() as u64));
-}
-
-/// Called after a fence, or an access through which threads may signal each other.
-pub(super) extern "C" fn signalled(releases: bool, acquires: bool) {
-    let thread = Thread::running();
-    let Some(watch) = thread.watch() else {
-        return;
-    };
-    let mut clock = watch.clock.borrow_mut();
-    if acquires {
-        clock.acquire();
-    }
-    if releases {
-        let time = clock.release();
-        watch
-            .launch
-            .releases
-            .borrow_mut()
-            .insert(thread.block.number as u32, time);
-    }
-}
-
-/// Called before a value is combined with the one at `address`, to replace it.
-pub(super) extern "C" fn accumulating(address: usize, size: usize, is_atomic: bool, line: u16) {
-    let thread = Thread::running();
-    // The unused part of a tile in shared memory is often added up with the rest.
-    let is_exempt =
-        thread.stack.contains(&address) || (!is_atomic && shared::slot_of(address).is_some());
-    let Some(watch) = thread.watch().filter(|_| !is_exempt) else {
-        return;
-    };
-    let bytes = thread.rest(address).filter(|rest| rest.size() >= size);
-    if bytes.is_some_and(|bytes| (0..size).all(|index| bytes.read::<u8>(index) == UNSET)) {
-        watch.launch.report(format!(
-            "uses unset memory: {} updated {size} bytes {}, which nothing has written",
-            thread.name(thread.moment(0), line),
-            locate(thread, address, address, size).words,
-        ));
+        let watch = self.block.watch.as_ref();
+        watch.filter(|watch| !watch.launch.has_bug.load(Relaxed))
     }
 }

@@ -1,91 +1,130 @@
-//! What a launch has done to each word of memory.
+//! The lines of all the global memory that a launch touches, which its cores share.
 
-use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
-use super::order::Moment;
+use super::line::{LINE, Line};
+use crate::pages::PAGE;
+use crate::unpoisoned;
 
-pub(super) const WORD: usize = 4;
-const WORDS_PER_PAGE: usize = 32;
-const RECENT: usize = 64;
+const FAN_BITS: usize = 7;
+/// How many pages a core keeps locked while it goes through a log.
+const HELD: usize = 8;
 
-/// What an access does, as `lower/watching.rs` tells it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(u8)]
-pub(crate) enum Action {
-    #[default]
-    Read,
-    Write,
-    /// An atomic sum whose result is not used, so that it tells its thread nothing.
-    Count,
-    /// Any other such atomic operation. Code often reads first, to see whether it is needed.
-    Update,
-}
+/// The lines of one page. They are used again, since fresh memory costs more than following does.
+pub(super) struct Page(pub(super) Vec<Line>);
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Record {
-    pub(super) moment: Moment,
-    pub(super) action: Action,
-    /// A position among the lines of the kernel's shape, if it has that many.
-    pub(super) line: u16,
-    /// A bit for each byte of the word; none if there was no access.
-    pub(super) bytes: u8,
-}
+static SPARE: Mutex<Vec<Vec<Line>>> = Mutex::new(Vec::new());
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Word {
-    pub(super) write: Record,
-    /// Of the other accesses, the last, and one that need not come before it.
-    pub(super) others: [Record; 2],
-    /// As the last access left it, in the bytes that are `seen`.
-    pub(super) value: u32,
-    pub(super) seen: u8,
-    /// The bytes that have had a plain write.
-    pub(super) written: u8,
-}
-
-pub(super) struct Shadow {
-    pages: Vec<[Word; WORDS_PER_PAGE]>,
-    /// The position among `pages` of each page's number.
-    positions: HashMap<usize, usize>,
-    /// Some entries of `positions`, which spare a hash.
-    recent: [(usize, usize); RECENT],
-}
-
-impl Default for Shadow {
-    fn default() -> Self {
-        Self {
-            pages: Vec::new(),
-            positions: HashMap::new(),
-            recent: [(usize::MAX, 0); RECENT],
-        }
+impl Page {
+    fn new() -> Self {
+        let spare = unpoisoned(SPARE.lock()).pop();
+        let mut lines = spare.unwrap_or_else(|| vec![Line::EMPTY; PAGE / LINE]);
+        lines.iter_mut().for_each(Line::clear);
+        Self(lines)
     }
 }
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        unpoisoned(SPARE.lock()).push(std::mem::take(&mut self.0));
+    }
+}
+
+/// One level of a page table.
+struct Level<T>([OnceLock<Box<T>>; 1 << FAN_BITS]);
+
+impl<T> Default for Level<T> {
+    fn default() -> Self {
+        Self([const { OnceLock::new() }; 1 << FAN_BITS])
+    }
+}
+
+impl<T> Level<T> {
+    fn at(&self, number: usize, height: usize, new: impl FnOnce() -> T) -> &T {
+        let index = (number >> (height * FAN_BITS)) % (1 << FAN_BITS);
+        self.0[index].get_or_init(|| Box::new(new()))
+    }
+
+    fn into_children(self) -> impl Iterator<Item = T> {
+        let all = Vec::from(self.0).into_iter();
+        all.filter_map(|child| child.into_inner().map(|child| *child))
+    }
+}
+
+/// With its address. Memory that is in no allocation, such as a thread's stack, has no lines.
+type Leaf = Mutex<(usize, Option<Page>)>;
+
+#[derive(Default)]
+pub(super) struct Shadow(Level<Level<Level<Level<Level<Leaf>>>>>);
 
 impl Shadow {
-    /// How many words it has room for.
-    pub(super) fn size(&self) -> usize {
-        self.pages.len() * WORDS_PER_PAGE
-    }
-
-    pub(super) fn word(&mut self, address: usize) -> &mut Word {
-        let number = address / WORD / WORDS_PER_PAGE;
-        let recent = &mut self.recent[(number ^ number >> 8) % RECENT];
-        if recent.0 != number {
-            let position = self.positions.entry(number).or_insert_with(|| {
-                self.pages.push([Word::default(); WORDS_PER_PAGE]);
-                self.pages.len() - 1
-            });
-            *recent = (number, *position);
-        }
-        &mut self.pages[recent.1][address / WORD % WORDS_PER_PAGE]
-    }
-
-    /// Where each run of words starts, and how many of its bytes have had a plain write.
-    pub(super) fn written(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.positions.iter().map(|(number, &position)| {
-            let words = self.pages[position].iter();
-            let count = words.map(|word| word.written.count_ones() as usize).sum();
-            (number * WORDS_PER_PAGE * WORD, count)
+    fn leaf(&self, number: usize, is_allocated: impl FnOnce(usize) -> bool) -> &Leaf {
+        let upper = self.0.at(number, 4, Level::default);
+        let middle = upper.at(number, 3, Level::default);
+        let lower = middle.at(number, 2, Level::default);
+        lower.at(number, 1, Level::default).at(number, 0, || {
+            let start = number * PAGE;
+            Mutex::new((start, is_allocated(start).then(Page::new)))
         })
+    }
+
+    /// In the order of their addresses.
+    pub(super) fn into_pages(self) -> Vec<(usize, Page)> {
+        let lower = (self.0.into_children().flat_map(Level::into_children))
+            .flat_map(Level::into_children)
+            .flat_map(Level::into_children);
+        let leaves = lower.flat_map(Level::into_children);
+        let leaves = leaves.map(|leaf| unpoisoned(leaf.into_inner()));
+        leaves
+            .filter_map(|(start, page)| Some((start, page?)))
+            .collect()
+    }
+}
+
+/// The pages that one core has locked.
+pub(super) struct Held<'s> {
+    shadow: &'s Shadow,
+    numbers: [usize; HELD],
+    guards: [Option<MutexGuard<'s, (usize, Option<Page>)>>; HELD],
+    oldest: usize,
+}
+
+impl<'s> Held<'s> {
+    pub(super) fn new(shadow: &'s Shadow) -> Self {
+        Self {
+            shadow,
+            numbers: [usize::MAX; HELD],
+            guards: [const { None }; HELD],
+            oldest: 0,
+        }
+    }
+
+    /// The lines of the page that has `address`.
+    #[inline(always)]
+    pub(super) fn page(
+        &mut self,
+        address: usize,
+        is_allocated: impl FnOnce(usize) -> bool,
+    ) -> Option<&mut [Line]> {
+        let number = address / PAGE;
+        let position = match self.numbers.iter().position(|&held| held == number) {
+            Some(position) => position,
+            None => self.lock(number, is_allocated),
+        };
+        Some(&mut self.guards[position].as_mut()?.1.as_mut()?.0)
+    }
+
+    #[inline(never)]
+    fn lock(&mut self, number: usize, is_allocated: impl FnOnce(usize) -> bool) -> usize {
+        let leaf = self.shadow.leaf(number, is_allocated);
+        let guard = leaf.try_lock().unwrap_or_else(|_| {
+            // A core that waits holds nothing, so none can wait for ever.
+            *self = Self::new(self.shadow);
+            unpoisoned(leaf.lock())
+        });
+        let position = self.oldest;
+        self.oldest = (position + 1) % HELD;
+        (self.numbers[position], self.guards[position]) = (number, Some(guard));
+        position
     }
 }

@@ -1,0 +1,140 @@
+//! Takes a block's accesses to the lines that they touch.
+
+use super::cell::{Excuses, Record};
+use super::line::{Entry, LINE, Line};
+use super::order::Clock;
+use super::shadow::Held;
+use super::{Action, Watch};
+use crate::pages::PAGE;
+use crate::run::shared;
+
+pub(super) struct BlockState {
+    pub(super) clock: Clock,
+    pub(super) excuses: Excuses,
+    /// The lines of each slot of shared memory.
+    shared: Vec<Vec<Line>>,
+    /// How many accesses have been followed.
+    pub(super) cost: u64,
+    /// The first race of volatile accesses, which may be on purpose.
+    pub(super) doubt: Option<Race>,
+}
+
+impl BlockState {
+    pub(super) fn new(block: u32) -> Self {
+        Self {
+            clock: Clock::new(block),
+            excuses: Excuses::default(),
+            shared: Vec::new(),
+            cost: 0,
+            doubt: None,
+        }
+    }
+}
+
+pub(super) struct Race {
+    /// In the order in which they were seen. The bytes are those of the second.
+    pub(super) both: [Record; 2],
+    pub(super) address: usize,
+    pub(super) size: usize,
+}
+
+impl Race {
+    /// Whether neither access is plain, though they are not both atomic.
+    pub(super) fn is_volatile(&self) -> bool {
+        let either = self.both[0].action() | self.both[1].action();
+        let is_marked =
+            |it: &Record| it.action().has(Action::VOLATILE) || it.action().has(Action::STRONG);
+        either.has(Action::VOLATILE) && self.both.iter().all(is_marked)
+    }
+}
+
+/// It keeps pages of the shadow locked, so it must not outlive the call that made it.
+pub(super) struct Follower<'w> {
+    state: &'w mut BlockState,
+    watch: &'w Watch,
+    held: Held<'w>,
+}
+
+#[inline(always)]
+fn shared_line(slots: &mut Vec<Vec<Line>>, slot: usize, address: usize) -> Option<&mut Line> {
+    let index = address.checked_sub(shared::address_of(slot))? / LINE;
+    if slots.len() <= slot {
+        slots.resize(slot + 1, Vec::new());
+    }
+    let lines = &mut slots[slot];
+    if lines.len() <= index {
+        lines.resize(index + 1, Line::EMPTY);
+    }
+    lines.get_mut(index)
+}
+
+impl<'w> Follower<'w> {
+    #[inline(always)]
+    pub(super) fn new(state: &'w mut BlockState, watch: &'w Watch) -> Self {
+        let held = Held::new(&watch.shadow);
+        Self { state, watch, held }
+    }
+
+    pub(super) fn note_all(&mut self, entries: &[Entry]) -> Result<(), Race> {
+        for &entry in entries {
+            self.note_run(entry, &[entry.value])?;
+        }
+        Ok(())
+    }
+
+    /// `first`, and for each of the other `values` an access by the next thread to the next element.
+    /// If there are several, they lie within one line.
+    #[inline(always)]
+    pub(super) fn note_run(&mut self, first: Entry, values: &[u32]) -> Result<(), Race> {
+        let (address, size) = (first.address, usize::from(first.size));
+        if address % LINE + size > LINE {
+            return self.note_across_lines(first);
+        }
+        let Self { state, watch, held } = self;
+        let BlockState { clock, excuses, .. } = state;
+        let line = match shared::slot_of(address) {
+            Some(slot) => shared_line(&mut state.shared, slot, address).map(|line| {
+                line.forget_up_to(clock.barrier);
+                line
+            }),
+            None => (held.page(address, |page| watch.is_allocated(page)))
+                .map(|lines| &mut lines[address % PAGE / LINE]),
+        };
+        let Some(line) = line else {
+            return Ok(());
+        };
+        state.cost += values.len() as u64;
+        let (mut entry, mut rest) = (first, &values[1..]);
+        loop {
+            if let Some(old) = line.note(entry, clock, excuses)
+                && !entry.action.has(Action::ALONE)
+            {
+                let new = Record::new(clock.moment(), entry.thread, entry.action, entry.site);
+                let (both, address) = ([old, new], entry.address);
+                let race = Race {
+                    both,
+                    address,
+                    size,
+                };
+                if !race.is_volatile() {
+                    return Err(race);
+                }
+                state.doubt.get_or_insert(race);
+            }
+            if rest.is_empty() || line.extend(entry, rest) {
+                return Ok(());
+            }
+            (entry.address, entry.thread) = (entry.address + size, entry.thread + 1);
+            (entry.value, rest) = (rest[0], &rest[1..]);
+        }
+    }
+
+    #[cold]
+    fn note_across_lines(&mut self, entry: Entry) -> Result<(), Race> {
+        let size = LINE - entry.address % LINE;
+        let mut parts = [entry; 2];
+        parts[0].size = size as u8;
+        (parts[1].address, parts[1].size) = (entry.address + size, entry.size - size as u8);
+        self.note_all(&parts)
+    }
+}
