@@ -1,5 +1,7 @@
 //! Replaces intrinsics and inline PTX by functions that this processor can run.
 
+mod atomics;
+mod divisions;
 mod floats;
 mod waits;
 
@@ -36,6 +38,7 @@ enum Meaning<'t> {
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn translate_instructions(&mut self) -> Result {
         self.mark_flushing();
+        self.mark_long_divisions();
         for function in self.module.get_functions().collect::<Vec<_>>() {
             if function.count_basic_blocks() == 0 && Value::of(function).is_used() {
                 self.supply(function)?;
@@ -52,6 +55,7 @@ impl<'c> Lowering<'_, 'c> {
         for function in self.functions() {
             floats::round_as_a_gpu(self.module, function);
             waits::drop_needless(function);
+            self.shorten_divisions(function);
         }
         Ok(())
     }

@@ -52,6 +52,7 @@ fn general() -> Vec<Service> {
         service!("wl.directed_integer", directed::from_integer(_, _, _), Pure),
         service!("wl.multiply", matrix::offer(_, _, _), Any),
         service!("__truncsfbf2", small::float_to_brain_float(_), Pure),
+        service!("wl.atomic_sum", atomic_sum(_, _, _), ReadsHidden),
         service!("wl.space", space(_), Pure),
         service!("wl.stop", stop(_, _, _, _, _), Stops),
         service!("wl.check_stack", check_stack(), Any),
@@ -168,6 +169,26 @@ extern "C" fn space(address: usize) -> u32 {
     match shared::slot_of(address) {
         Some(_) => 1,
         None => 2 * u32::from(Thread::running().stack.contains(&address)),
+    }
+}
+
+/// What an atomic addition leaves at `bytes`, which is where they really are. In global memory
+/// it flushes subnormal numbers.
+extern "C" fn atomic_sum(old: f32, term: f32, bytes: usize) -> f32 {
+    let holds = |it: &Extent| bytes.wrapping_sub(it.start.wrapping_add(it.shift)) < it.size;
+    let flushes = !Thread::running().block.shared.iter().any(holds);
+    let flush = |value: f32| {
+        if flushes && value.is_subnormal() {
+            0f32.copysign(value)
+        } else {
+            value
+        }
+    };
+    let sum = flush(flush(old) + flush(term));
+    if sum.is_nan() {
+        f32::from_bits(u32::MAX >> 1)
+    } else {
+        sum
     }
 }
 

@@ -70,7 +70,9 @@ impl Lowering<'_, '_> {
             }
             function.remove_string_attribute(whole, mode);
             for step in Value::of(function).instructions() {
-                if reads_values(step) || matches!(step.opcode(), Some(LLVMFPExt | LLVMFPTrunc)) {
+                if reads_values(step)
+                    || matches!(step.opcode(), Some(LLVMFPExt | LLVMFPTrunc | LLVMFNeg))
+                {
                     _ = step.instruction().set_metadata(mark, kind);
                 }
             }
@@ -136,13 +138,13 @@ impl<'c> Rewriter<'_, 'c> {
         old.remove();
     }
 
-    /// As LLVM does for a GPU. Left to this processor's back end, it would depend on the effort.
+    /// As with nvcc, a product is fused only if nothing needs it rounded: libdevice relies on that.
+    /// Left to this processor's back end, fusion would depend on the effort.
     fn fuse(&self, sum: Value<'c>) {
-        let contracts = |value| allows(value, FastMathFlags::AllowContract);
-        if !matches!(sum.opcode(), Some(LLVMFAdd | LLVMFSub))
-            || !sum.kind().is_float_type()
-            || !contracts(sum)
-        {
+        let contracts = |value: Value| allows(value, FastMathFlags::AllowContract);
+        let is_sum =
+            |step: Value| matches!(step.opcode(), Some(LLVMFAdd | LLVMFSub)) && contracts(step);
+        if !is_sum(sum) || !sum.kind().is_float_type() {
             return;
         }
         let (terms, subtracts) = (sum.operands(), sum.opcode() == Some(LLVMFSub));
@@ -150,6 +152,7 @@ impl<'c> Rewriter<'_, 'c> {
             let term = terms[*side];
             term.opcode() == Some(LLVMFMul)
                 && contracts(term)
+                && term.users().into_iter().all(is_sum)
                 && term.instruction().get_parent() == sum.instruction().get_parent()
         };
         let Some(side) = (0..2)
@@ -201,7 +204,10 @@ impl<'c> Rewriter<'_, 'c> {
         {
             for (index, operand) in step.operands().into_iter().enumerate() {
                 if is_float(operand) && !flushed.contains(&operand) {
-                    let new = self.build(step, [operand], |[value]| value.flush());
+                    let new = self.build(step, [operand], |[value]| match step.opcode() {
+                        Some(LLVMFPExt) => value.flush().with_canonical_nan(),
+                        _ => value.flush(),
+                    });
                     step.set_operand(index, new);
                 }
             }
@@ -213,13 +219,42 @@ impl<'c> Rewriter<'_, 'c> {
                 continue;
             };
             let users = step.users();
-            let new = self.build(Value::of(next), [step], |[value]| value.flush());
+            let new = self.flushed_result(step, Value::of(next));
             redirect(&users, step, new);
             flushed.insert(new);
             if results.remove(&step) {
                 results.insert(new);
             }
         }
+    }
+
+    /// One that was rounded up to the least normal number may be too small as well. Twice it tells.
+    fn flushed_result(&self, step: Value<'c>, next: Value<'c>) -> Value<'_> {
+        let operands = step.operands();
+        let operand = |index: usize| {
+            *operands
+                .get(index)
+                .filter(|value| value.kind().is_float_type())
+                .unwrap_or(&step)
+        };
+        self.build(
+            next,
+            [step, operand(0), operand(1), operand(2)],
+            |[result, a, b, c]| {
+                let twice = match (step.opcode(), intrinsic_of(step).as_deref()) {
+                    (Some(LLVMFMul), _) => (a + a) * b,
+                    (Some(LLVMFDiv), _) if !allows(step, FastMathFlags::ApproxFunc) => (a + a) / b,
+                    (Some(LLVMFPTrunc), _) => (a + a).resize(32),
+                    (_, Some("fma" | "fmuladd")) => (a + a).apply("fma", &[b, c + c]),
+                    _ => return result.flush(),
+                };
+                result.flush_if(
+                    twice
+                        .abs()
+                        .below(twice.like(2.0 * f64::from(f32::MIN_POSITIVE))),
+                )
+            },
+        )
     }
 
     /// A result's NaN is replaced only on the way to what can see its bits, so a chain of
@@ -288,7 +323,7 @@ fn sees_bits(user: Value) -> bool {
     }
 }
 
-fn redirect<'a>(users: &[Value<'a>], old: Value<'a>, new: Value<'a>) {
+pub(super) fn redirect<'a>(users: &[Value<'a>], old: Value<'a>, new: Value<'a>) {
     for user in users {
         for (index, _) in user
             .operands()

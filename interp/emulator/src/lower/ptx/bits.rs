@@ -26,6 +26,8 @@ impl<'a> Body<'a> {
             self.source(instruction, 2, kind)
         });
         let word = |index| self.source(instruction, index, WORD);
+        // The manual says a byte for every width, but a GPU takes the whole word for 64 bits.
+        let field = |index| Some(word(index)? & if kind.bits == 64 { -1 } else { 0xff });
         let bounded = |count: Int<'a>| match instruction.one_of(&["clamp", "wrap"])? {
             "clamp" => Some(count.min(32, false)),
             _ => Some(count & 31),
@@ -62,15 +64,11 @@ impl<'a> Body<'a> {
                 };
                 found.unless(size.equals(0), -1)
             }
-            "bfe" => extend(
-                a.shift_right(word(2)? & 0xff, signed),
-                word(3)? & 0xff,
-                signed,
-            ),
+            "bfe" => extend(a.shift_right(field(2)?, signed), field(3)?, signed),
             "szext" => extend(a, bounded(word(2)?)?, signed),
             "bfi" => {
-                let from = word(3)? & 0xff;
-                let mask = ones(a, word(4)? & 0xff).shift_left(from);
+                let from = field(3)?;
+                let mask = ones(a, field(4)?).shift_left(from);
                 second()? & !mask | a.shift_left(from) & mask
             }
             "bmsk" => ones(a, bounded(word(2)?)?).shift_left(bounded(a)?),

@@ -1,9 +1,9 @@
 //! PTX's `cvt`.
 
-use super::float::{clamp, finish};
+use super::float::{clamp, finish, flush_result};
 use super::ir::{Int, Real};
 use super::parse::{Class, Instruction, Type};
-use super::rounding::{drop_bits, odd_double};
+use super::rounding::{drop_bits, odd_double, widen};
 use super::{Body, WORD};
 use crate::run::small::{self, Rounding};
 
@@ -47,7 +47,17 @@ impl<'a> Body<'a> {
                 to,
             ));
         }
-        let mut value = self.read_float(instruction, index, from, 0)?;
+        let mut value = widen(self.source(instruction, index, from)?, from.class);
+        let (flushes, to_half) = (
+            instruction.has("ftz"),
+            (to.class, to.bits) == (Class::Float, 16),
+        );
+        // A double keeps the payload of its NaN, and so does what is only copied or padded.
+        if flushes && value.width() == 32 && !to_half {
+            value = value.flush().with_canonical_nan();
+        } else if (from.class, from.bits, to.bits) == (Class::Float, 16, 32) {
+            value = value.with_canonical_nan();
+        }
         let whole = [
             ("rni", "roundeven"),
             ("rzi", "trunc"),
@@ -78,7 +88,22 @@ impl<'a> Body<'a> {
             };
             value = saturated(value, largest);
         }
-        Some(finish(instruction, value, to))
+        if flushes && (from.bits, to.bits) == (64, 32) {
+            value = flush_result(instruction, value, value + value, to);
+        }
+        let bits = finish(instruction, value, to);
+        if (from.bits, to.bits) != (64, 16) {
+            return Some(bits);
+        }
+        let nan = clamp(instruction, value).resize(32);
+        Some(bits.unless(
+            nan.is_nan(),
+            if to_half {
+                nan.resize(16).bits()
+            } else {
+                nan.bits() >> 16
+            },
+        ))
     }
 
     fn convert_integer(
@@ -89,6 +114,7 @@ impl<'a> Body<'a> {
         to: Type,
     ) -> Int<'a> {
         let signed = from.is_signed();
+        instruction.ignore(&["ftz"]);
         if !to.is_float() {
             return match instruction.has("sat") {
                 true => value
@@ -111,28 +137,27 @@ impl<'a> Body<'a> {
     }
 
     fn to_tf32(&self, instruction: &Instruction, from: Type) -> Option<Int<'a>> {
-        let mut value = clamp(
+        let value = clamp(
             instruction,
             self.read_float(instruction, 1, from, 0)?.resize(32),
         );
-        if instruction.has("satfinite") {
-            value = saturated(
-                value,
-                f32::from_bits(f32::MAX.to_bits() >> TF32_DROPPED << TF32_DROPPED),
-            );
-        }
-        let kept = u32::MAX << TF32_DROPPED;
-        let (bits, nan) = match instruction.has("rna") {
-            true => (
-                (value.bits() + (1 << (TF32_DROPPED - 1))) & kept,
-                value.bits() & kept,
-            ),
-            false => (
-                drop_bits(value.bits(), TF32_DROPPED, instruction.rounding()),
-                self.ir.word(kept >> 1 & kept),
-            ),
+        let (step, kept) = (1u32 << TF32_DROPPED, u32::MAX << TF32_DROPPED);
+        let is_away = instruction.has("rna");
+        let bits = match is_away {
+            true => (value.bits() + step / 2).unless(value.is_nan(), value.bits()) & kept,
+            false => drop_bits(value.bits(), TF32_DROPPED, instruction.rounding()),
         };
-        Some(bits.unless(value.is_nan(), nan))
+        let is_finite = bits.as_real().abs().below(value.like(f64::INFINITY));
+        let bits = if instruction.has("satfinite") {
+            bits.unless(!is_finite, bits - step)
+        } else {
+            bits
+        };
+        Some(if is_away {
+            bits
+        } else {
+            bits.unless(value.is_nan(), kept >> 1 & kept)
+        })
     }
 
     /// Two integers, saturated to narrow ones, below what is left of a third.

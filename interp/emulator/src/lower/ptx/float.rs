@@ -12,14 +12,8 @@ use crate::run::small::Rounding;
 /// `div.approx` multiplies by a reciprocal, which is flushed to zero for a larger divisor.
 const LARGEST_DIVISOR: f64 = (1u128 << 126) as f64;
 
-/// Applies `.ftz`. It is for `float` alone in a conversion.
-pub(super) fn flushed<'a>(instruction: &Instruction, value: Real<'a>, kind: Type) -> Real<'a> {
-    let applies = instruction.name() != "cvt" || kind.bits == 32;
-    match instruction.has("ftz") && applies {
-        true => value.flush_below(kind.least_normal()),
-        false => value,
-    }
-}
+/// The bit that makes a double's NaN a quiet one.
+const QUIET: u64 = 1 << 51;
 
 /// Applies `.sat` and `.relu`.
 pub(super) fn clamp<'a>(instruction: &Instruction, value: Real<'a>) -> Real<'a> {
@@ -34,16 +28,21 @@ pub(super) fn clamp<'a>(instruction: &Instruction, value: Real<'a>) -> Real<'a> 
     }
 }
 
-/// The bits of one lane of the result, with all the instruction's modifiers applied.
+/// The bits of one lane of the result, after `.sat`, `.relu` and rounding.
 pub(super) fn finish<'a>(instruction: &Instruction, value: Real<'a>, kind: Type) -> Int<'a> {
-    let bits = narrow(clamp(instruction, value), kind, instruction.rounding());
-    if !instruction.has("ftz") || (instruction.name() == "cvt" && kind.bits != 32) {
-        return bits;
-    }
-    let is_tiny = widen(bits, kind.class)
-        .abs()
-        .below(bits.ir.real(kind.bits.max(32), kind.least_normal()));
-    bits.unless(is_tiny, bits & 1u64 << (kind.bits - 1))
+    narrow(clamp(instruction, value), kind, instruction.rounding())
+}
+
+/// `.ftz` flushes a result that would be too small even if it were rounded with all its bits.
+/// Twice that result has them all.
+pub(super) fn flush_result<'a>(
+    instruction: &Instruction,
+    value: Real<'a>,
+    twice: Real<'a>,
+    kind: Type,
+) -> Real<'a> {
+    let twice = widen(narrow(twice, kind, instruction.rounding()), kind.class);
+    value.flush_if(twice.abs().below(twice.like(2.0 * kind.least_normal())))
 }
 
 impl<'a> Body<'a> {
@@ -56,7 +55,12 @@ impl<'a> Body<'a> {
         lane: u32,
     ) -> Option<Real<'a>> {
         let bits = self.source(instruction, index, kind)?.part(kind.bits, lane);
-        Some(flushed(instruction, widen(bits, kind.class), kind))
+        let value = widen(bits, kind.class);
+        Some(if instruction.has("ftz") {
+            value.flush_below(kind.least_normal())
+        } else {
+            value
+        })
     }
 
     pub(super) fn float(&self, instruction: &Instruction) -> Option<()> {
@@ -85,14 +89,17 @@ impl<'a> Body<'a> {
         kind: Type,
         sources: &[Real<'a>],
     ) -> Option<Real<'a>> {
-        let (name, rounding) = (instruction.name(), instruction.rounding());
-        let is_approximate = instruction.has("approx");
-        let (operation, operands) = match (name, sources) {
+        let (name, is_approximate) = (instruction.name(), instruction.has("approx"));
+        let flushed = |value: Real<'a>| match instruction.has("ftz") {
+            true => value.flush_below(kind.least_normal()),
+            false => value,
+        };
+        let (operation, [a, b, c]) = match (name, sources) {
             ("add", &[a, b]) => (Operation::Add, [a, b, b]),
             ("sub", &[a, b]) => (Operation::Subtract, [a, b, b]),
             ("mul", &[a, b]) => (Operation::Multiply, [a, b, b]),
             ("fma" | "mad", &[a, b, c]) => (Operation::Fuse, [a, b, c]),
-            ("div", &[a, b]) if is_approximate => return Some(approximate_quotient(a, b)),
+            ("div", &[a, b]) if is_approximate => return Some(flushed(approximate_quotient(a, b))),
             ("div", &[a, b]) => (Operation::Divide, [a, b, b]),
             ("rcp" | "rsqrt", &[a])
                 if is_approximate && kind.bits == 64 && instruction.has("ftz") =>
@@ -104,7 +111,7 @@ impl<'a> Body<'a> {
                 } else {
                     upper(a).apply("sqrt", &[])
                 };
-                let bits = upper(a.like(1.0) / divisor).bits();
+                let bits = upper(flushed(a.like(1.0) / divisor)).bits();
                 return Some(
                     bits.unless(divisor.is_nan(), i64::from(i32::MAX) << 32)
                         .as_real(),
@@ -112,9 +119,30 @@ impl<'a> Body<'a> {
             }
             ("rcp", &[a]) => (Operation::Divide, [a.like(1.0), a, a]),
             ("sqrt", &[a]) => (Operation::Root, [a, a, a]),
-            _ => return other(instruction, sources),
+            _ => return other(instruction, sources).map(flushed),
         };
         instruction.ignore(&["full"]);
+        let compute = |operands| self.compute(operation, operands, kind, instruction.rounding());
+        Some(match operation {
+            Operation::Multiply | Operation::Fuse | Operation::Divide if instruction.has("ftz") => {
+                flush_result(
+                    instruction,
+                    compute([a, b, c]),
+                    compute([a + a, b, c + c]),
+                    kind,
+                )
+            }
+            _ => flushed(compute([a, b, c])),
+        })
+    }
+
+    fn compute(
+        &self,
+        operation: Operation,
+        operands: [Real<'a>; 3],
+        kind: Type,
+        rounding: Rounding,
+    ) -> Real<'a> {
         // A float has enough bits for two roundings of a 16-bit result, unless that is fused.
         let is_plain =
             rounding == Rounding::Nearest && (kind.bits > 16 || operation != Operation::Fuse);
@@ -123,7 +151,7 @@ impl<'a> Body<'a> {
         } else {
             operands.map(|value| value.resize(64))
         };
-        Some(match operation {
+        match operation {
             _ if !is_plain && kind.bits == 64 => {
                 let [operation, rounding] =
                     [operation as u32, rounding as u32].map(|n| self.ir.word(n).into());
@@ -142,7 +170,7 @@ impl<'a> Body<'a> {
             Operation::Multiply => a * b,
             Operation::Divide => a / b,
             Operation::Root => a.apply("sqrt", &[]),
-        })
+        }
     }
 }
 
@@ -153,21 +181,22 @@ pub(crate) fn approximate_quotient<'a>(a: Real<'a>, b: Real<'a>) -> Real<'a> {
 
 /// What has no mode of rounding.
 fn other<'a>(instruction: &Instruction, sources: &[Real<'a>]) -> Option<Real<'a>> {
-    let canonical = |value: Real<'a>| {
-        if value.width() == 32 {
-            value.with_canonical_nan()
-        } else {
-            value
-        }
+    // These are arithmetic on a GPU, so a NaN's sign does not change.
+    let signed = |given: Real<'a>, value: Real<'a>| match value.width() {
+        32 => value.with_canonical_nan(),
+        _ => given
+            .is_nan()
+            .select((given.bits() | QUIET).as_real(), value),
     };
     Some(match (instruction.name(), sources) {
-        ("neg", &[a]) => canonical(-a),
-        ("abs", &[a]) => canonical(a.abs()),
+        ("neg", &[a]) => signed(a, -a),
+        ("abs", &[a]) => signed(a, a.abs()),
         ("min" | "max", &[a, b]) => extreme(instruction, a, b),
         ("copysign", &[sign, size]) => size.apply("copysign", &[sign]),
-        ("rsqrt", &[a]) if a.width() == 32 => {
-            canonical((a.like(1.0).resize(64) / a.resize(64).apply("sqrt", &[])).resize(32))
-        }
+        ("rsqrt", &[a]) if a.width() == 32 => (a.like(1.0).resize(64)
+            / a.resize(64).apply("sqrt", &[]))
+        .resize(32)
+        .with_canonical_nan(),
         ("rsqrt", &[a]) => a.like(1.0) / a.apply("sqrt", &[]),
         (name @ ("sin" | "cos" | "tanh"), &[a]) => a.apply(name, &[]),
         ("ex2", &[a]) => a.apply("exp2", &[]),

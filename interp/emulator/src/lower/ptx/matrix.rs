@@ -244,7 +244,10 @@ fn product_of(instruction: &Instruction) -> Option<Product> {
     };
     let [a, b, c, d] = elements;
     let agree = a.bits() == b.bits() && a.sums() == b.sums();
-    (agree && a.sums().contains(&c) && a.sums().contains(&d)).then_some(())?;
+    // The types of a sum differ for halves alone, and no shape has more than 16 floats to a step.
+    let is_known =
+        (c == d || a == F16) && (d == S32 || shape.2 <= if a.bits() == 8 { 32 } else { 16 });
+    (agree && is_known && a.sums().contains(&c) && a.sums().contains(&d)).then_some(())?;
     let layouts = instruction.all(|word| ["row", "col"].contains(&word).then_some(word));
     let is_wmma = instruction.name() == "wmma";
     let variant = match (a, &layouts[..]) {

@@ -17,8 +17,8 @@ mod matrix;
 mod mbarrier;
 mod memory;
 mod operands;
-mod parse;
-mod rounding;
+pub(super) mod parse;
+pub(super) mod rounding;
 mod threads;
 mod video;
 

@@ -22,7 +22,7 @@ pub(super) struct Instruction<'t> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Class {
+pub(crate) enum Class {
     Unsigned,
     Signed,
     Float,
@@ -31,11 +31,11 @@ pub(super) enum Class {
 
 /// A predicate is an unsigned type of one bit.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Type {
-    pub(super) class: Class,
+pub(crate) struct Type {
+    pub(crate) class: Class,
     /// Of one lane.
-    pub(super) bits: u32,
-    pub(super) lanes: u32,
+    pub(crate) bits: u32,
+    pub(crate) lanes: u32,
 }
 
 impl Type {

@@ -2,6 +2,7 @@
 //! warp. The last to offer one makes the whole product, and writes each lane's part into its frame.
 
 mod floats;
+mod format;
 pub(crate) mod layout;
 mod sums;
 

@@ -114,10 +114,13 @@ impl<'a> Real<'a> {
         self.apply("fabs", &[])
     }
 
-    /// A zero of its sign, if it is nearer to that than `least`.
+    /// A zero of its sign, if `condition` holds.
+    pub(crate) fn flush_if(self, condition: Int<'a>) -> Self {
+        condition.select(self.like(0.0).apply("copysign", &[self]), self)
+    }
+
     pub(crate) fn flush_below(self, least: f64) -> Self {
-        let zero = self.like(0.0).apply("copysign", &[self]);
-        self.abs().below(self.like(least)).select(zero, self)
+        self.flush_if(self.abs().below(self.like(least)))
     }
 
     /// A zero of its sign, if it is a subnormal `float`.
