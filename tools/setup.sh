@@ -116,6 +116,7 @@ setup_test() {
   want libatomic1 test -e "$(cc -print-file-name=libatomic.so.1)"
   install_missing
   python_tools lit==23.1.8
+  setup_nvcc
 }
 
 # What builds the example project, which the packages are tested with.
@@ -123,6 +124,10 @@ setup_example() {
   want cmake has cmake
   want libgtest-dev test -e /usr/include/gtest/gtest.h
   install_missing
+  setup_nvcc
+}
+
+setup_nvcc() {
   [[ ! -x .venv/nvcc/nvidia/cu13/bin/nvcc ]] || return 0
   local wheels=(nvidia-{cuda-nvcc,cuda-runtime,cuda-crt,cuda-cccl,nvvm}'==13.0.*')
   say "installing NVIDIA's wheels, under NVIDIA's licence, into .venv/nvcc: ${wheels[*]}"

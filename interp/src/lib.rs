@@ -8,6 +8,7 @@
 
 mod dialect;
 mod engine;
+mod export;
 mod feed;
 mod input;
 mod installation;
@@ -19,6 +20,7 @@ mod reporter;
 mod sanitizers;
 mod session;
 mod whole_file;
+mod with_nvcc;
 
 pub use installation::{Installation, InstallationError};
 pub use pool::{
@@ -26,9 +28,14 @@ pub use pool::{
 };
 pub use repl::run_repl;
 pub use warplit_base::checks::Checks;
+pub use warplit_base::compiler::Compiler;
+#[doc(hidden)]
+pub use warplit_base::compiler::NoProgram;
 pub use warplit_base::coverage::Coverage;
 pub use warplit_base::records::{Comment, Diagnostic, Judge, Place, Severity, Side, Transcript};
 pub use warplit_base::settings::DeviceChoice;
+#[doc(hidden)]
+pub use warplit_base::settings::NO_PROGRAM_FILE;
 pub use warplit_base::target::ProbeError;
 pub use warplit_base::toolkit::{Library, Toolkit, ToolkitError};
 pub use warplit_gpu::probe::{Gpu, Gpus, probe_gpus};

@@ -23,7 +23,7 @@ use crate::options::{Action, Options, RUN_FLAG, RUN_USAGE, USAGE, UsageError, as
 use crate::pool::{self, ForkServer, Handover};
 use crate::reporter::Reporter;
 use crate::session::Session;
-use crate::{program, sanitizers, whole_file};
+use crate::{program, sanitizers, whole_file, with_nvcc};
 
 const USAGE_ERROR: u8 = 2;
 
@@ -98,6 +98,13 @@ fn interpret(
     judge: &mut dyn Judge,
 ) -> Result<u8, StartError> {
     let (settings, language) = (&options.settings, options.compiler.language);
+    if let Some(status) = options
+        .is_for_nvcc()
+        .then(|| with_nvcc::refuse_flags(options))
+        .flatten()
+    {
+        return Ok(status);
+    }
     let installation = Installation::find()?;
     let target = choose_target(options)?;
     let interactive = options.inputs.is_empty() && io::stdin().is_terminal();
@@ -136,16 +143,23 @@ fn interpret(
         options,
         compilation,
         counters,
-        target,
+        target.clone(),
         folders,
         handover.jit,
     )?;
     let mut session = Session::new(options, judge, reporter, interactive);
 
     if let Some(arguments) = &options.program {
-        return Ok(program::run(session, engine, arguments));
+        return Ok(match options.is_for_nvcc() {
+            true => with_nvcc::run_program(session, engine, target.as_ref(), arguments),
+            false => program::run(session, engine, arguments),
+        });
     }
     let fed = feed(&mut session, &mut engine, script);
+    if options.is_for_nvcc() {
+        fed.map_err(StartError::Script)?;
+        return Ok(with_nvcc::finish_script(session, engine, target.as_ref()));
+    }
     session.finish(&mut engine);
     if handover.may_be_reused && engine.recycle() {
         pool::allow_reuse();
@@ -195,7 +209,7 @@ fn assemble(
             .toolkit_folders
             .clone_from(&target.toolkit.library_dirs);
     }
-    let runs_code = options.action == Action::Run;
+    let runs_code = options.action == Action::Run && !options.is_for_nvcc();
     let device_code = target.map(SharedCode::new);
     if let Some(code) = device_code.as_ref().filter(|_| options.program.is_some()) {
         code.lock().belong_to_program(program::show_problem);

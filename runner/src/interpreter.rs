@@ -41,8 +41,9 @@ impl Interpreter {
     }
 
     /// Adds the variables that give the run's settings to any interpreter that a test starts.
-    /// Every test needs them, since a script or a Makefile may start one unseen.
-    pub(crate) fn add_settings(&self, environment: &mut Environment) {
+    /// Every test needs them, since a script or a Makefile may start one unseen. `sm` is the
+    /// architecture of the test's GPU.
+    pub(crate) fn add_settings(&self, environment: &mut Environment, sm: Option<u32>) {
         // If the pool cannot start, the command that needs it says so.
         let Ok(pool) = self.pool() else { return };
         // Other programs read CUDA_PATH too, so only `--cuda-path` replaces a suite's own value.
@@ -52,7 +53,7 @@ impl Interpreter {
             .filter(|(name, value)| {
                 self.options.cuda_path.is_none() && std::env::var_os(name).as_ref() != Some(value)
             });
-        environment.extend(pool.environment());
+        environment.extend(pool.environment_on(sm));
         environment.extend(suites_toolkit);
     }
 

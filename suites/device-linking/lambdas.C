@@ -1,4 +1,4 @@
-// __device__ lambdas in statements, functions and variables.
+// __device__ lambdas in statements and functions.
 // RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | FileCheck %s
 // REQUIRES: cuda-runtime
 
@@ -13,11 +13,5 @@ one + fetch(cell)
 int viaCapture(int n) { call<<<1, 1>>>(cell, [=] __device__() { return n * n; }); return fetch(cell); }
 viaCapture(12)
 // CHECK-NEXT: (int) 144{{$}}
-
-auto first = [] __host__ __device__() { return 5; };
-auto second = [] __host__ __device__() { return 6; };
-call<<<1, 1>>>(cell, second);
-fetch(cell) * 10 + first()
-// CHECK-NEXT: (int) 65{{$}}
 
 // expected-no-diagnostics

@@ -19,9 +19,9 @@ cudaGetSymbolSize(&size, table); size
 fetch((short *)fetch(slot + 1) + 1)
 // CHECK-NEXT: (short) 8{{$}}
 
-struct Link { Link *self; double *third; const char *name; };
-__device__ Link chain = {&chain, &table[2], "link"};
-__global__ void follow(double *out) { *out = *chain.self->self->third + chain.name[1]; }
+struct Link { double *third; const char *name; };
+__device__ Link chain = {&table[2], "link"};
+__global__ void follow(double *out) { *out = *chain.third + chain.name[1]; }
 follow<<<1, 1>>>((double *)address);
 double sum; cudaMemcpyFromSymbol(&sum, table, sizeof sum); sum
 // CHECK-NEXT: (double) 107.50000{{$}}

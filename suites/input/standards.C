@@ -2,7 +2,7 @@
 // RUN: cat %s | %cling -std=c++14 | FileCheck %s -DVERSION=201402
 // RUN: cat %s | %cling | FileCheck %s -DVERSION=201703
 // RUN: cat %s | %cling -std=c++20 | FileCheck %s -DVERSION=202002 --check-prefixes=CHECK,NEW
-// RUN: cat %s | %cling -std=c++23 | FileCheck %s -DVERSION=202302 --check-prefixes=CHECK,NEW
+// RUN: %if !compiler-nvcc %{ cat %s | %cling -std=c++23 | FileCheck %s -DVERSION=202302 --check-prefixes=CHECK,NEW %}
 // RUN: cat %s | %cling -x c -std=c17 | FileCheck %s -DVERSION=201710
 
 #ifdef __cplusplus

@@ -2,7 +2,7 @@
 // RUN: rm -rf %t && split-file %s %t && cd %t
 // RUN: %warplit run -rdc=true main.cu scale.cu | FileCheck %s
 // RUN: %warplit run one.cu two.cu | FileCheck %s --check-prefix=OWN
-// RUN: cat script | %cling -x cuda | FileCheck %s
+// RUN: cat script | %cling -x cuda %if compiler-nvcc %{-rdc=true%} | FileCheck %s
 // REQUIRES: cuda-runtime
 // CHECK: {{^}}42{{$}}
 // OWN: {{^}}111 222{{$}}
@@ -11,6 +11,7 @@
 __device__ int factor = 3;
 __device__ int scale(int n) { return n * factor; }
 //--- main.cu
+#include <cstdio>
 extern __device__ int factor;
 __device__ int scale(int);
 __managed__ int got;
@@ -27,6 +28,7 @@ int main() {
 .L main.cu
 main();
 //--- common.cuh
+#include <cstdio>
 __device__ int units;
 static __managed__ int got;
 template <class T> __global__ void hundreds(T *sum) { *sum += 100 * DIGIT; }

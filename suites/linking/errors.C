@@ -5,6 +5,8 @@
 // RUN: not %warplit run main.cpp helper.cpp again.cpp 2>&1 | FileCheck %s --check-prefix=TWICE
 // TWICE: error: 'helper()' is defined twice: in helper.cpp and in again.cpp
 // RUN: not %warplit run main.cpp helper.cpp kernel.cu 2>&1 | FileCheck %s --check-prefix=DEVICE
+// The messages are the interpreter's own.
+// UNSUPPORTED: compiler-nvcc
 // DEVICE: error: cannot link kernel 'k()': 'part()', used by 'k()' in kernel.cu, has no definition
 // RUN: not %warplit run helper.cpp 2>&1 | FileCheck %s --check-prefix=MAIN
 // MAIN: error: none of the files defines main

@@ -3,6 +3,7 @@
 // RUN: (cat %s && echo 'main();') | %cling -x cuda -rdc=true | FileCheck %s
 // REQUIRES: cuda-runtime
 // CHECK: {{^}}42{{$}}
+#include <cstdio>
 static __constant__ int factor;
 static __managed__ int got;
 __global__ void run() { got = 6 * factor; }

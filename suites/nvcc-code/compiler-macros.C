@@ -3,5 +3,7 @@
 // RUN: %warplit run -fsyntax-only %S/Inputs/macros.cu
 // RUN: not %warplit run -fsyntax-only --cuda-rules=clang %S/Inputs/macros.cu
 // REQUIRES: cuda-toolkit
+// Only Clang defines that macro.
+// UNSUPPORTED: compiler-nvcc
 #include "Inputs/macros.cu"
 static_assert(__CUDA__);

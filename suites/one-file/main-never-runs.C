@@ -1,4 +1,6 @@
 // A main that nothing calls draws a warning, in a script and in a file argument.
+// The messages are the interpreter's own.
+// UNSUPPORTED: compiler-nvcc
 // RUN: rm -rf %t && split-file %s %t && cd %t
 // RUN: sh -c '%cling < idle.cpp' 2>&1 | FileCheck %s
 // RUN: sh -c '%cling idle.cpp' 2>&1 | FileCheck %s

@@ -1,4 +1,6 @@
 // A crash is reported with its line, and the process still dies of it.
+// The messages are the interpreter's own.
+// UNSUPPORTED: compiler-nvcc
 // RUN: cat %s | not --crash %cling 2>&1 | FileCheck %s
 
 #include <cstdlib>

@@ -5,14 +5,14 @@
 cudaEvent_t timed, untimed;
 cudaStream_t stream;
 cudaGraph_t graph;
-float time;
+float took;
 cudaEventCreate(&timed); cudaEventCreateWithFlags(&untimed, cudaEventDisableTiming);
 (int)cudaEventQuery(timed)
 // CHECK: (int) 0{{$}}
-(int)cudaEventElapsedTime(&time, timed, timed)
+(int)cudaEventElapsedTime(&took, timed, timed)
 // CHECK-NEXT: (int) 400{{$}}
 cudaEventRecord(timed); cudaEventRecord(untimed); cudaDeviceSynchronize();
-(int)cudaEventElapsedTime(&time, timed, untimed)
+(int)cudaEventElapsedTime(&took, timed, untimed)
 // CHECK-NEXT: (int) 400{{$}}
 (int)cudaStreamDestroy(nullptr)
 // CHECK-NEXT: (int) 400{{$}}

@@ -1,6 +1,8 @@
 //! Which compiler builds a test's code.
 
 use std::fmt;
+use std::fs::File;
+use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -38,25 +40,30 @@ impl fmt::Display for Compiler {
     }
 }
 
-/// Why nvcc cannot be given a script. The interpreter leaves it in a file for the runner.
+/// Why no program of nvcc's ran. The interpreter leaves it in a file for the runner.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct NoProgram {
-    /// The line of the test, if the cause is on one.
-    pub line: Option<u32>,
-    /// The cause.
-    pub why: String,
-    /// The script has an error, which fails the test unless its command is meant to fail.
-    pub is_error: bool,
+pub enum NoProgram {
+    /// No program can do what the script does, at this line of the test.
+    Obstacle(Option<u32>, String),
+    /// The interpreter reported errors, which the command may be meant to have.
+    Errors,
+    /// nvcc failed.
+    Unbuilt(String),
 }
 
 impl NoProgram {
-    #[doc(hidden)]
-    pub fn new(line: Option<u32>, why: String, is_error: bool) -> Self {
-        Self {
-            line,
-            why,
-            is_error,
+    /// Writes it to `path`, unless an earlier command has left a cause there.
+    pub fn leave(&self, path: &Path) {
+        if let Ok(file) = File::create_new(path) {
+            let _ = serde_json::to_writer(file, self);
         }
+    }
+
+    /// What was left at `path`, which is then removed.
+    pub fn take(path: &Path) -> Option<Self> {
+        let text = std::fs::read(path).ok()?;
+        let _ = std::fs::remove_file(path);
+        serde_json::from_slice(&text).ok()
     }
 }

@@ -15,6 +15,10 @@ pub struct Facts {
     pub vector_name: Option<String>,
     /// The definition of a function that was named.
     pub source: Option<Source>,
+    /// Whether the value is an object that may be on the device, and not a scalar's copy.
+    pub is_read_in_place: bool,
+    /// The device variable that the value is, or is part of.
+    pub device_variable: Option<String>,
     /// The first is the value's own. They refer to each other by position.
     pub shapes: Vec<Shape>,
 }

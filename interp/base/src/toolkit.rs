@@ -67,6 +67,8 @@ pub struct Toolkit {
     pub library_dirs: Vec<PathBuf>,
     #[doc(hidden)]
     pub libdevice: PathBuf,
+    /// Where its headers are if they are among the system's, which the compilers search anyway.
+    system_headers: Option<PathBuf>,
 }
 
 /// Why there is no toolkit to use.
@@ -139,8 +141,11 @@ impl Toolkit {
         let libdevice =
             first("nvvm/libdevice/libdevice.10.bc").ok_or_else(|| lacks("nvvm/libdevice"))?;
         // Debian keeps the headers and libraries with the system's.
-        let header = first("include/cuda.h")
-            .or_else(|| (root == Path::new("/usr/lib/cuda")).then(|| "/usr/include/cuda.h".into()));
+        let is_debians = root.ends_with("lib/cuda") && first("include/cuda.h").is_none();
+        let system = root.ancestors().nth(2).filter(|_| is_debians);
+        let system_headers = system.map(|prefix| prefix.join("include"));
+        let header =
+            first("include/cuda.h").or(system_headers.as_ref().map(|own| own.join("cuda.h")));
         let version = header
             .and_then(read_version)
             .ok_or_else(|| lacks("include/cuda.h"))?;
@@ -164,14 +169,19 @@ impl Toolkit {
             }
             folders
         };
-        let (include_dirs, library_dirs) =
+        let (mut include_dirs, mut library_dirs) =
             (under(["include", "include/cccl"]), under(["lib64", "lib"]));
+        if let Some(prefix) = system {
+            include_dirs.extend(Some(prefix.join("include/cccl")).filter(|own| own.is_dir()));
+            library_dirs.push(prefix.join(format!("lib/{}-linux-gnu", env::consts::ARCH)));
+        }
         Ok(Self {
             root,
             version,
             include_dirs,
             library_dirs,
             libdevice,
+            system_headers,
         })
     }
 
@@ -190,6 +200,7 @@ impl Toolkit {
         let has_header = |header: &str| {
             self.include_dirs
                 .iter()
+                .chain(&self.system_headers)
                 .any(|folder| folder.join(header).is_file())
         };
         Library::ALL
@@ -328,6 +339,19 @@ mod tests {
             (toolkit.version(), toolkit.libraries()),
             ((12, 8), vec!["cublas"])
         );
+    }
+
+    #[test]
+    fn debians_toolkit_has_the_libraries_among_the_systems() {
+        let (folder, _) = toolkit_with(&[
+            ("lib/cuda/nvvm/libdevice/libdevice.10.bc", ""),
+            ("include/cuda.h", "#define CUDA_VERSION 12040\n"),
+            ("include/cublas_v2.h", ""),
+            ("include/thrust/version.h", ""),
+            ("lib/x86_64-linux-gnu/libcublas.so.12", ""),
+        ]);
+        let toolkit = Toolkit::find(Some(&folder.path().join("lib/cuda"))).unwrap();
+        assert_eq!(toolkit.libraries(), ["cublas", "thrust"]);
     }
 
     #[test]

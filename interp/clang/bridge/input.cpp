@@ -34,7 +34,7 @@ public:
         P.ConsumeToken();
       else if (mayBeStatement(First.getLocation()) &&
                (Mode == ffi::Mode::Completion || atStatement(Owner)))
-        statement(StatementReader(P).read());
+        statement(noted(StatementReader(P).read()));
       else
         declaration();
     }
@@ -209,6 +209,23 @@ private:
     return parseOwn(std::move(Function));
   }
 
+  size_t offset(SourceLocation Loc) const {
+    return PP.getSourceManager().getDecomposedExpansionLoc(Loc).second;
+  }
+
+  // Says where a statement is, for `warplit export`.
+  Tokens noted(Tokens Body) {
+    bool IsOpen = Body.size() > 1 && Body.back().getLocation() == End;
+    SourceLocation First = Body.front().getLocation();
+    SourceLocation Last = PP.getSourceManager()
+                              .getExpansionRange(Body[Body.size() - 1 - IsOpen].getLocation())
+                              .getEnd();
+    bool IsHere = Owner.Report.inInput(First) && Owner.Report.inInput(Last);
+    size_t Stop = offset(Last) + Lexer::MeasureTokenLength(Last, S.SourceMgr, S.getLangOpts());
+    Owner.Report.Found.items.push_back({offset(First), IsHere ? Stop : 0, true, IsOpen, {}});
+    return Body;
+  }
+
   void statement(const Tokens &Body) {
     DeclGroupRef Group = parseInFunction(Body);
     llvm::SaveAndRestore Quiet(Owner.Report.InStatement, true);
@@ -237,14 +254,19 @@ private:
   void declaration() {
     if (S.getLangOpts().CPlusPlus)
       runPendingBeforeNextInitializer();
+    SourceLocation First = P.getCurToken().getLocation();
     DeclGroupRef Group = parseNext();
     emit(Group);
-    bool LackedSemicolon = P.getCurToken().is(tok::eof) && Mode == ffi::Mode::Prompt;
-    if (!LackedSemicolon || Group.isNull() || Owner.Report.Failed)
+    bool IsOpen = P.getCurToken().is(tok::eof) && Mode != ffi::Mode::Declarations;
+    if (IsOpen || Owner.Report.inInput(First))
+      Owner.Report.Found.items.push_back(
+          {Owner.Report.inInput(First) ? offset(First) : 0, offset(End), false, IsOpen, {}});
+    if (!IsOpen || Mode != ffi::Mode::Prompt || Group.isNull() || Owner.Report.Failed)
       return;
     auto *Variable = dyn_cast<VarDecl>(*std::prev(Group.end()));
     if (!Variable || !Variable->getIdentifier() || Variable->isOutOfLine())
       return;
+    Owner.Report.Found.items.back().printed_variable = utf8(Variable->getName());
     Tokens Name{word(Variable->getName(), Variable->getLocation()), make(tok::semi, End)};
     // A using-directive may have brought in a namesake.
     if (S.getLangOpts().CPlusPlus)

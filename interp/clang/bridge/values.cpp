@@ -311,7 +311,11 @@ void printLastValue(Frontend &Owner, FunctionDecl &Function, bool Inspecting) {
   if (Type->isVectorType())
     Result.vector_name = utf8(Type.getCanonicalType().getAsString());
   addSourceOfFunction(Owner, *Value, Result);
-  if (Named && Type->isScalarType() && !isReadInPlace(*Value, Inspecting))
+  auto *Sliced = asSlice(Type) ? dyn_cast<CallExpr>(Value->IgnoreParens()) : nullptr;
+  if (const VarDecl *Variable = deviceVariable(Sliced ? Sliced->getArg(0) : Value))
+    Result.device_variable = utf8(qualifiedName(*Variable));
+  Result.is_read_in_place = !Type->isScalarType() || (Named && isReadInPlace(*Value, Inspecting));
+  if (Named && !Result.is_read_in_place)
     Value = ImplicitCastExpr::Create(C, Type.getUnqualifiedType(), CK_LValueToRValue, Value,
                                      nullptr, VK_PRValue, {});
   if (Value->isPRValue())

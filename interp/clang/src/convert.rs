@@ -4,7 +4,7 @@ use warplit_base::facts::{Constant, Facts, Field, Form, Shape, Source};
 use warplit_base::records::{Comment, Diagnostic, Part, Place, Severity};
 
 use crate::ffi;
-use crate::protocol::{Pragma, Report, Verb};
+use crate::protocol::{Item, Pragma, Report, Verb};
 
 /// The empty file that includes each input, as Clang sees it. It is no part of the user's story.
 pub(crate) const MAIN_FILE: &str = "<warplit>";
@@ -17,6 +17,7 @@ impl From<ffi::Report> for Report {
             comments: report.comments.into_iter().filter_map(comment).collect(),
             pragmas: report.pragmas.into_iter().filter_map(pragma).collect(),
             statements: report.statements,
+            items: report.items.into_iter().map(item).collect(),
             value: report.values.pop().map(facts),
             managed: report.managed,
             clashes: report.clashes,
@@ -69,6 +70,15 @@ fn part(given: ffi::Part) -> Option<Part> {
     })
 }
 
+fn item(given: ffi::Item) -> Item {
+    Item {
+        range: (given.end != 0).then_some(given.start..given.end),
+        is_statement: given.is_statement,
+        lacks_semicolon: given.lacks_semicolon,
+        printed_variable: filled(given.printed_variable),
+    }
+}
+
 fn pragma(given: ffi::Pragma) -> Option<Pragma> {
     let verb = match given.verb {
         ffi::Verb::AddIncludePath => Verb::AddIncludePath,
@@ -90,6 +100,8 @@ fn facts(given: ffi::Value) -> Facts {
         all_digits: given.all_digits,
         vector_name: filled(given.vector_name),
         source: filled(given.source_text).map(|text| Source { place, text }),
+        is_read_in_place: given.is_read_in_place,
+        device_variable: filled(given.device_variable),
         shapes: given.shapes.into_iter().map(shape).collect(),
     }
 }

@@ -9,6 +9,8 @@ pub struct DebugOptions {
     pub host_lines: bool,
     /// The same for the device side, for the CPU device and for coverage.
     pub device_lines: bool,
+    /// Whether device code with no other lines has those that leave it as it is, for a GPU's tools.
+    pub device_directives: bool,
     /// Whether a side that has lines has variables too, for a debugger.
     pub variables: bool,
 }
@@ -18,6 +20,9 @@ impl DebugOptions {
     pub(crate) fn clang_flags(self, side: Side) -> Vec<String> {
         let kind = match side {
             Side::Host if !self.host_lines => return Vec::new(),
+            Side::Device if !self.device_lines && self.device_directives => {
+                "-debug-info-kind=line-directives-only"
+            }
             Side::Device if !self.device_lines => return Vec::new(),
             _ if self.variables => "-debug-info-kind=standalone",
             _ => "-debug-info-kind=line-tables-only",

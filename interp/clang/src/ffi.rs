@@ -177,7 +177,18 @@ mod bridge {
         vector_name: String,
         source_place: Place,
         source_text: String,
+        is_read_in_place: bool,
+        device_variable: String,
         shapes: Vec<Shape>,
+    }
+
+    /// `protocol::Item` explains it. `end` is 0 for a statement of another file.
+    struct Item {
+        start: usize,
+        end: usize,
+        is_statement: bool,
+        lacks_semicolon: bool,
+        printed_variable: String,
     }
 
     /// Everything that was recorded since the last report. `protocol::Report` explains the fields.
@@ -187,6 +198,7 @@ mod bridge {
         comments: Vec<Comment>,
         pragmas: Vec<Pragma>,
         statements: Vec<String>,
+        items: Vec<Item>,
         values: Vec<Value>,
         managed: Vec<String>,
         clashes: Vec<u32>,

@@ -146,3 +146,9 @@ impl Frontend {
         )
     }
 }
+
+/// The text of one of our own headers, such as `warplit/expect.h`.
+pub fn own_header(name: &str) -> Option<&'static str> {
+    let found = HEADERS.iter().find(|(known, _)| *known == name);
+    found.map(|(_, text)| *text)
+}

@@ -25,12 +25,12 @@ pub use checkpoint::Startup;
 pub use cuda::CudaOptions;
 pub use debug::DebugOptions;
 pub use flags::Flags;
-pub use frontend::run_whole;
+pub use frontend::{own_header, run_whole};
 pub use math::MathMode;
 pub use options::{CompilerOptions, Language, Macro};
 pub use pair::{CompileError, CompilerSource, Compilers, Opening, Outputs, has_failed};
 pub use protocol::{
-    Acquire, Environment, IncludePath, Input, Junction, Mode, Output, Pragma, Report, Setup,
+    Acquire, Environment, IncludePath, Input, Item, Junction, Mode, Output, Pragma, Report, Setup,
     SourceFile, Verb,
 };
 pub use registry::Registry;

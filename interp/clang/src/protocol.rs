@@ -1,6 +1,7 @@
 //! What an executor, a checkpoint and a compiler say to each other.
 
 use std::ffi::OsString;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -166,6 +167,20 @@ pub struct Pragma {
     pub place: Place,
 }
 
+/// A declaration or a statement at the top level of an input.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Item {
+    /// Its bytes in the input's text; `None` for a statement in an included file. A declaration's
+    /// go up to the next item.
+    pub range: Option<Range<usize>>,
+    /// If not, it is a declaration.
+    pub is_statement: bool,
+    /// Whether the end of the input stood in for its semicolon.
+    pub lacks_semicolon: bool,
+    /// The variable that a declaration with no semicolon prints.
+    pub printed_variable: Option<String>,
+}
+
 /// What the bridge recorded during one input.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
@@ -181,6 +196,8 @@ pub struct Report {
     pub pragmas: Vec<Pragma>,
     /// The functions that hold its statements, to call after its initialisers.
     pub statements: Vec<String>,
+    /// In order.
+    pub items: Vec<Item>,
     /// The type of the value to print.
     pub value: Option<Facts>,
     pub(crate) managed: Vec<String>,
@@ -240,6 +257,13 @@ pub struct Acquire {
     pub(crate) sharing: Sharing,
     /// Whether the checkpoint is worth a precompiled header.
     pub(crate) persists: bool,
+}
+
+impl Acquire {
+    /// Whether it is the first request for a unit that is to be compiled.
+    pub fn starts_a_unit(&self) -> bool {
+        self.additions.mode == Mode::Unit && self.recipe.setup.side == Side::Host
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -13,11 +13,13 @@ mod link;
 mod loader;
 mod math;
 mod registers;
+mod variables;
 
 pub use code::{Code, SharedCode};
 pub use error::{Error, Result};
 pub use link::{Plan, bind_variables};
 pub use loader::{Kernels, Layout, Loader, Variables};
+pub use variables::{Imports, Ptx};
 
 /// What runs kernels. What goes wrong on it is reported through [`Code::report`].
 pub trait Device: Send + Sync {
@@ -45,6 +47,9 @@ pub trait Device: Send + Sync {
     fn recycle(&self) -> bool {
         false
     }
+
+    /// The script is about to use the device, which may start ahead of its first call.
+    fn warm_up(self: std::sync::Arc<Self>) {}
 
     /// The script's code has returned from an input.
     fn end_input(&self) {}

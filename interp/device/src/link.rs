@@ -20,7 +20,7 @@ use warplit_llvm::value::{Value, globals};
 use warplit_llvm::{Closure, Kind, SHARED_SPACE, demangle, target};
 
 const GLOBAL_SPACE: u16 = 1;
-const CONSTANT_SPACE: u32 = 4;
+pub(crate) const CONSTANT_SPACE: u32 = 4;
 
 /// Supplied by the driver, or never called.
 const BUILT_IN: [&str; 8] = [
@@ -143,6 +143,12 @@ impl Code {
         Some((name, user.unwrap_or_default()))
     }
 
+    /// Whether the kernels of a plan may reach the symbol `name`.
+    pub fn reaches(&self, plan: &Plan, name: &str) -> bool {
+        let closure = self.closure(plan);
+        closure.symbols().any(|symbol| symbol.name == name)
+    }
+
     /// A digest of all that decides the code of a plan, for the cache.
     pub fn digest(&self, plan: &Plan) -> blake3::Hash {
         self.library.digest(&self.closure(plan))
@@ -151,6 +157,16 @@ impl Code {
     /// An unoptimised NVPTX module with libdevice in it and no indirect call. Of its variables,
     /// shared memory and literals are defined; the others await [`bind_variables`].
     pub fn link<'c>(&self, context: &'c Context, plan: &Plan) -> Result<Module<'c>> {
+        self.link_with(context, plan, &|_| false)
+    }
+
+    /// `stays_constant` says which variables of constant memory are still declared there.
+    fn link_with<'c>(
+        &self,
+        context: &'c Context,
+        plan: &Plan,
+        stays_constant: &dyn Fn(&str) -> bool,
+    ) -> Result<Module<'c>> {
         let closure = self.closure(plan);
         let module = self.library.link(context, &closure)?;
         builtins::replace(context, &module)?;
@@ -184,7 +200,13 @@ impl Code {
                 continue;
             }
             match self.library.get(&name).filter(|_| needs_home(global)) {
-                Some(symbol) => refer_to_home(&module, global, symbol.kind == Kind::Constant),
+                Some(symbol) => {
+                    let space = match global.address_space() {
+                        CONSTANT_SPACE if !stays_constant(&name) => GLOBAL_SPACE,
+                        own => own as u16,
+                    };
+                    refer_to_home(&module, global, space, symbol.kind == Kind::Constant)
+                }
                 None => global.global().set_linkage(Linkage::Internal),
             }
         }
@@ -193,7 +215,16 @@ impl Code {
 
     /// As [`Self::link`], and optimised for the GPU.
     pub fn optimized<'c>(&self, context: &'c Context, plan: &Plan) -> Result<Module<'c>> {
-        let module = self.link(context, plan)?;
+        self.optimized_with(context, plan, &|_| true)
+    }
+
+    pub(crate) fn optimized_with<'c>(
+        &self,
+        context: &'c Context,
+        plan: &Plan,
+        stays_constant: &dyn Fn(&str) -> bool,
+    ) -> Result<Module<'c>> {
+        let module = self.link_with(context, plan, stays_constant)?;
         target::run_passes(
             &module,
             &target::nvptx(&self.target.arch, self.target.ptx),
@@ -257,15 +288,10 @@ fn needs_home(global: Value) -> bool {
 }
 
 /// A constant keeps its value in sight of the optimiser, so most never need their home.
-fn refer_to_home<'c>(module: &Module<'c>, variable: Value<'c>, constant: bool) {
+fn refer_to_home<'c>(module: &Module<'c>, variable: Value<'c>, space: u16, constant: bool) {
     let (old, name) = (variable.global(), variable.name());
     let Ok(kind) = BasicTypeEnum::try_from(old.get_value_type()) else {
         return;
-    };
-    // Constant memory belongs to one module, so its home is in global memory too.
-    let space = match variable.address_space() {
-        CONSTANT_SPACE => GLOBAL_SPACE,
-        other => other as u16,
     };
     let new = module.add_global(kind, Some(AddressSpace::from(space)), "");
     new.set_alignment(old.get_alignment());
@@ -279,18 +305,19 @@ fn refer_to_home<'c>(module: &Module<'c>, variable: Value<'c>, constant: bool) {
     Value::of(new).rename(&name);
 }
 
+pub(crate) fn awaits_home(global: &Value) -> bool {
+    global.is_variable()
+        && global.address_space() != SHARED_SPACE
+        && (global.global().is_declaration()
+            || global.global().get_linkage() == Linkage::AvailableExternally)
+}
+
 /// Gives each variable that a linked module still refers to the address of its home. Returns
 /// whether there was any.
 pub fn bind_variables<E>(
     module: &Module,
     mut home: impl FnMut(&str) -> Result<u64, E>,
 ) -> Result<bool, E> {
-    let awaits_home = |global: &Value| {
-        global.is_variable()
-            && global.address_space() != SHARED_SPACE
-            && (global.global().is_declaration()
-                || global.global().get_linkage() == Linkage::AvailableExternally)
-    };
     let mut any = false;
     for variable in globals(module).into_iter().filter(awaits_home) {
         if variable.is_used() {

@@ -109,9 +109,16 @@ impl Launches {
         });
     }
 
-    pub(crate) fn end_input(&mut self) {
+    /// A write after one of the `releasing` kernels would keep the next from overlapping it.
+    pub(crate) fn end_input(&mut self, releasing: &HashSet<usize>) {
         self.seen.clear();
-        self.close(|_| true);
+        let is_awaited = |batch: &&Batch| {
+            let last = batch.kernels.last();
+            batch.number.is_none() && last.is_some_and(|(stub, _)| releasing.contains(stub))
+        };
+        let open = self.unfinished.iter().filter(is_awaited);
+        let open = Vec::from_iter(open.map(|batch| batch.stream));
+        self.close(|stream| !open.contains(&stream));
     }
 
     /// The device is idle, and has not faulted.

@@ -3,6 +3,7 @@
 //! The runtime's functions are the real ones, but for those that take a kernel or a device
 //! variable. These first link and register it, and then pass on a handle that the runtime knows.
 
+mod constants;
 mod driver;
 mod fatbin;
 mod faults;
@@ -25,6 +26,7 @@ use warplit_base::toolkit::Toolkit;
 use warplit_base::{process, trace};
 use warplit_device::{Code, Device, Error, Loader, Result, SharedCode};
 
+const LEGACY_STREAM: usize = 1;
 const PER_THREAD_STREAM: usize = 2;
 
 /// The shims are plain C functions, so they find their device here.
@@ -36,7 +38,7 @@ pub struct GpuDevice {
     toolkit: Toolkit,
     cache: Option<Cache>,
     /// `CUDA_MODULE_LOADING=EAGER`.
-    loads_eagerly: bool,
+    loads_eagerly: OnceLock<bool>,
     /// The script's own.
     thread: ThreadId,
     runtime: OnceLock<Option<Runtime>>,
@@ -56,7 +58,7 @@ struct Usage {
 }
 
 impl GpuDevice {
-    /// Starts CUDA in the background, if there is a GPU.
+    /// CUDA starts with the first call, or with [`Device::warm_up`].
     pub fn open(code: SharedCode, settings: &Settings) -> Arc<Self> {
         let target = code.lock().target.clone();
         if settings.device == DeviceChoice::None {
@@ -66,22 +68,12 @@ impl GpuDevice {
             code,
             toolkit: target.toolkit,
             cache: settings.cache.clone(),
-            loads_eagerly: std::env::var_os("CUDA_MODULE_LOADING")
-                .is_some_and(|mode| mode == "EAGER"),
+            loads_eagerly: OnceLock::new(),
             thread: std::thread::current().id(),
             runtime: OnceLock::new(),
             state: Mutex::default(),
         });
         *ACTIVE.write().unwrap_or_else(PoisonError::into_inner) = Some(gpu.clone());
-        // A program may set up its environment, or fork, before its first call.
-        if target.hardware.is_ok() && !gpu.code.lock().handles_faults() {
-            let gpu = gpu.clone();
-            // This takes longer than most scripts, so it starts before the compilers answer.
-            std::thread::spawn(move || {
-                let _span = trace::span("create context");
-                gpu.runtime().map(Runtime::create_context)
-            });
-        }
         gpu
     }
 
@@ -134,7 +126,9 @@ impl GpuDevice {
     /// What to give the runtime for a pointer to a kernel. If that cannot be loaded, the pointer
     /// itself, for which the runtime returns an error of its own.
     fn kernel(&self, host_stub: usize) -> usize {
-        if self.loads_eagerly {
+        let is_eager =
+            || std::env::var_os("CUDA_MODULE_LOADING").is_some_and(|mode| mode == "EAGER");
+        if *self.loads_eagerly.get_or_init(is_eager) {
             self.preload(usize::MAX);
         }
         let handle = self.with_loader(|loader, code| match code.name_of_stub(host_stub) {
@@ -203,6 +197,59 @@ impl GpuDevice {
             None => Ok(host_stub),
         })
         .unwrap_or(host_stub)
+    }
+
+    /// The same, when the variable may then be written in ways that we do not see.
+    fn exposed_variable(&self, host_stub: usize) -> usize {
+        self.with_loader(|loader, code| {
+            let name = code.name_of_stub(host_stub);
+            name.into_iter()
+                .for_each(|name| loader.own.expose(Some(name)));
+            Ok(())
+        });
+        self.variable(host_stub)
+    }
+
+    /// As [`Self::kernel`], for a node of a graph, which may be put after one that writes anywhere.
+    fn kernel_of_node(&self, host_stub: usize) -> usize {
+        self.with_loader(|loader, _| {
+            loader.own.expose(None);
+            Ok(())
+        });
+        self.kernel(host_stub)
+    }
+
+    /// What a copy to a symbol in `stream` goes to: the variable, and then the kernels' copies.
+    fn destinations(&self, host_stub: usize, stream: usize) -> Vec<usize> {
+        if driver::context_id().is_some() && driver::is_capturing(stream) {
+            return vec![self.exposed_variable(host_stub)];
+        }
+        let copies = self.with_loader(|loader, code| {
+            let name = code.name_of_stub(host_stub).unwrap_or_default();
+            Ok(Vec::from_iter(loader.own.constants.handles(name)))
+        });
+        [vec![self.variable(host_stub)], copies.unwrap_or_default()].concat()
+    }
+
+    /// `stream` has been given a copy to a symbol.
+    fn symbol_written(&self, stream: usize) {
+        self.with_loader(|loader, _| {
+            if !driver::is_capturing(stream) {
+                let _capture = loader.runtime.outside_capture();
+                loader.own.constants.written(stream);
+            }
+            Ok(())
+        });
+    }
+
+    /// Comes before a graph's launch in `stream`.
+    fn refresh_stale_constants(&self, stream: usize) {
+        self.with_loader(|loader, _| {
+            for copy in &loader.own.constants.stale {
+                driver::copy(copy.address, copy.home, copy.size, stream);
+            }
+            Ok(())
+        });
     }
 
     fn attribute_set(&self, host_stub: usize, attribute: i32, value: i32) {
@@ -297,7 +344,10 @@ impl Device for GpuDevice {
             return false;
         };
         let words = state.launches.values().filter_map(faults::Launches::memory);
-        let mut ours = words.map(|address| ("cudaFreeHost", address));
+        let events = state.loaded.values().flat_map(|own| own.constants.events());
+        let mut ours = words
+            .map(|address| ("cudaFreeHost", address))
+            .chain(events.map(|event| ("cudaEventDestroy", event)));
         let release = |(function, handle)| runtime.call_with(function, handle) == 0;
         let clean = runtime.create_context().is_some()
             && driver::synchronize() == 0
@@ -311,9 +361,21 @@ impl Device for GpuDevice {
         clean
     }
 
+    fn warm_up(self: Arc<Self>) {
+        if self.code.lock().target.hardware.is_ok() {
+            std::thread::spawn(move || {
+                let _span = trace::span("create context");
+                self.runtime().map(Runtime::create_context)
+            });
+        }
+    }
+
     fn end_input(&self) {
-        if !self.lock().1.launches.is_empty() {
-            self.with_launches(|launches, _, _| launches.end_input());
+        let state = self.lock().1;
+        let releasing = (!state.launches.is_empty()).then(|| state.shared.releasing.clone());
+        drop(state);
+        if let Some(releasing) = releasing {
+            self.with_launches(|launches, _, _| launches.end_input(&releasing));
         }
     }
 

@@ -1,17 +1,15 @@
 //! Puts kernels and variables on a GPU.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use inkwell::context::Context;
 use rayon::prelude::*;
 use serde_bytes::{ByteBuf, Bytes};
 use warplit_base::cache::{self, Cache, Key, Stamp};
 use warplit_base::target::Target;
 use warplit_base::trace;
-use warplit_device::{
-    Code, Error, Kernels, Layout, Loader, Plan, Result, Variables, bind_variables,
-};
+use warplit_device::{Code, Error, Imports, Kernels, Layout, Loader, Plan, Result, Variables};
 
+use crate::constants::{Constants, Copy};
 use crate::runtime::Runtime;
 use crate::{driver, fatbin};
 
@@ -33,6 +31,16 @@ pub(crate) struct Home {
 pub(crate) struct OnDevice {
     kernels: Kernels<usize>,
     variables: Variables<Home>,
+    pub(crate) constants: Constants,
+}
+
+impl OnDevice {
+    /// Something that we do not see may write the variable `name`, or with `None` any variable.
+    pub(crate) fn expose(&mut self, name: Option<&str>) {
+        for stub in self.constants.expose(name) {
+            self.kernels.forget(stub);
+        }
+    }
 }
 
 /// What all GPUs have in common.
@@ -41,6 +49,8 @@ pub(crate) struct OnAllDevices {
     managed: Variables<Home>,
     /// By the handle that the runtime knows the kernel by.
     pub(crate) host_stubs: HashMap<usize, usize>,
+    /// The host stubs of the kernels that let the next one start early.
+    pub(crate) releasing: HashSet<usize>,
     /// What `cudaFuncSetAttribute` set, to set again on a kernel that is linked anew.
     pub(crate) attributes: HashMap<usize, BTreeMap<i32, i32>>,
 }
@@ -86,42 +96,50 @@ fn assemble(runtime: &Runtime, ptx: &str, library: Option<&[u8]>) -> Result<Vec<
     driver::assemble(ptx, library)
 }
 
-/// For a GPU of architecture `sm`. `home` gives a variable's address.
+/// A kernel for a GPU of architecture `sm`. `exposed` is as [`Constants::exposed`] gives it, and
+/// `home` gives a variable's address.
 fn kernel_cubin(
     runtime: &Runtime,
     cache: Option<&Cache>,
     code: &Code,
     plan: &Plan,
-    sm: u32,
+    (sm, exposed): (u32, Option<&HashSet<String>>),
     home: impl FnMut(&str) -> Result<u64>,
-) -> Result<Vec<u8>> {
+) -> Result<(ByteBuf, Imports)> {
     let target = &code.target;
+    let reached = |names: &HashSet<String>| {
+        BTreeSet::from_iter(
+            names
+                .iter()
+                .filter(|name| code.reaches(plan, name))
+                .cloned(),
+        )
+    };
     let inputs = (
         code.digest(plan),
+        exposed.map(reached),
         &target.arch,
         target.ptx,
         Stamp::of(&target.toolkit.libdevice),
     );
     let key = cache::key("kernel", &(inputs, sm, target.hardware.as_ref().ok()));
-    if let Some(cubin) = cache.and_then(|cache| cache.get::<ByteBuf>(key)) {
-        return Ok(cubin.into_vec());
+    if let Some(kernel) = cache.and_then(|cache| cache.get(key)) {
+        return Ok(kernel);
     }
     let span = trace::span("link kernel");
-    let context = Context::create();
-    let module = code.optimized(&context, plan)?;
-    let has_addresses = bind_variables(&module, home)?;
-    let ptx = code.ptx(&module)?;
+    let may_copy = |name: &str| exposed.is_some_and(|names| !names.contains(name));
+    let ptx = code.kernel_ptx(plan, &may_copy, home)?;
     drop(span);
     let library = plan
         .runtime_call
         .as_ref()
         .map(|_| read_device_runtime(target));
-    let cubin = assemble(runtime, &ptx, library.transpose()?.as_deref())?;
-    // An address is good in this process alone.
-    if let Some(cache) = cache.filter(|_| !has_addresses) {
-        cache.put(key, &Bytes::new(&cubin));
+    let cubin = assemble(runtime, &ptx.text, library.transpose()?.as_deref())?;
+    let kernel = (ByteBuf::from(cubin), ptx.imports);
+    if let Some(cache) = cache.filter(|_| !ptx.has_addresses) {
+        cache.put(key, &kernel);
     }
-    Ok(cubin)
+    Ok(kernel)
 }
 
 impl Loader for GpuLoader<'_> {
@@ -144,8 +162,10 @@ impl Loader for GpuLoader<'_> {
     fn compile(&mut self, code: &Code, stub: usize, name: &str, plan: &Plan) -> Result<usize> {
         let _capture = self.runtime.outside_capture();
         let (runtime, cache, sm) = (self.runtime, self.cache, self.device_sm(&code.target)?);
+        let exposed = self.own.constants.exposed().cloned();
         let home = |name: &str| self.variable(code, name).map(Self::address);
-        let cubin = kernel_cubin(runtime, cache, code, plan, sm, home)?;
+        let (cubin, imports) =
+            kernel_cubin(runtime, cache, code, plan, (sm, exposed.as_ref()), home)?;
         // Where it can, the host stub is the handle, as in a compiled program.
         let handle = if self.shared.host_stubs.contains_key(&stub) {
             fresh_handle()
@@ -153,8 +173,11 @@ impl Loader for GpuLoader<'_> {
             stub
         };
         self.shared.host_stubs.insert(handle, stub);
-        let module = fatbin::wrap(&cubin, sm);
-        self.runtime.register_kernel(module, handle, name);
+        self.shared
+            .releasing
+            .extend(imports.releases_dependents.then_some(stub));
+        let module = fatbin::wrap(&cubin, sm, &code.target.arch);
+        self.load(code, module, (stub, handle, name), &imports)?;
         for (&attribute, &value) in self.shared.attributes.get(&stub).into_iter().flatten() {
             self.runtime.set_attribute(handle, attribute, value);
         }
@@ -171,7 +194,7 @@ impl Loader for GpuLoader<'_> {
             Some(cubin) => cubin,
             None => assemble(self.runtime, &ptx, None).inspect(|cubin| self.store(key, cubin))?,
         };
-        let module = fatbin::wrap(&cubin, sm);
+        let module = fatbin::wrap(&cubin, sm, &target.arch);
         let home = if layout.managed {
             let address = self.runtime.register_managed(module, HOME, layout.size);
             address.map(|address| Home {
@@ -215,10 +238,11 @@ impl GpuLoader<'_> {
             (self.cache, self.device_sm(&code.target), &plans[..])
         {
             let (runtime, device) = (self.runtime, self.runtime.current_device());
+            let exposed = self.own.constants.exposed();
             let compile = |plan: &Plan| {
                 runtime.set_device(device);
-                // A kernel that needs a variable's address is left to the loader.
-                let _ = kernel_cubin(runtime, Some(cache), code, plan, sm, |_| {
+                // A kernel that needs an address in its code is left to the loader.
+                let _ = kernel_cubin(runtime, Some(cache), code, plan, (sm, exposed), |_| {
                     Err(Error::Runtime)
                 });
             };
@@ -230,6 +254,45 @@ impl GpuLoader<'_> {
         for (stub, name) in kernels {
             let _ = self.kernel(code, stub, name);
         }
+    }
+
+    /// Registers a kernel, and gives its module what it lacks.
+    fn load(
+        &mut self,
+        code: &Code,
+        module: Vec<u64>,
+        (kernel, handle, name): (usize, usize, &str),
+        imports: &Imports,
+    ) -> Result<()> {
+        let mut table = Vec::new();
+        for variable in &imports.addresses {
+            table.extend(self.variable(code, variable)?.address.to_ne_bytes());
+        }
+        let copies = imports.copies.iter().enumerate();
+        let copies = copies.map(|(index, (_, size))| (Imports::copy_name(index), *size));
+        let own = copies.chain((!table.is_empty()).then(|| (Imports::TABLE.into(), table.len())));
+        let own = Vec::from_iter(own.map(|(name, size)| (fresh_handle(), name, size)));
+        let runtime = self.runtime;
+        runtime.register_kernel(module, handle, name, &own);
+        for (index, &(handle, _, size)) in own.iter().enumerate() {
+            let address = runtime.symbol_address(handle).ok_or(Error::Runtime)?;
+            let Some((variable, _)) = imports.copies.get(index) else {
+                return runtime.upload(address, &table).ok_or(Error::Runtime);
+            };
+            let home = self.variable(code, variable)?.address;
+            self.own.constants.wait_for_writes();
+            let copied = runtime.copy_variable(address, home, size);
+            copied.ok_or(Error::Runtime)?;
+            let copy = Copy {
+                handle,
+                address,
+                size,
+                home,
+                kernel,
+            };
+            self.own.constants.add(variable, copy);
+        }
+        Ok(())
     }
 
     fn cached(&self, key: Key) -> Option<Vec<u8>> {

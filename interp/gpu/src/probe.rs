@@ -151,7 +151,10 @@ fn ask_child(toolkit: &Toolkit) -> std::io::Result<Result<Gpus, ProbeError>> {
         return Err(std::io::Error::other(format!("it ended with {status}")));
     };
     // Giving up its context takes 0.1 s, which is waited for only if no other can be made till then.
-    if found.iter().any(|gpus| gpus.devices.iter().any(|gpu| gpu.is_exclusive)) {
+    if found
+        .iter()
+        .any(|gpus| gpus.devices.iter().any(|gpu| gpu.is_exclusive))
+    {
         child.wait()?;
     }
     Ok(found)

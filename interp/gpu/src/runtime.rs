@@ -153,14 +153,27 @@ impl Runtime {
 
     /// Copies on a stream of its own, so it waits for none of the script's work.
     pub(crate) fn upload(&self, address: u64, bytes: &[u8]) -> Option<()> {
+        // SAFETY: `bytes` outlives the copy, and the variable has their size.
+        unsafe { self.copy_aside(address, bytes.as_ptr() as u64, bytes.len()) }
+    }
+
+    /// The same from one variable to another.
+    pub(crate) fn copy_variable(&self, to: u64, from: u64, size: usize) -> Option<()> {
+        // SAFETY: both are the device's, and the runtime checks them.
+        unsafe { self.copy_aside(to, from, size) }
+    }
+
+    /// # Safety
+    /// Whichever address is the host's must have `size` bytes.
+    unsafe fn copy_aside(&self, to: u64, from: u64, size: usize) -> Option<()> {
         const NON_BLOCKING: usize = 1;
         const ANY_DIRECTION: usize = 4;
-        let (start, size, mut stream) = (bytes.as_ptr(), bytes.len(), 0usize);
-        // SAFETY: `bytes` outlives the copy, which is waited for, and the home has their size.
+        let mut stream = 0usize;
+        // SAFETY: the copy is waited for.
         let statuses = unsafe {
             [
                 call!(self, "cudaStreamCreateWithFlags"(&raw mut stream, NON_BLOCKING) -> i32),
-                call!(self, "cudaMemcpyAsync"(address, start, size, ANY_DIRECTION, stream) -> i32),
+                call!(self, "cudaMemcpyAsync"(to, from, size, ANY_DIRECTION, stream) -> i32),
                 call!(self, "cudaStreamSynchronize"(stream) -> i32),
                 call!(self, "cudaStreamDestroy"(stream) -> i32),
             ]
@@ -214,15 +227,38 @@ impl Runtime {
         }
     }
 
-    pub(crate) fn register_kernel(&self, fatbin: Vec<u64>, handle: usize, name: &str) {
+    /// `constants` are the handle, name and size of each variable in its constant memory.
+    pub(crate) fn register_kernel(
+        &self,
+        fatbin: Vec<u64>,
+        handle: usize,
+        name: &str,
+        constants: &[(usize, String, usize)],
+    ) {
         let name = leak_name(name);
-        // SAFETY: the handle is only compared, and the name lives for ever.
+        // SAFETY: the handles are only compared, and the names live for ever.
         self.register(fatbin, |module| unsafe {
             call!(
                 self,
                 "__cudaRegisterFunction"(module, handle, name, name, -1isize, 0, 0, 0, 0, 0)
             );
+            for (handle, name, size) in constants {
+                let name = leak_name(name);
+                call!(
+                    self,
+                    "__cudaRegisterVar"(module, *handle, name, name, 0, *size, 1, 0)
+                );
+            }
         });
+    }
+
+    /// Where a registered variable is on the current device.
+    pub(crate) fn symbol_address(&self, handle: usize) -> Option<u64> {
+        let mut address = 0u64;
+        // SAFETY: it writes one pointer.
+        let status =
+            unsafe { call!(self, "cudaGetSymbolAddress"(&raw mut address, handle) -> i32) };
+        (status == 0).then_some(address)
     }
 
     /// Returns the variable's address on the current device.
@@ -233,18 +269,15 @@ impl Runtime {
         name: &str,
         size: usize,
     ) -> Option<u64> {
-        let (name, mut address) = (leak_name(name), 0u64);
-        // SAFETY: as for a kernel; and the last call writes one pointer.
-        unsafe {
-            self.register(fatbin, |module| {
-                call!(
-                    self,
-                    "__cudaRegisterVar"(module, handle, name, name, 0, size, 0, 0)
-                )
-            });
-            (call!(self, "cudaGetSymbolAddress"(&raw mut address, handle) -> i32) == 0)
-                .then_some(address)
-        }
+        let name = leak_name(name);
+        // SAFETY: as for a kernel.
+        self.register(fatbin, |module| unsafe {
+            call!(
+                self,
+                "__cudaRegisterVar"(module, handle, name, name, 0, size, 0, 0)
+            )
+        });
+        self.symbol_address(handle)
     }
 
     pub(crate) fn register_managed(

@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::leftovers::Resource::{self, Event, HostMemory, Memory, Stream};
-use crate::{GpuDevice, PER_THREAD_STREAM};
+use crate::{GpuDevice, LEGACY_STREAM, PER_THREAD_STREAM};
 use warplit_host::guard::shielded;
 
 /// A program with at most this many kernels has them all loaded at its first allocation, which
@@ -45,14 +45,39 @@ fn variable(host_stub: usize) -> usize {
     with_gpu(|gpu| gpu.variable(host_stub))
 }
 
+fn exposed(host_stub: usize) -> usize {
+    with_gpu(|gpu| gpu.exposed_variable(host_stub))
+}
+
+fn kernel_of_node(host_stub: usize) -> usize {
+    with_gpu(|gpu| gpu.kernel_of_node(host_stub))
+}
+
+/// The stream that `function` means by `stream`.
+fn stream_of(function: &str, stream: usize) -> usize {
+    match stream {
+        0 if function.ends_with("_ptsz") || function.ends_with("_ptds") => PER_THREAD_STREAM,
+        0 => LEGACY_STREAM,
+        _ => stream,
+    }
+}
+
+/// Calls `copy` for a variable, and for each copy that a kernel has of it.
+fn copy_to_symbol(host_stub: usize, stream: usize, copy: impl Fn(usize) -> i32) -> i32 {
+    let destinations = with_gpu(|gpu| gpu.destinations(host_stub, stream));
+    let failure = destinations
+        .into_iter()
+        .map(copy)
+        .find(|&status| status != 0);
+    failure.unwrap_or_else(|| {
+        with_gpu(|gpu| gpu.symbol_written(stream));
+        0
+    })
+}
+
 fn launched(status: i32, function: &str, host_stub: usize, stream: usize) -> i32 {
-    let stream = if stream == 0 && function.ends_with("_ptsz") {
-        PER_THREAD_STREAM
-    } else {
-        stream
-    };
     if status == 0 {
-        with_gpu(|gpu| gpu.launched(host_stub, stream));
+        with_gpu(|gpu| gpu.launched(host_stub, stream_of(function, stream)));
     }
     status
 }
@@ -83,7 +108,8 @@ fn with_node(
     call: impl FnOnce(Option<&NodeParameters>) -> i32,
 ) -> i32 {
     let mut copy = parameters.copied();
-    copy.iter_mut().for_each(|node| node[0] = kernel(node[0]));
+    copy.iter_mut()
+        .for_each(|node| node[0] = kernel_of_node(node[0]));
     call(copy.as_ref())
 }
 
@@ -101,7 +127,7 @@ fn with_any_node(address: usize, call: impl FnOnce() -> i32) -> i32 {
     };
     // SAFETY: as above.
     unsafe {
-        let host_stub = function.replace(kernel(function.read()));
+        let host_stub = function.replace(kernel_of_node(function.read()));
         let status = call();
         function.write(host_stub);
         status
@@ -150,6 +176,7 @@ shims! {
         => launched(real(config, launching(function, config.is_none_or(|config| config[6] as u32 == 0)), arguments), called, function, config.map_or(0, |config| config[4]));
     [cudaGraphLaunch, cudaGraphLaunch_ptsz] (graph, stream) => {
         launching(0, true);
+        with_gpu(|gpu| gpu.refresh_stale_constants(stream_of(called, stream)));
         launched(real(graph, stream), called, 0, stream)
     };
     // What follows is being timed.
@@ -190,16 +217,19 @@ shims! {
     [cudaGraphNodeSetParams] (a, node) => with_any_node(node, || real(a, node));
     [cudaGraphExecNodeSetParams] (a, b, node) => with_any_node(node, || real(a, b, node));
 
-    [cudaGetSymbolAddress, cudaGetSymbolSize] (a, symbol) => real(a, variable(symbol));
-    [cudaMemcpyToSymbol, cudaMemcpyToSymbol_ptds] (symbol, a, b, c, d) => waited(real(variable(symbol), a, b, c, d));
+    [cudaGetSymbolAddress] (a, symbol) => real(a, exposed(symbol));
+    [cudaGetSymbolSize] (a, symbol) => real(a, variable(symbol));
+    [cudaMemcpyToSymbol, cudaMemcpyToSymbol_ptds] (symbol, a, b, c, d)
+        => waited(copy_to_symbol(symbol, stream_of(called, 0), |to| real(to, a, b, c, d)));
+    [cudaMemcpyToSymbolAsync, cudaMemcpyToSymbolAsync_ptsz] (symbol, a, b, c, d, stream)
+        => copy_to_symbol(symbol, stream_of(called, stream), |to| real(to, a, b, c, d, stream));
     [cudaMemcpyFromSymbol, cudaMemcpyFromSymbol_ptds] (a, symbol, b, c, d) => waited(real(a, variable(symbol), b, c, d));
-    [cudaMemcpyToSymbolAsync, cudaMemcpyToSymbolAsync_ptsz] (symbol, a, b, c, d, e) => real(variable(symbol), a, b, c, d, e);
-    [cudaMemcpyFromSymbolAsync, cudaMemcpyFromSymbolAsync_ptsz, cudaGraphMemcpyNodeSetParamsToSymbol] (a, symbol, b, c, d, e)
-        => real(a, variable(symbol), b, c, d, e);
+    [cudaMemcpyFromSymbolAsync, cudaMemcpyFromSymbolAsync_ptsz] (a, symbol, b, c, d, e) => real(a, variable(symbol), b, c, d, e);
+    [cudaGraphMemcpyNodeSetParamsToSymbol] (a, symbol, b, c, d, e) => real(a, exposed(symbol), b, c, d, e);
     [cudaGraphMemcpyNodeSetParamsFromSymbol] (a, b, symbol, c, d, e) => real(a, b, variable(symbol), c, d, e);
-    [cudaGraphExecMemcpyNodeSetParamsToSymbol] (a, b, symbol, c, d, e, f) => real(a, b, variable(symbol), c, d, e, f);
+    [cudaGraphExecMemcpyNodeSetParamsToSymbol] (a, b, symbol, c, d, e, f) => real(a, b, exposed(symbol), c, d, e, f);
     [cudaGraphExecMemcpyNodeSetParamsFromSymbol] (a, b, c, symbol, d, e, f) => real(a, b, c, variable(symbol), d, e, f);
-    [cudaGraphAddMemcpyNodeToSymbol] (a, b, c, d, symbol, e, f, g, h) => real(a, b, c, d, variable(symbol), e, f, g, h);
+    [cudaGraphAddMemcpyNodeToSymbol] (a, b, c, d, symbol, e, f, g, h) => real(a, b, c, d, exposed(symbol), e, f, g, h);
     [cudaGraphAddMemcpyNodeFromSymbol] (a, b, c, d, e, symbol, f, g, h) => real(a, b, c, d, e, variable(symbol), f, g, h);
 
     [cudaMalloc] (new: *mut usize, a) => {
@@ -239,4 +269,40 @@ shims! {
         with_gpu(GpuDevice::resetting);
         real()
     };
+}
+
+#[cfg(test)]
+mod tests {
+    use regex::Regex;
+    use warplit_base::toolkit::Toolkit;
+
+    /// These take a name to look up, or what the runtime has given out itself.
+    const OTHER_MEANINGS: [&str; 1] = ["cudaLibraryGetUnifiedFunction"];
+
+    #[test]
+    fn every_function_that_takes_a_kernel_or_a_symbol_has_a_shim() {
+        let toolkit = Toolkit::find(None).unwrap();
+        let mut headers = toolkit.include_dirs.iter();
+        let header = headers
+            .find_map(|folder| std::fs::read_to_string(folder.join("cuda_runtime_api.h")).ok())
+            .unwrap();
+        let declaration = Regex::new(r"(?m)^\s*extern .*CUDARTAPI (\w+)\(([^;]*);").unwrap();
+        let parameter =
+            Regex::new(r"void\s*\*\s*(func|symbol|entryFunc)\w*|(cudaKernel|cudaGraph)NodeParams")
+                .unwrap();
+        let concerned = Vec::from_iter(
+            declaration
+                .captures_iter(&header)
+                .filter(|found| parameter.is_match(&found[2]))
+                .map(|found| found[1].to_owned()),
+        );
+        assert!(concerned.len() > 30, "{concerned:?}");
+        let is_unhandled = |name: &&String| {
+            super::find(name, 0).is_none() && !OTHER_MEANINGS.contains(&name.as_str())
+        };
+        assert_eq!(
+            Vec::from_iter(concerned.iter().filter(is_unhandled)),
+            [""; 0]
+        );
+    }
 }

@@ -91,6 +91,8 @@ impl Engine {
             .into_iter()
             .try_for_each(|call| self.call(client, call));
         callbacks::end_if_forked(outcome.is_err().into());
+        self.device.iter().for_each(|device| device.end_input());
+        self.report_device_problems(client);
         self.enter(outer_place);
         destructors::set_running(outer_input);
         callbacks::set_printer(outer_printer);
@@ -168,7 +170,6 @@ impl Engine {
         let span = trace::span("run");
         let outcome = callbacks::lend(self, client, || call.run());
         drop(span);
-        self.device.iter().for_each(|device| device.end_input());
         self.report_device_problems(client);
         match callbacks::take_stop().map_or(outcome.map_err(Stop::Abrupt), Err) {
             Ok(()) => return Ok(()),

@@ -12,6 +12,7 @@ use warplit_llvm::{Kind, Library, NativeError, Package, archive_members, demangl
 use super::execute::Work;
 use super::{Client, Engine, Event, Outcome, Reported};
 
+#[derive(Clone)]
 pub(crate) enum LinkedFile {
     Source(Box<Unit>),
     Binary(Binary, PathBuf),

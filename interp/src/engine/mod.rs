@@ -179,6 +179,29 @@ impl Engine {
         self.policy.runs_code && program.library().get(name).is_some() && !program.is_linked(name)
     }
 
+    /// Whether any host code defines `name`, or uses it.
+    pub(crate) fn has_host_symbol(&self, name: &str) -> bool {
+        let library = self.stores.host.program().library();
+        library.get(name).is_some() || self.mentions(|used| used == name)
+    }
+
+    /// Whether any host code uses a symbol that passes `test`.
+    pub(crate) fn mentions(&self, test: impl Fn(&str) -> bool) -> bool {
+        let symbols = self.stores.host.program().library().symbols();
+        symbols
+            .flat_map(|symbol| &symbol.uses)
+            .any(|name| test(name))
+    }
+
+    /// Has the device start, if it takes long to.
+    pub(crate) fn warm_up(&self) {
+        self.device.iter().cloned().for_each(Device::warm_up);
+    }
+
+    pub(crate) fn is_broken(&self) -> bool {
+        self.ending == Ending::Broken
+    }
+
     pub(crate) fn has_device_side(&self) -> bool {
         self.stores.device.is_some()
     }

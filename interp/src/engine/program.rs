@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use nix::sys::signal::Signal;
-use warplit_base::records::{Diagnostic, InputId, Place};
+use warplit_base::records::{Diagnostic, InputId, Place, Severity};
 use warplit_base::sites::Frame;
 use warplit_device::{Device, SharedCode};
 use warplit_host::guard::Abrupt;
@@ -96,7 +96,8 @@ impl Engine {
             if owner != std::process::id() {
                 return status;
             }
-            let mut failed = !finish(code, device.clone()).is_empty();
+            let problems = finish(code, device.clone());
+            let mut failed = problems.iter().any(|one| one.severity == Severity::Error);
             if let Some(Err(why)) =
                 counters.map(|mut all| all.save(InputId::PRELUDE, device.as_deref()))
             {

@@ -27,6 +27,11 @@ pub(crate) trait Lines {
         false
     }
 
+    /// Some or all of the text that is to come, if it can be had with no wait.
+    fn preview(&mut self) -> &[u8] {
+        &[]
+    }
+
     fn is_terminal(&self) -> bool {
         false
     }
@@ -66,6 +71,13 @@ impl Lines for Script {
             ) == Ok(1)
     }
 
+    fn preview(&mut self) -> &[u8] {
+        match self.is_ready() {
+            true => self.0.fill_buf().unwrap_or_default(),
+            false => &[],
+        }
+    }
+
     fn is_all_there(&self) -> bool {
         let file = self.0.get_ref();
         let hang_up = PollFd::new(file.as_fd(), PollFlags::empty());
@@ -80,5 +92,9 @@ impl Lines for &[u8] {
 
     fn is_ready(&mut self) -> bool {
         true
+    }
+
+    fn preview(&mut self) -> &[u8] {
+        self
     }
 }

@@ -50,6 +50,11 @@ impl<'s> Reader<'s> {
         self.lines.is_all_there()
     }
 
+    /// The start of the text, before any input has been read.
+    pub(crate) fn preview(&mut self) -> &[u8] {
+        self.lines.preview()
+    }
+
     /// Adds to the lines ahead. False at the end, or if the person at the terminal cancels.
     fn fetch(&mut self, continuation: bool) -> io::Result<bool> {
         match if self.ended {

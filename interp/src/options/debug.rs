@@ -10,7 +10,7 @@ const FULL: [&str; 7] = ["-g", "-g2", "-g3", "-ggdb", "-ggdb2", "-ggdb3", "-glld
 const LESS: [&str; 4] = ["-g0", "-g1", "-gmlt", "-gline-tables-only"];
 
 impl Options {
-    /// A listing shows what the user's own flags give, and a GPU needs lines for coverage alone.
+    /// A listing shows what the user's own flags give, and a GPU needs lines only for its tools.
     pub(super) fn choose_debug_info(&mut self) {
         let flags = self.compiler.clang_flags.iter().map(String::as_str);
         let level = flags
@@ -21,7 +21,13 @@ impl Options {
         self.compiler.debug = DebugOptions {
             host_lines: has_lines,
             device_lines: has_lines && (counts || self.settings.device == DeviceChoice::Cpu),
+            device_directives: has_lines && is_under_sanitizer(),
             variables: level.is_some_and(|flag| FULL.contains(&flag)),
         };
     }
+}
+
+/// compute-sanitizer tells the driver of itself through the environment.
+fn is_under_sanitizer() -> bool {
+    std::env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"NV_SANITIZER_"))
 }

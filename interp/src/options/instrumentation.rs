@@ -64,7 +64,7 @@ impl Options {
     }
 
     /// What the host side gets for them.
-    pub(super) fn sanitizer_flags(&self) -> Vec<String> {
+    pub(crate) fn sanitizer_flags(&self) -> Vec<String> {
         // Clang crashes if its default list of exceptions is not installed.
         let always = ["-fno-sanitize-recover=all", "-fno-sanitize-ignorelist"];
         let always = always
@@ -89,6 +89,6 @@ impl Options {
         } else {
             "ubsan_standalone"
         };
-        (self.action == Action::Run && !names.is_empty()).then_some(runtime)
+        (self.action == Action::Run && !self.is_for_nvcc() && !names.is_empty()).then_some(runtime)
     }
 }

@@ -42,6 +42,8 @@ pub(crate) struct Options {
     /// Files and expressions; none means standard input.
     pub(crate) inputs: Vec<String>,
     pub(crate) output: Option<PathBuf>,
+    /// Where `--export` writes the script as a program.
+    pub(crate) export: Option<PathBuf>,
     pub(crate) library_dirs: Vec<PathBuf>,
     pub(crate) libraries: Vec<String>,
     /// The files of `--link`.
@@ -88,6 +90,11 @@ impl Options {
         compiler.cuda.line_tables &= self.settings.device == crate::DeviceChoice::Cpu;
         compiler.comparison_notes = self.dialect.notes_printed_comparisons();
         compiler
+    }
+
+    /// Whether the code is for nvcc, so that the interpreter runs none of it.
+    pub(crate) fn is_for_nvcc(&self) -> bool {
+        self.export.is_some() || self.settings.compiler == crate::Compiler::Nvcc
     }
 
     /// The folders of `-isystem`.

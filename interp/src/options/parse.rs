@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use warplit_base::compiler::Compiler;
 use warplit_base::records::{Judge, Side};
-use warplit_base::settings::Settings;
+use warplit_base::settings::{DeviceChoice, Settings};
 use warplit_clang::{Language, Macro};
 
 use super::{Action, Options, database, nvcc};
@@ -49,8 +50,10 @@ pub(crate) enum UsageError {
 pub(crate) const RUN_FLAG: &str = "--run";
 const MAX_RESPONSE_FILES: usize = 256;
 
-const VALUED_FLAGS: [&str; 13] = [
+const VALUED_FLAGS: [&str; 15] = [
     "--checks",
+    "--compiler",
+    "--export",
     "--compat",
     "--device",
     "--cuda-path",
@@ -269,6 +272,10 @@ impl Options {
                 "--compat" => self.set_dialect(value)?,
                 "--device" => self.settings.device = value.parse().map_err(UsageError::Rejected)?,
                 "--checks" => self.settings.checks = value.parse().map_err(UsageError::Rejected)?,
+                "--compiler" => {
+                    self.settings.compiler = value.parse().map_err(UsageError::Rejected)?
+                }
+                "--export" => self.export = Some(absolute(value)),
                 "--cuda-path" => self.settings.cuda_path = Some(absolute(value)),
                 "--metastr" => self.meta_prefix = value,
                 "-include" => self.compiler.forced_includes.push(arguments.header(value)),
@@ -407,6 +414,14 @@ impl Options {
     }
 
     fn check(mut self) -> Result<Self, UsageError> {
+        if self.export.is_some() && self.program.is_some() {
+            let why = "the files are a program already";
+            return Err(UsageError::Unsupported("--export".into(), why));
+        }
+        if self.settings.compiler == Compiler::Nvcc && self.settings.device == DeviceChoice::Cpu {
+            let why = "the CPU device cannot run what nvcc builds";
+            return Err(UsageError::Unsupported("--compiler nvcc".into(), why));
+        }
         if self.program.is_some() {
             self.inputs.append(&mut self.linked);
             return self.check_program();

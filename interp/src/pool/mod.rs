@@ -24,6 +24,7 @@ use warplit_base::channel::Channel;
 use warplit_base::process;
 use warplit_base::records::Severity;
 use warplit_base::settings::{DeviceChoice, Settings};
+use warplit_base::target::Hardware;
 use warplit_base::toolkit::Toolkit;
 use warplit_gpu::probe;
 
@@ -71,6 +72,8 @@ pub struct PoolOptions {
 pub struct Monitoring {
     /// What the CPU device looks for.
     pub checks: crate::Checks,
+    /// What builds their code.
+    pub compiler: crate::Compiler,
     /// Where each interpreter leaves its [`Coverage`](crate::Coverage).
     pub coverage_dir: Option<PathBuf>,
 }
@@ -174,6 +177,7 @@ impl Pool {
         let inherited = Settings::with_device(options.device);
         let settings = Settings {
             checks: monitoring.checks,
+            compiler: monitoring.compiler,
             cuda_path: absolute(&options.cuda_path)?.or_else(found),
             coverage_folder: absolute(&monitoring.coverage_dir)?,
             trace_folder: absolute(&options.trace_dir)?,
@@ -187,8 +191,17 @@ impl Pool {
 
     /// The variables by which any `warplit repl` of a test finds this pool and its options.
     pub fn environment(&self) -> Vec<(OsString, OsString)> {
+        self.environment_on(None)
+    }
+
+    /// The same for a test that has been given some GPUs, the oldest of architecture `sm`.
+    pub fn environment_on(&self, sm: Option<u32>) -> Vec<(OsString, OsString)> {
+        let own = |all: Hardware| Hardware {
+            sm: sm.unwrap_or(all.sm),
+            ..all
+        };
         let settings = Settings {
-            hardware: probe::finding(),
+            hardware: probe::finding().map(own),
             ..self.settings.clone()
         };
         settings.variables()

@@ -135,6 +135,11 @@ pub(crate) fn command_names() -> Vec<String> {
 impl Session<'_> {
     /// `line` is without the prefix.
     pub(super) fn command(&mut self, engine: &mut Engine, line: &str, place: &Place) -> Outcome {
+        if let Some(export) = &mut self.export
+            && !export.command(line, &self.options.meta_prefix, place)
+        {
+            return Ok(());
+        }
         if line.trim_start_matches(['1', '2', '&']).starts_with('>') {
             let outcome = self.redirections.apply(line);
             return outcome.map_err(|why| self.error(place, &why));

@@ -22,9 +22,10 @@ impl Session<'_> {
         let files = self.files_to_link(engine, names, place)?;
         let identities: Vec<_> = files.iter().map(identity).collect();
         for path in &identities {
-            self.unload_file(engine, path);
+            self.take_back(engine, path, place);
         }
         let label = format!("{}link {}", self.options.meta_prefix, names.join(" "));
+        self.exporting(|export| export.files.extend(files.iter().cloned()));
         let id = engine.link(self, &files, &label, place)?;
         identities
             .iter()

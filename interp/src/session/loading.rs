@@ -9,6 +9,7 @@ use warplit_host::Binary;
 use super::Session;
 use super::commands::{expand, unquote};
 use crate::engine::{Client, Engine, Event, Outcome};
+use crate::export::LOADED_AGAIN;
 
 pub(super) enum Found {
     Source(PathBuf),
@@ -80,7 +81,7 @@ impl Session<'_> {
             None => name.into(),
         };
         let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
-        self.unload_file(engine, &identity);
+        self.take_back(engine, &identity, place);
         let place = self.namer.place_of_generated(place);
         let input = self.input(engine, include_of(&path), &place, Mode::Declarations);
         let id = input.id;
@@ -111,7 +112,14 @@ impl Session<'_> {
         Ok(())
     }
 
-    pub(super) fn unload_file(&mut self, engine: &mut Engine, path: &Path) -> bool {
+    /// Unloads a file that is about to be loaded or linked.
+    pub(super) fn take_back(&mut self, engine: &mut Engine, path: &Path, place: &Place) {
+        if self.unload_file(engine, path) {
+            self.exporting(|export| export.refuse(place, LOADED_AGAIN));
+        }
+    }
+
+    fn unload_file(&mut self, engine: &mut Engine, path: &Path) -> bool {
         let loader = engine.journal().loader_of(path);
         loader.inspect(|&id| engine.roll_back(self, id)).is_some()
     }

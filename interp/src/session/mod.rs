@@ -9,6 +9,7 @@ mod loading;
 mod redirect;
 mod save;
 mod script;
+mod warm_up;
 
 use std::path::{Path, PathBuf};
 
@@ -20,8 +21,10 @@ pub(crate) use script::Progress;
 
 use crate::dialect::Namer;
 use crate::engine::{Client, Engine, Event, ListingError, Outcome, Request};
+use crate::export::Export;
 use crate::input::History;
 use crate::options::{Action, Options};
+use crate::pool::RunnerLink;
 use crate::reporter::{Reporter, has_lost_output, show};
 
 pub(crate) struct Session<'s> {
@@ -29,6 +32,8 @@ pub(crate) struct Session<'s> {
     pub(crate) interactive: bool,
     /// Where inputs that were not typed at a terminal are kept too.
     pub(crate) history: Option<History>,
+    /// Set if the script is for nvcc.
+    pub(crate) export: Option<Export>,
     judge: &'s mut dyn Judge,
     reporter: Reporter,
     namer: Namer,
@@ -63,6 +68,7 @@ impl Client for Session<'_> {
             }
             _ => {}
         }
+        self.exporting(|export| export.event(&event));
         self.reporter.event(event);
     }
 
@@ -92,6 +98,7 @@ impl<'s> Session<'s> {
             options,
             interactive,
             history: None,
+            export: options.is_for_nvcc().then(|| Export::new(options.verify)),
             judge,
             reporter,
             namer: Namer::new(options.dialect),
@@ -140,6 +147,15 @@ impl<'s> Session<'s> {
         self.reporter.verdict(self.judge, true)
     }
 
+    /// The same for a script that is for nvcc.
+    pub(crate) fn is_accepted(&mut self, engine: &Engine) -> bool {
+        self.reporter.verdict(self.judge, true) && !engine.is_broken()
+    }
+
+    pub(crate) fn runner(&self) -> &RunnerLink {
+        &self.reporter.runner
+    }
+
     fn write_listing(&self, engine: &Engine) -> Result<(), OutputError> {
         let assembly = |side| match side {
             Side::Host => engine.host_assembly(),
@@ -175,8 +191,16 @@ impl<'s> Session<'s> {
         input
     }
 
-    fn input(&self, engine: &mut Engine, text: Vec<u8>, place: &Place, mode: Mode) -> Input {
-        engine.accept(self.draft(engine, text, place, mode))
+    fn input(&mut self, engine: &mut Engine, text: Vec<u8>, place: &Place, mode: Mode) -> Input {
+        let input = engine.accept(self.draft(engine, text, place, mode));
+        self.exporting(|export| export.begin(&input, place));
+        input
+    }
+
+    fn exporting(&mut self, tell: impl FnOnce(&mut Export)) {
+        if let Some(export) = &mut self.export {
+            tell(export);
+        }
     }
 
     fn evaluate(

@@ -9,6 +9,7 @@ use warplit_clang::{Input, Junction, Mode};
 
 use super::Session;
 use super::loading::{include_of, source_of_load};
+use super::warm_up::{WarmUp, must_come_first};
 use crate::engine::{self, Client, Engine, Outcome};
 use crate::input::{Piece, PieceKind, Reader};
 
@@ -62,8 +63,16 @@ impl Session<'_> {
     ) -> io::Result<()> {
         let mut queue: VecDeque<_> = first.into_iter().map(Queued::from).collect();
         let mut to_link: &[String] = &[];
+        let mut warm_up = WarmUp::Never;
         if !engine.has_started() && !engine.is_done() {
             to_link = &self.options.linked;
+            if engine.has_device_side() {
+                warm_up = WarmUp::of(reader.preview());
+            }
+            if warm_up == WarmUp::Now && to_link.is_empty() {
+                engine.warm_up();
+                warm_up = WarmUp::Never;
+            }
             self.start(engine, &mut queue, &mut reader)?;
         }
         while !engine.is_done() {
@@ -81,15 +90,22 @@ impl Session<'_> {
                     engine.mark_broken();
                 }
             }
+            if matches!(next.piece.kind, PieceKind::Code | PieceKind::Definition)
+                && std::mem::replace(&mut warm_up, WarmUp::Never) != WarmUp::Never
+                && !engine.mentions(must_come_first)
+            {
+                engine.warm_up();
+            }
             let looks_ahead = engine.looks_ahead();
             if looks_ahead && queue.is_empty() && reader.is_all_there() {
                 queue.extend(reader.next_if_plain()?.map(Queued::from));
             }
             let piece = &next.piece;
             if progress == Progress::Announced && piece.kind != PieceKind::Comments {
-                self.reporter
-                    .runner
-                    .input(piece.place.line, piece.last_line);
+                match &mut self.export {
+                    Some(export) => export.announce(piece.place.line, piece.last_line),
+                    None => self.runner().input(piece.place.line, piece.last_line),
+                }
             }
             let following = queue.front().filter(|_| looks_ahead);
             if self.take(engine, &next, Mode::Prompt, following).is_ok() {
@@ -153,7 +169,10 @@ impl Session<'_> {
                 let mut earlier = queue.iter().filter_map(|queued| queued.loads.as_ref());
                 earlier.all(|other| other.canonicalize().ok() != path.canonicalize().ok())
             };
-            let may_load = piece.kind == PieceKind::Command && self.options.dialect.shares_loads();
+            let may_load = piece.kind == PieceKind::Command
+ && self.options.dialect.shares_loads()
+ // Its initialisers may call what `--link` brings.
+ && self.options.linked.is_empty();
             let loads = may_load
                 .then(|| source_of_load(engine, &piece.text))
                 .flatten()
@@ -271,7 +290,14 @@ impl Session<'_> {
         let place = place.unwrap_or_else(|| self.namer.place(piece, wrapped));
         self.note(piece, &place);
         let outcome = match (&piece.kind, queued.shared_as) {
-            (PieceKind::Comments, _) | (_, Some(InputId::PRELUDE)) => Ok(()),
+            (PieceKind::Comments, _) => {
+                self.exporting(|export| export.add_text(&piece.text, &place));
+                Ok(())
+            }
+            (_, Some(InputId::PRELUDE)) => {
+                self.exporting(|export| export.predefine(&piece.text));
+                Ok(())
+            }
             (PieceKind::Refused(why), _) => Err(self.error(&place, why)),
             (PieceKind::Command, None) => {
                 self.command(engine, &String::from_utf8_lossy(&piece.text), &place)
@@ -282,6 +308,7 @@ impl Session<'_> {
                     .as_deref()
                     .map_or_else(|| piece.text.clone(), include_of);
                 engine.journal().add(id, &text, &place);
+                self.exporting(|export| export.add_text(&text, &place));
                 if let Some(path) = queued
                     .loads
                     .iter()
@@ -322,9 +349,10 @@ impl Session<'_> {
         for comment in &piece.comments {
             let mut at = place.clone();
             (at.line, at.column) = (place.line + comment.place.line, comment.place.column);
+            let comment = Comment::new(at, comment.text.clone());
+            self.exporting(|export| export.comment(&comment));
             for side in self.options.compiler.sides() {
-                self.reporter
-                    .comment(side, Comment::new(at.clone(), comment.text.clone()));
+                self.reporter.comment(side, comment.clone());
             }
         }
     }

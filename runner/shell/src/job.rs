@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Cancel, Launcher};
+use crate::{Cancel, Launcher, Sanitizer};
 
 /// The environment variables of a command.
 pub type Environment = BTreeMap<OsString, OsString>;
@@ -53,7 +53,7 @@ pub struct Job<'a> {
     /// Whether the interpreter may run in a process that has an earlier test's CUDA context.
     pub reuse_context: bool,
     /// compute-sanitizer, if the test is to run under it.
-    pub sanitizer: Option<&'a Path>,
+    pub sanitizer: Option<Sanitizer<'a>>,
     /// Whether to keep all of the interpreter's output, which `--update` needs.
     pub keep_output: bool,
 }

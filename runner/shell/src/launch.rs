@@ -11,29 +11,27 @@ use nix::errno::Errno;
 
 use crate::process::Process;
 use crate::stage::{Stage, StageKind};
-use crate::{Clip, CommandRecord, Failure, LaunchRequest, Shell, ShellKind, Status, builtins};
-
-/// compute-sanitizer's status when it finds an error: one that tests are unlikely to use.
-const SANITIZER_STATUS: i32 = 86;
+use crate::{LaunchRequest, Sanitizer, Shell, ShellKind};
 
 impl Shell<'_> {
-    pub(crate) fn start(&mut self, stage: &Stage, stdio: [OwnedFd; 3]) -> io::Result<Process> {
+    /// `position` is the stage's among those that run together.
+    pub(crate) fn start(
+        &mut self,
+        stage: &Stage,
+        position: usize,
+        stdio: [OwnedFd; 3],
+    ) -> io::Result<Process> {
         let is_unwrapped = self.job.sanitizer.is_none() && self.state.process_setup.is_empty();
-        let (path, may_launch_kernels) = match &stage.program {
+        let path = match &stage.program {
             StageKind::Interpreter(_, command) if is_unwrapped => {
                 return self.launch_interpreter(stage, &command.args, stdio);
             }
-            StageKind::Interpreter(path, _) => (path, true),
-            // The system's own tools launch no kernels, though a shell may start what does.
-            StageKind::External(path) => (
-                path,
-                stage.args[0].contains('/') || ["bash", "sh"].contains(&&*stage.args[0]),
-            ),
+            StageKind::Interpreter(path, _) | StageKind::External(path) => path,
             StageKind::Builtin(_) | StageKind::StateChange | StageKind::Subshell(_) => {
                 unreachable!("only processes are started")
             }
         };
-        let mut wrappers = self.wrappers(may_launch_kernels);
+        let mut wrappers = self.wrappers(stage, position);
         match self.spawn(&wrappers, path, stage, &stdio) {
             // bash runs a file that has no `#!` line as a script.
             Err(error)
@@ -66,31 +64,24 @@ impl Shell<'_> {
         })
     }
 
+    /// The sanitizer, if `stage` runs under it.
+    pub(crate) fn sanitizer_of(&self, stage: &Stage) -> Option<Sanitizer<'_>> {
+        // The system's own tools launch no kernels, though a shell may start what does.
+        let may_launch_kernels = matches!(stage.program, StageKind::Interpreter(..))
+            || stage.args[0].contains('/')
+            || ["bash", "sh"].contains(&&*stage.args[0]);
+        self.job.sanitizer.filter(|_| may_launch_kernels)
+    }
+
     /// The words that go before the program's path.
-    fn wrappers(&self, may_launch_kernels: bool) -> Vec<OsString> {
+    fn wrappers(&self, stage: &Stage, position: usize) -> Vec<OsString> {
         let mut words = Vec::new();
         if !self.state.process_setup.is_empty() {
             let script = format!("{}exec \"$@\"", self.state.process_setup);
             words.extend(["/bin/sh", "-c", &script, "sh"].map(Into::into));
         }
-        if let Some(sanitizer) = self.job.sanitizer.filter(|_| may_launch_kernels) {
-            // The sanitizer writes to a log, so that FileCheck does not see its messages. API
-            // errors are not reported, because tests provoke them on purpose.
-            let log = self
-                .job
-                .scratch_file("sanitizer")
-                .to_string_lossy()
-                .replace('%', "%%");
-            let status = SANITIZER_STATUS.to_string();
-            let options = [
-                ["--log-file", &log],
-                ["--error-exitcode", &status],
-                ["--report-api-errors", "no"],
-                ["--require-cuda-init", "no"],
-                ["--target-processes", "all"],
-            ];
-            words.push(sanitizer.into());
-            words.extend(options.into_iter().flatten().map(Into::into));
+        if let Some(sanitizer) = self.sanitizer_of(stage) {
+            words.extend(sanitizer.words(self.job, position));
         }
         words
     }
@@ -114,18 +105,5 @@ impl Shell<'_> {
             .stdout(stdout.try_clone()?)
             .stderr(stderr.try_clone()?);
         self.group.spawn(&mut command)
-    }
-
-    /// Fails if compute-sanitizer found an error in one of these finished commands.
-    pub(crate) fn check_sanitizer(&self, records: &[CommandRecord]) -> Result<(), Failure> {
-        let found_error =
-            |record: &CommandRecord| record.status == Some(Status::Exited(SANITIZER_STATUS));
-        if self.job.sanitizer.is_none() || !records.iter().any(found_error) {
-            return Ok(());
-        }
-        let log = builtins::read_file(&self.job.scratch_file("sanitizer")).unwrap_or_default();
-        Err(Failure::Sanitizer {
-            report: Clip::of(&log).text(),
-        })
     }
 }

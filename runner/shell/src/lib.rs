@@ -24,6 +24,7 @@ mod pipeline;
 mod problem;
 mod process;
 mod redirect;
+mod sanitizer;
 mod stage;
 mod state;
 mod subshell;
@@ -46,6 +47,7 @@ pub use launcher::{
 };
 pub use paths::{normalize, quote};
 pub use problem::Problem;
+pub use sanitizer::Sanitizer;
 pub use supervise::{HELD_PIPE_GRACE, MAX_STREAM_BYTES};
 pub use transcript::{
     CommandRecord, Diagnostic, Failure, InputMark, InterpreterLog, RunLine, Status, StepRecord,
@@ -213,13 +215,18 @@ mod tests {
     }
 
     /// Takes compute-sanitizer's options, and finds an error in a program that is given `leak`.
+    /// Like the real one, it succeeds when it starts nothing, here a program given `absent`.
     const MOCK_SANITIZER: &str = r#"#!/bin/sh
 while [ "${1#--}" != "$1" ]; do
     case $1 in --log-file) log=$2 ;; --error-exitcode) status=$2 ;; esac
     shift 2
 done
-if [ "$2" = leak ]; then echo "Invalid __global__ write" > "$log"; exit "$status"; fi
-exec "$@"
+case $* in
+    *leak) echo "Invalid __global__ write" > "$log"; exit "$status" ;;
+    *absent) ;;
+    *) "$@" ;;
+esac
+exit 0
 "#;
 
     fn sanitized(line: &str) -> Option<Failure> {
@@ -239,7 +246,10 @@ exec "$@"
             cancel: &Cancel::new().unwrap(),
             launcher: &NoInterpreter,
             reuse_context: false,
-            sanitizer: Some(&sanitizer),
+            sanitizer: Some(Sanitizer {
+                program: &sanitizer,
+                tool: "memcheck",
+            }),
             keep_output: false,
         };
         run(
@@ -258,6 +268,12 @@ exec "$@"
     fn a_sanitizer_error_fails_the_test_even_under_not() {
         assert!(sanitized("/bin/echo clean | count 1").is_none());
         assert!(matches!(sanitized("/bin/false"), Some(Failure::Command)));
+        assert!(sanitized("not /bin/false").is_none());
+        assert!(sanitized("not --crash /bin/sh -c 'kill -ABRT $$' 2>&1 | count 0").is_none());
+        assert!(matches!(
+            sanitized("/bin/echo absent"),
+            Some(Failure::Sanitizer { report }) if report.starts_with("It did not run")
+        ));
         assert!(matches!(
             sanitized("not /bin/echo leak"),
             Some(Failure::Sanitizer { report }) if report == "Invalid __global__ write\n"

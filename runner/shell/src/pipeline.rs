@@ -197,7 +197,11 @@ impl Shell<'_> {
         {
             log.output.clone_from(&bytes);
         }
-        self.check_sanitizer(&records[start..])?;
+        for (position, (stage, record)) in stages.iter().zip(&mut records[start..]).enumerate() {
+            if let Some(sanitizer) = self.sanitizer_of(stage) {
+                sanitizer.judge(self.job, position, record)?;
+            }
+        }
         Ok(PipeData {
             bytes,
             is_the_test: false,
@@ -220,7 +224,7 @@ impl Shell<'_> {
                 || (index == 0 && input.is_the_test && streams.stdin.is_none());
             let (stdio, onward, errors) = connect(streams, upstream).map_err(ShellError::Pipe)?;
             let process = self
-                .start(stage, stdio)
+                .start(stage, index, stdio)
                 .map_err(|error| self.explain_no_start(stage, error))?;
             let interpreter =
                 matches!(process, Process::Interpreter { .. }).then(|| InterpreterLog {

@@ -133,7 +133,7 @@ pub enum Failure {
         /// The command's label.
         program: String,
     },
-    /// compute-sanitizer found an error.
+    /// compute-sanitizer found an error, or could not run a command.
     Sanitizer {
         /// compute-sanitizer's log.
         report: String,

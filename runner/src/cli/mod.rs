@@ -4,7 +4,7 @@ mod output_args;
 mod run_args;
 
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -19,6 +19,7 @@ Examples:
   warplit --update tests/saxpy.C       Record its output as CHECK lines
   warplit --watch tests/               Rerun the tests that a saved file affects
   warplit --device cpu tests/          Run GPU tests on a machine with no GPU
+  warplit --compiler nvcc tests/       Check that the tests pass as nvcc builds them
   warplit run main.cu lib.cpp -- 1024  Run a program without building it
   warplit --device gpu --shard 2/4 -o shard-2.json tests/
   warplit merge shard-*.json --xunit-xml-output junit.xml
@@ -58,6 +59,8 @@ pub(crate) enum Command {
     Repl,
     /// Compile and link source files, and run their `main`: run [FLAGS] FILE... [-- ARGS]
     Run,
+    /// Write a test's script as one .cu program that prints the same
+    Export(ExportArgs),
     /// FileCheck, with LLVM's flags
     Filecheck,
     /// Join the JSON reports of a run's shards; fail if one is missing
@@ -76,6 +79,18 @@ pub(crate) enum Command {
     Man,
 }
 
+#[derive(clap::Args)]
+pub(crate) struct ExportArgs {
+    /// The test, whose RUN line gives the flags; or a script of CUDA with none
+    pub(crate) test: PathBuf,
+    /// Write the program to FILE, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+    /// More options, as for running the test: --param, --filter, --cuda-path and so on
+    #[arg(last = true, value_name = "OPTION")]
+    pub(crate) options: Vec<OsString>,
+}
+
 /// Parses the arguments, then LIT_OPTS. Under the name `lit` there are no subcommands.
 pub(crate) fn parse(invoked_as: &OsStr, mut args: Vec<OsString>, as_lit: bool) -> Result<Cli> {
     let mut command = Cli::command();
@@ -83,9 +98,11 @@ pub(crate) fn parse(invoked_as: &OsStr, mut args: Vec<OsString>, as_lit: bool) -
         .first()
         .is_some_and(|first| command.find_subcommand(first).is_some());
     // The subcommand `run` is routed before this, so here that word is a path.
-    let is_subcommand = names_subcommand && !as_lit && args[0] != "run";
+    // Tests in a folder named `export` could be run before there was that subcommand.
+    let is_path = |word: &OsString| word == "run" || word == "export" && Path::new(word).exists();
+    let is_subcommand = names_subcommand && !as_lit && !is_path(&args[0]);
     if names_subcommand && !is_subcommand {
-        args[0] = std::path::Path::new(".").join(&args[0]).into();
+        args[0] = Path::new(".").join(&args[0]).into();
     }
     if let Some(options) = std::env::var("LIT_OPTS").ok().filter(|_| !is_subcommand) {
         args.extend(

@@ -5,10 +5,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use fancy_regex::Regex;
+use warplit_interp::Compiler;
 use warplit_shell::quote;
 
 use super::{OutputArgs, ReportArgs};
@@ -207,9 +208,24 @@ pub(crate) struct ExecutionArgs {
         allow_hyphen_values = true
     )]
     pub(crate) checks: Option<warplit_interp::Checks>,
-    /// Run GPU tests under compute-sanitizer
-    #[arg(long, help_heading = "Device", conflicts_with = "reuse_context")]
-    pub(crate) sanitize: bool,
+    /// Run GPU tests under compute-sanitizer, once for each tool [default: memcheck]
+    #[arg(
+        long,
+        value_name = "TOOLS",
+        help_heading = "Device",
+        conflicts_with = "reuse_context"
+    )]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "memcheck")]
+    #[arg(value_delimiter = ',', value_parser = ["memcheck", "racecheck", "initcheck", "synccheck"])]
+    pub(crate) sanitize: Vec<String>,
+    /// With nvcc, each script is exported as a program, and built and run as that
+    #[arg(
+        long,
+        value_name = "clang|nvcc",
+        default_value_t,
+        hide_default_value = true
+    )]
+    pub(crate) compiler: Compiler,
 }
 
 #[derive(Args)]
@@ -253,6 +269,16 @@ impl RunArgs {
         }
         if selection.shuffle {
             selection.order = Order::Random;
+        }
+        if self.execution.compiler == Compiler::Nvcc {
+            ensure!(
+                self.device.device != DeviceChoice::Cpu,
+                "--compiler nvcc: the CPU device cannot run what nvcc builds"
+            );
+            ensure!(
+                self.execution.coverage.is_none(),
+                "--compiler nvcc: --coverage counts only what the interpreter runs"
+            );
         }
         self.output.as_lit = as_lit;
         for path in self.path.iter_mut().chain(&mut self.device.cuda_path) {
@@ -300,8 +326,10 @@ impl RunArgs {
                 .timeout
                 .map(|timeout| format!("--timeout={}", timeout.as_secs_f64())),
         );
+        let tools = &execution.sanitize;
+        words.extend((!tools.is_empty()).then(|| format!("--sanitize={}", tools.join(","))));
         let flags = [
-            (execution.sanitize, "--sanitize"),
+            (execution.compiler == Compiler::Nvcc, "--compiler=nvcc"),
             (execution.strict, "--strict"),
             (execution.no_cache, "--no-cache"),
             (self.output.as_lit, "-v"),

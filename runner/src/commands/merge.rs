@@ -17,6 +17,11 @@ pub(super) fn run(inputs: &[PathBuf], output: &OutputArgs, reports: &ReportArgs)
     let parts = parts.collect::<Result<Vec<_>>>()?;
     check_complete(inputs, &parts)?;
     let emulated = parts.iter().any(|part| part.run.emulated);
+    let compiler = parts[0].run.compiler;
+    anyhow::ensure!(
+        parts.iter().all(|part| part.run.compiler == compiler),
+        "the reports are of runs with different compilers"
+    );
     let elapsed = parts.iter().map(|part| part.elapsed).fold(0.0, f64::max);
     let count = parts.iter().map(|part| part.tests.len()).sum();
     let mut reporter = Reporter::new(
@@ -24,6 +29,7 @@ pub(super) fn run(inputs: &[PathBuf], output: &OutputArgs, reports: &ReportArgs)
         reports,
         RunInfo {
             emulated,
+            compiler,
             shard: None,
         },
     )?;

@@ -1,6 +1,7 @@
 //! What each subcommand does.
 
 mod doctor;
+mod export;
 mod list;
 mod merge;
 mod new;
@@ -27,6 +28,7 @@ pub(crate) fn execute(cli: Cli) -> Result<u8> {
             reports,
         }) => return merge::run(&inputs, &output, &reports),
         Some(Command::Doctor(device)) => return doctor::run(&device),
+        Some(Command::Export(args)) => return export::run(args),
         Some(Command::New { path, cuda }) => new::run(&path, cuda)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

@@ -100,6 +100,7 @@ pub(super) fn run_selection(
         &args.reports,
         RunInfo {
             emulated: args.device.device == DeviceChoice::Cpu,
+            compiler: args.execution.compiler,
             shard,
         },
     )?;

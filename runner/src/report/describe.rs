@@ -59,7 +59,7 @@ fn failure(transcript: &Transcript, test: &Path) -> Option<Problem> {
                 HELD_PIPE_GRACE.as_secs()
             )
         }
-        Failure::Sanitizer { .. } => "compute-sanitizer found errors".into(),
+        Failure::Sanitizer { .. } => "compute-sanitizer reported an error".into(),
     };
     Some(Problem {
         line: unfinished.and_then(last_input).or(step.line.line),

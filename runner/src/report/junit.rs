@@ -57,10 +57,12 @@ fn write_suite(xml: &mut Xml, entries: &[&Entry], results: &Results) -> io::Resu
         ),
     ];
     let content = |xml: &mut Xml| {
-        if results.run.emulated {
+        let by_nvcc = results.run.compiler == warplit_interp::Compiler::Nvcc;
+        let emulated = results.run.emulated.then_some(("emulated", "true"));
+        if let Some((name, value)) = emulated.or(by_nvcc.then_some(("compiler", "nvcc"))) {
             let property = |xml: &mut Xml| {
                 xml.create_element("property")
-                    .with_attributes([("name", "emulated"), ("value", "true")])
+                    .with_attributes([("name", name), ("value", value)])
                     .write_empty()
                     .map(drop)
             };

@@ -18,6 +18,7 @@ use anyhow::{Context, Result};
 pub(crate) use json::JsonReport;
 pub(crate) use record::Record;
 pub(crate) use trace::Trace;
+use warplit_interp::Compiler;
 
 use crate::cli::{OutputArgs, ReportArgs};
 use crate::discovery::Test;
@@ -30,13 +31,24 @@ use terminal::Terminal;
 const EMULATED_NOTICE: &str =
     "Emulated run (--device cpu): kernels ran on the processor, not on a GPU.";
 
+const NVCC_NOTICE: &str = "Built by nvcc (--compiler nvcc): each script ran as one program.";
+
 /// What every report says about the run as a whole.
 #[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
 pub(crate) struct RunInfo {
     pub(crate) emulated: bool,
+    pub(crate) compiler: Compiler,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) shard: Option<ShardInfo>,
+}
+
+impl RunInfo {
+    /// What a reader must know about an unusual run.
+    fn notice(&self) -> Option<&'static str> {
+        let by_nvcc = (self.compiler == Compiler::Nvcc).then_some(NVCC_NOTICE);
+        self.emulated.then_some(EMULATED_NOTICE).or(by_nvcc)
+    }
 }
 
 #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anstyle::AnsiColor;
 
 use super::terminal::Palette;
-use super::{Code, EMULATED_NOTICE, Record, RunInfo, describe, printable};
+use super::{Code, Record, RunInfo, describe, printable};
 use crate::cli::OutputArgs;
 use crate::outcome::{Cause, Stop};
 
@@ -73,12 +73,8 @@ impl Summary<'_> {
             };
             writeln!(out, "\nThe run {why}, and skipped the remaining tests.")?;
         }
-        if run.emulated {
-            writeln!(
-                out,
-                "\n{}",
-                self.palette.paint(AnsiColor::Yellow, EMULATED_NOTICE)
-            )?;
+        if let Some(notice) = run.notice() {
+            writeln!(out, "\n{}", self.palette.paint(AnsiColor::Yellow, notice))?;
         }
         Ok(())
     }

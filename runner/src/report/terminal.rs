@@ -7,7 +7,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::{Code, EMULATED_NOTICE, Record, RunInfo, github, printable, summary};
+use super::{Code, Record, RunInfo, github, printable, summary};
 use crate::cli::{Level, OutputArgs};
 use crate::outcome::Stop;
 
@@ -144,8 +144,8 @@ impl<'a> Terminal<'a> {
             records,
         };
         let _ = summary.write(&mut self.pending, elapsed, stop, self.run);
-        if self.annotate && self.run.emulated {
-            self.line(&format!("::notice::{EMULATED_NOTICE}"));
+        if let Some(notice) = self.run.notice().filter(|_| self.annotate) {
+            self.line(&format!("::notice::{notice}"));
         }
         self.flush();
     }

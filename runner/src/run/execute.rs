@@ -3,9 +3,13 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
-use warplit_shell::{Dialect, Environment, Failure, Job, Problem, RunLine, ShellKind, Transcript};
+use warplit_interp::{NO_PROGRAM_FILE, NoProgram};
+use warplit_shell::{
+    Dialect, Environment, Failure, Job, Problem, RunLine, Sanitizer, ShellKind, Transcript,
+};
 
 use super::gate::Features;
+use super::nvcc::{self, Consequence};
 use super::queue::Needs;
 use super::workspace::Folders;
 use super::{Session, lint};
@@ -23,6 +27,21 @@ pub(super) struct Plan<'t> {
     warnings: Vec<Problem>,
 }
 
+impl<'t> Plan<'t> {
+    pub(super) fn of(test: &'t Test, script: Script) -> Self {
+        Self {
+            test,
+            script,
+            warnings: Vec::new(),
+        }
+    }
+
+    pub(super) fn has_commands(&self) -> bool {
+        let mut supplied = self.test.config.supplied_commands(&self.script);
+        self.script.has_run_line() || supplied.next().is_some()
+    }
+}
+
 /// A test with its commands and its surroundings ready.
 pub(super) struct Prepared<'t> {
     pub(super) test: &'t Test,
@@ -34,7 +53,7 @@ pub(super) struct Prepared<'t> {
 
 impl Session<'_> {
     fn features<'s>(&'s self, test: &'s Test, gpu: usize) -> Features<'s> {
-        Features::new(&test.config, &self.machine, gpu, self.sanitizer.is_some())
+        Features::new(&test.config, &self.machine, gpu, &self.run_features)
     }
 
     /// Reads the test. An error is the outcome of a test that does not run.
@@ -57,14 +76,7 @@ impl Session<'_> {
                 group: config.group(),
                 ..Needs::default()
             };
-            return Ok((
-                needs,
-                Plan {
-                    test,
-                    script: Script::default(),
-                    warnings: Vec::new(),
-                },
-            ));
+            return Ok((needs, Plan::of(test, Script::default())));
         }
         let source = read_source(&test.path)?;
         let mut script = Script::parse(&source)?;
@@ -209,6 +221,15 @@ impl Session<'_> {
                 break (code, transcript);
             }
         };
+        let no_program = NoProgram::take(&nvcc::no_program_file(test, &prepared.folders));
+        let no_program = no_program.filter(|_| matches!(code, Code::Pass | Code::Fail));
+        let unbuilt = match no_program.and_then(|why| nvcc::consequence(why, &transcript)) {
+            Some(Consequence::Skip(skip)) => {
+                return Ok(Outcome::new(Code::Unsupported, Detail::Skipped(skip)));
+            }
+            Some(Consequence::Fail(problem)) => Some(problem),
+            None => None,
+        };
         let mut slips = plan.warnings.clone();
         let from_commands = transcript.commands().flat_map(|command| &command.warnings);
         for warning in transcript.warnings.iter().chain(from_commands) {
@@ -217,6 +238,7 @@ impl Session<'_> {
             }
         }
         let (code, reason) = match (code, expected_failure) {
+            (Code::Pass, None) if unbuilt.is_some() => (Code::Fail, unbuilt),
             (Code::Pass, Some(mark)) => (
                 Code::Xpass,
                 Some(Problem {
@@ -238,7 +260,11 @@ impl Session<'_> {
         })
     }
 
-    fn prepare<'t>(&self, plan: &Plan<'t>, gpus: &[usize]) -> Result<Prepared<'t>, Problem> {
+    pub(super) fn prepare<'t>(
+        &self,
+        plan: &Plan<'t>,
+        gpus: &[usize],
+    ) -> Result<Prepared<'t>, Problem> {
         let (test, config) = (plan.test, &plan.test.config);
         let folders = self.workspace.folders(test).map_err(|error| {
             Problem::anywhere(format!("cannot make the test's output folder: {error}"))
@@ -263,7 +289,9 @@ impl Session<'_> {
             &plan.script,
             config.default_run_for(&plan.script),
         )?;
-        let environment = self.environment(test, gpus);
+        let mut environment = self.environment(test, gpus);
+        let no_program = nvcc::no_program_file(test, &folders);
+        environment.insert(NO_PROGRAM_FILE.into(), no_program.into());
         Ok(Prepared {
             test,
             lines,
@@ -275,7 +303,8 @@ impl Session<'_> {
 
     pub(super) fn environment(&self, test: &Test, gpus: &[usize]) -> Environment {
         let mut environment = test.config.environment.clone();
-        self.interpreter.add_settings(&mut environment);
+        let sm = gpus.iter().map(|&gpu| self.machine.gpus()[gpu].sm).min();
+        self.interpreter.add_settings(&mut environment, sm);
         let path = environment
             .remove(std::ffi::OsStr::new("PATH"))
             .unwrap_or_default();
@@ -309,12 +338,25 @@ impl Session<'_> {
         prepared: &Prepared,
         warnings: &mut Vec<Problem>,
     ) -> Result<Transcript, Problem> {
-        let reuse_context = self.args.execution.reuse_context && prepared.on_gpu;
-        let transcript = self.run_lines(prepared, reuse_context)?;
+        if let Some(program) = self.sanitizer.as_deref().filter(|_| prepared.on_gpu) {
+            let mut transcript = Transcript::default();
+            for tool in &self.args.execution.sanitize {
+                if transcript.failure.is_none() {
+                    transcript =
+                        self.run_lines(prepared, Some(Sanitizer { program, tool }), false)?;
+                }
+            }
+            return Ok(transcript);
+        }
+        // An idle worker would keep every other process off an exclusive GPU.
+        let reuse_context = self.args.execution.reuse_context
+            && prepared.on_gpu
+            && self.machine.gpus().iter().all(|gpu| !gpu.is_exclusive);
+        let transcript = self.run_lines(prepared, None, reuse_context)?;
         if !reuse_context || matches!(transcript.failure, None | Some(Failure::Cancelled)) {
             return Ok(transcript);
         }
-        let transcript = self.run_lines(prepared, false)?;
+        let transcript = self.run_lines(prepared, None, false)?;
         if transcript.failure.is_none() {
             warnings.push(Problem::anywhere(
                 "the test failed in a reused context, and passed in its own",
@@ -326,6 +368,7 @@ impl Session<'_> {
     pub(super) fn run_lines(
         &self,
         prepared: &Prepared,
+        sanitizer: Option<Sanitizer>,
         reuse_context: bool,
     ) -> Result<Transcript, Problem> {
         let (config, execution) = (&prepared.test.config, &self.args.execution);
@@ -350,7 +393,7 @@ impl Session<'_> {
             cancel: &self.cancel,
             launcher: &self.interpreter,
             reuse_context,
-            sanitizer: self.sanitizer.as_deref().filter(|_| prepared.on_gpu),
+            sanitizer,
             keep_output: execution.update,
         };
         warplit_shell::run(&job, prepared.environment.clone(), &prepared.lines)

@@ -8,14 +8,17 @@ use crate::outcome::{Cause, Skip};
 use crate::script::{Condition, Expression, Script, Term};
 
 /// Holds under `--sanitize`, so that a test which faults on purpose can opt out.
-const SANITIZER_FEATURE: &str = "compute-sanitizer";
+pub(super) const SANITIZER_FEATURE: &str = "compute-sanitizer";
+/// Holds under `--compiler nvcc`.
+pub(super) const NVCC_FEATURE: &str = "compiler-nvcc";
 
 /// The features as one test sees them on one GPU.
 pub(super) struct Features<'a> {
     config: &'a Config,
     machine: &'a Machine,
     gpu: usize,
-    sanitize: bool,
+    /// Those that the run's options give.
+    of_run: &'a [&'static str],
     /// The device features that were asked about and held.
     pub(super) relied_on: RefCell<Vec<Feature>>,
 }
@@ -25,13 +28,13 @@ impl<'a> Features<'a> {
         config: &'a Config,
         machine: &'a Machine,
         gpu: usize,
-        sanitize: bool,
+        of_run: &'a [&'static str],
     ) -> Self {
         Self {
             config,
             machine,
             gpu,
-            sanitize,
+            of_run,
             relied_on: RefCell::default(),
         }
     }
@@ -56,7 +59,7 @@ impl<'a> Features<'a> {
             false => offered(&term.text),
         };
         from_machine
-            || (self.sanitize && term.matches(SANITIZER_FEATURE))
+            || self.of_run.iter().any(|name| term.matches(name))
             || self
                 .config
                 .features
@@ -141,7 +144,7 @@ impl<'a> Features<'a> {
         if term.is_pattern()
             || Feature::parse(text).is_some()
             || self.config.features.contains(text)
-            || text == SANITIZER_FEATURE
+            || [SANITIZER_FEATURE, NVCC_FEATURE].contains(&text.as_str())
         {
             return None;
         }
@@ -181,7 +184,7 @@ mod tests {
             features: ["python3".to_owned()].into(),
             ..Config::default()
         };
-        let features = Features::new(&config, machine, gpu, false);
+        let features = Features::new(&config, machine, gpu, &[]);
         features
             .admit(&Script::parse(source.as_bytes()).unwrap())
             .map(|()| features.relied_on.take())

@@ -47,7 +47,7 @@ impl Session<'_> {
             environment: self.environment(test, &[]),
             on_gpu: false,
         };
-        let transcript = self.run_lines(&prepared, false)?;
+        let transcript = self.run_lines(&prepared, None, false)?;
 
         let verdict = std::fs::read(verdict_file)
             .ok()

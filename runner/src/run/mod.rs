@@ -5,6 +5,7 @@ mod execute;
 mod gate;
 mod lint;
 mod lit_format;
+mod nvcc;
 mod queue;
 #[cfg(test)]
 mod tests;
@@ -20,7 +21,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit, setrlimit};
-use warplit_interp::{Monitoring, PoolOptions};
+use warplit_interp::{Compiler, Monitoring, PoolOptions};
 use warplit_shell::{Cancel, Problem};
 
 use crate::cli::RunArgs;
@@ -44,6 +45,7 @@ pub(crate) struct Session<'a> {
     pub(crate) cancel: Cancel,
     machine: Machine,
     sanitizer: Option<PathBuf>,
+    run_features: Vec<&'static str>,
     // Dropped in this order: the pool was started by a worker, and uses the workspace.
     interpreter: Interpreter,
     threads: OnceLock<rayon::ThreadPool>,
@@ -54,11 +56,21 @@ impl<'a> Session<'a> {
     pub(crate) fn new(args: &'a RunArgs, trace_dir: Option<&Path>) -> Result<Self> {
         let machine = Machine::new(args.device.device, args.device.cuda_path.as_deref());
         machine.check_demands()?;
-        let sanitizer = args
-            .execution
-            .sanitize
+        let sanitizer = (!args.execution.sanitize.is_empty())
             .then(|| find_sanitizer(&machine))
             .transpose()?;
+        let uses_nvcc = args.execution.compiler == Compiler::Nvcc;
+        if uses_nvcc {
+            let toolkit = machine
+                .toolkit()
+                .map_err(|why| anyhow!("--compiler nvcc: {why}"))?;
+            let nvcc = toolkit.program("nvcc");
+            nvcc.context("--compiler nvcc: nvcc is neither in the toolkit nor on PATH")?;
+        }
+        let run_features = [
+            sanitizer.is_some().then_some(gate::SANITIZER_FEATURE),
+            uses_nvcc.then_some(gate::NVCC_FEATURE),
+        ];
         let coverage = args
             .execution
             .coverage
@@ -67,6 +79,7 @@ impl<'a> Session<'a> {
             .transpose()?;
         let mut monitoring = Monitoring::default();
         monitoring.checks = args.execution.checks.unwrap_or_default();
+        monitoring.compiler = args.execution.compiler;
         monitoring.coverage_dir = coverage.as_ref().map(|report| report.folder().into());
         let options = PoolOptions {
             device: args.device.device,
@@ -83,6 +96,7 @@ impl<'a> Session<'a> {
             cancel: Cancel::on_signals()?,
             machine,
             sanitizer,
+            run_features: run_features.into_iter().flatten().collect(),
             interpreter,
             threads: OnceLock::new(),
             workspace,
@@ -205,6 +219,9 @@ impl<'a> Session<'a> {
 
     /// How many tests may share a GPU. Each holds a context, of several hundred MiB.
     fn gpu_limit(&self, gpu: &Gpu) -> usize {
+        if gpu.is_exclusive {
+            return 1;
+        }
         self.args
             .execution
             .gpu_jobs
@@ -227,16 +244,10 @@ fn find_sanitizer(machine: &Machine) -> Result<PathBuf> {
     machine
         .hardware()
         .map_err(|why| anyhow!("--sanitize needs a GPU: {why}"))?;
-    let on_path = || {
-        std::env::split_paths(&std::env::var_os("PATH")?)
-            .map(|folder| folder.join(NAME))
-            .find(|path| path.is_file())
-    };
     let found = machine
         .toolkit()
         .ok()
-        .and_then(|toolkit| toolkit.program(NAME))
-        .or_else(on_path);
+        .and_then(|toolkit| toolkit.program(NAME));
     found.with_context(|| format!("--sanitize: {NAME} is neither in the toolkit nor on PATH"))
 }
 

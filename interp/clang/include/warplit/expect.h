@@ -1,6 +1,7 @@
 // Compares buffers on the host or on the device. A mismatch is reported at the caller's line, and
 // ends the program with status 1. It needs only C++14, so it also works under nvcc and g++.
-#pragma once
+#ifndef WARPLIT_EXPECT_H
+#define WARPLIT_EXPECT_H
 
 #include <cmath>
 #include <cstddef>
@@ -278,3 +279,5 @@ void expect_equal(const Got &got, const Want &want, const char *file = __builtin
 }
 
 } // namespace warplit
+
+#endif
