@@ -53,4 +53,10 @@ impl Installation {
     pub fn cache_bytes(&self) -> u64 {
         self.cache.as_ref().map_or(0, |(cache, _)| cache.bytes())
     }
+
+    /// The size of each kind of thing in it.
+    pub fn cache_contents(&self) -> Vec<(&'static str, u64)> {
+        let contents = self.cache.as_ref().map(|(cache, _)| cache.contents());
+        contents.unwrap_or_default()
+    }
 }

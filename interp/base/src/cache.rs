@@ -13,6 +13,19 @@ use serde::{Deserialize, Serialize};
 /// The name of an entry.
 pub type Key = blake3::Hash;
 
+/// Where in a key the mark of its kind starts.
+const TAG: usize = blake3::OUT_LEN - 3;
+/// The kind of what [`Cache::put_file`] stores.
+const FILE: &str = "header";
+/// What people call the kinds that take room.
+const KINDS: [(&str, &[&str]); 5] = [
+    ("precompiled headers", &["checkpoint", FILE]),
+    ("compiled files", &["unit"]),
+    ("host code", &["object"]),
+    ("kernels", &["kernel", "cubin"]),
+    ("nvcc's objects", &["nvcc"]),
+];
+
 /// Enough about a file to notice that it was changed or replaced.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
@@ -46,10 +59,16 @@ fn encode(value: &(impl Serialize + ?Sized)) -> Vec<u8> {
 
 /// The key of the entry that depends on `parts`. `kind` keeps different uses apart.
 pub fn key(kind: &str, parts: &(impl Serialize + ?Sized)) -> Key {
-    blake3::Hasher::new()
-        .update(&BUILD)
-        .update(&encode(&(kind, parts)))
-        .finalize()
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&BUILD).update(&encode(&(kind, parts)));
+    tagged(hasher.finalize(), kind)
+}
+
+/// A key ends in a mark of its kind, by which [`Cache::contents`] sorts the entries.
+fn tagged(hash: blake3::Hash, kind: &str) -> Key {
+    let mut bytes = *hash.as_bytes();
+    bytes[TAG..].copy_from_slice(&blake3::hash(kind.as_bytes()).as_bytes()[TAG..]);
+    bytes.into()
 }
 
 /// A folder of entries, with a limit on their total size.
@@ -106,7 +125,7 @@ impl Cache {
 
     /// Stores a file that another reader opens by path. Its key is its checksum.
     pub fn put_file(&self, content: &[u8]) -> Option<Key> {
-        let key = blake3::hash(content);
+        let key = tagged(blake3::hash(content), FILE);
         self.write(key, &[content]).map(|()| key)
     }
 
@@ -117,7 +136,7 @@ impl Cache {
             .update_reader(File::open(&path).ok()?)
             .ok()?
             .finalize();
-        (checksum == key).then_some(path)
+        (tagged(checksum, FILE) == key).then_some(path)
     }
 
     /// Waits until no other process or thread is making that entry, and holds them off in turn.
@@ -137,6 +156,22 @@ impl Cache {
     /// The total size of the entries.
     pub fn bytes(&self) -> u64 {
         self.entries().iter().map(|(_, size, _)| size).sum()
+    }
+
+    /// The size of each kind of entry that there is, by a name for people.
+    pub fn contents(&self) -> Vec<(&'static str, u64)> {
+        let mut sizes = Vec::from_iter(KINDS.iter().map(|(name, _)| (*name, 0)));
+        sizes.push(("other", 0));
+        for (_, size, path) in self.entries() {
+            let key = path
+                .file_name()
+                .and_then(|name| Key::from_hex(name.as_encoded_bytes()).ok());
+            let has_it = |kind: &&str| key.is_some_and(|key| tagged(key, kind) == key);
+            let kind = KINDS.iter().position(|(_, kinds)| kinds.iter().any(has_it));
+            sizes[kind.unwrap_or(KINDS.len())].1 += size;
+        }
+        sizes.retain(|(_, size)| *size > 0);
+        sizes
     }
 
     /// Deletes the entries used longest ago until the rest are within the limit.

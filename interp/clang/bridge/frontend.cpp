@@ -237,6 +237,13 @@ void Frontend::beginModule() {
     Generator->GetAddrOfGlobal(Variable, /*isForDefinition=*/false);
 }
 
+bool Frontend::awaitsDefinitions() const {
+  return !UndefinedMembers.empty() || llvm::any_of(Undefined, [](const auto &Entry) {
+    const FunctionDecl &Function = *Entry.second.Declaration;
+    return isReplicated(Function) || !Function.isExternallyVisible();
+  });
+}
+
 // The part of the end of a translation unit that can happen more than once.
 void Frontend::finishDeclarations() {
   Sema &S = sema();
@@ -394,7 +401,7 @@ uint32_t ffi::counter(Frontend &Owner) { return Owner.preprocessor().getCounterV
 
 std::unique_ptr<std::string> ffi::precompile(Frontend &Owner) {
   CompilerInstance &Compiler = *Owner.Compiler;
-  if (Owner.Report.HasLooseState || Owner.Report.OpenPragmas != 0)
+  if (Owner.Report.HasLooseState || Owner.Report.OpenPragmas != 0 || Owner.awaitsDefinitions())
     return nullptr;
   // The errors that wait for a function to be used on the wrong side are not serialised.
   for (const auto &[Function, Waiting] : Owner.sema().DeviceDeferredDiags)

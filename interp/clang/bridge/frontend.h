@@ -14,6 +14,8 @@ struct Frontend {
   void start();
   void beginModule();
   std::unique_ptr<llvm::Module> finishModule();
+  // Whether code uses something that Clang will emit only if it is reminded to.
+  bool awaitsDefinitions() const;
 
   clang::Sema &sema() { return Compiler->getSema(); }
   clang::ASTContext &context() { return Compiler->getASTContext(); }

@@ -47,6 +47,8 @@ struct Checkpoint {
     reads_user_folders: bool,
     /// Whether it has read the first lines of a unit, and made no package of them.
     is_inside_unit: bool,
+    /// Whether a header that it starts with has statements, which no script would run in their turn.
+    has_stray_statements: bool,
     checked: Instant,
 }
 
@@ -82,17 +84,19 @@ impl Startup {
     }
 }
 
-/// The resident memory of this process that no file backs.
-fn heap_bytes() -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kibibytes = status.lines().find_map(|line| {
-        line.strip_prefix("RssAnon:")?
-            .split_whitespace()
-            .next()?
-            .parse()
-            .ok()
-    });
-    kibibytes.unwrap_or(1u64) << 10
+/// The memory that this process has written since it was forked.
+fn own_bytes() -> u64 {
+    let kibibytes = |(file, field): (&str, &str)| {
+        let text = std::fs::read_to_string(file).ok()?;
+        let value = text.lines().find_map(|line| line.strip_prefix(field))?;
+        value.split_whitespace().next()?.parse().ok()
+    };
+    // Some sandboxes have only the second, which counts shared pages too.
+    let sources = [
+        ("/proc/self/smaps_rollup", "Private_Dirty:"),
+        ("/proc/self/status", "RssAnon:"),
+    ];
+    sources.into_iter().find_map(kibibytes).unwrap_or(1u64) << 10
 }
 
 /// Sends each waiting executor back to the fork server.
@@ -127,6 +131,7 @@ impl Checkpoint {
                 manifest,
                 reads_user_folders,
                 is_inside_unit: false,
+                has_stray_statements: false,
                 checked: Instant::now(),
             }),
             None => Err(outputs),
@@ -151,8 +156,11 @@ impl Checkpoint {
             _ => "parse shared header",
         });
         let mut output = worker::compile(&mut self.frontend, step);
+        self.manifest.note_new_folders(&step.include_paths);
         self.reads_user_folders |= !step.include_paths.is_empty();
         self.is_inside_unit = step.mode == Mode::UnitStart;
+        self.has_stray_statements |=
+            step.mode == Mode::Declarations && !output.report.statements.is_empty();
         self.manifest.absorb(&mut output);
         let failed = output.report.failed;
         self.outputs.push(output);
@@ -219,11 +227,9 @@ impl Checkpoint {
 
     /// Whether another script that starts the same way would get the same state.
     fn is_shareable(&self) -> bool {
-        self.outputs.iter().all(|output| {
-            output.report.pragmas.is_empty()
-                && output.report.statements.is_empty()
-                && !output.report.reads_clock
-        })
+        let is_pure =
+            |output: &Output| output.report.pragmas.is_empty() && !output.report.reads_clock;
+        !self.has_stray_statements && self.outputs.iter().all(is_pure)
     }
 
     fn is_current(&mut self) -> bool {
@@ -258,7 +264,7 @@ impl Checkpoint {
 
     /// Serves the fork server, and the scripts that started here and come back to undo everything.
     fn park(mut self, control: Channel) -> ! {
-        let _ = control.send(&heap_bytes());
+        let _ = control.send(&own_bytes());
         let Ok((returns, restart_socket)) = Channel::pair() else {
             process::exit(0)
         };

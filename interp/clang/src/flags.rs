@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::frontend::HEADER_FOLDER;
+use crate::leading::included;
 use crate::options::{CompilerOptions, Language, Macro};
 use crate::protocol::{IncludePath, Input, Mode, Recipe, Setup};
 use warplit_base::records::Side;
@@ -143,7 +144,13 @@ impl Flags {
     /// Where the additions can go among `includes`, from the latest place, which shares most.
     pub(crate) fn positions(&self, includes: &[Input]) -> Vec<Position> {
         let is_systems = |input: &&Input| input.text.ends_with(b">") && self.find(input).is_none();
-        let leading = includes.iter().take_while(is_systems).count();
+        // A reserved name is for the headers to see, so trying it after them would only waste a parse.
+        if self.macros.iter().any(|own| own.name().starts_with('_')) {
+            return vec![Position::First];
+        }
+        // Each unit has headers of its own, so only the first, and heaviest, is worth the risk.
+        let most = if self.is_for_unit { 1 } else { usize::MAX };
+        let leading = includes.iter().take(most).take_while(is_systems).count();
         let latest =
             (leading > 0 && self.forced_includes.is_empty()).then_some(Position::After(leading));
         latest
@@ -166,17 +173,30 @@ impl Flags {
     }
 
     /// The file of the user's that an include names.
-    fn find(&self, include: &Input) -> Option<PathBuf> {
-        let name = std::str::from_utf8(&include.text)
-            .ok()?
-            .strip_prefix("#include ")?;
-        let folders = self
-            .include_paths
-            .iter()
-            .filter(|path| path.angled || name.starts_with('"'));
-        let mut files =
-            folders.map(|path| Path::new(&path.folder).join(name.trim_matches(['<', '>', '"'])));
-        files.find(|file| file.is_file())
+    pub(crate) fn find(&self, include: &Input) -> Option<PathBuf> {
+        let (open, name, _) = included(std::str::from_utf8(&include.text).ok()?.trim())?;
+        self.find_header(open, name)
+    }
+
+    /// The same for a name after `open`, which is a quote or a bracket.
+    pub(crate) fn find_header(&self, open: char, name: &str) -> Option<PathBuf> {
+        let folders = self.include_paths.iter();
+        let folders = folders.filter(|path| path.angled || open == '"');
+        let files = folders.map(|path| Path::new(&path.folder).join(name));
+        let absolute = Some(PathBuf::from(name)).filter(|path| path.is_absolute());
+        absolute
+            .into_iter()
+            .chain(files)
+            .find(|file| file.is_file())
+    }
+
+    pub(crate) fn has_forced_includes(&self) -> bool {
+        !self.forced_includes.is_empty()
+    }
+
+    /// Whether a `-D` or a `-U` names that macro.
+    pub(crate) fn defines(&self, name: &str) -> bool {
+        self.macros.iter().any(|own| own.name() == name)
     }
 
     /// A recipe for each side, and the additions if they are left to follow it.
@@ -185,11 +205,11 @@ impl Flags {
         includes: &[Input],
         position: Position,
     ) -> (Vec<Recipe>, Option<Input>) {
-        let (first, forced) = (position == Position::First, self.forced_lines());
-        let (after_prelude, after_macros) = if first {
-            (&forced[..], "")
-        } else {
-            ("", &forced[..])
+        let (early, late) = self.macro_lines();
+        let forced = self.forced_lines();
+        let (own_text, after_prelude) = match position {
+            Position::First => (early, late + &forced),
+            Position::After(_) => (early + &late + &forced, String::new()),
         };
         let additions = Input {
             include_paths: self.include_paths.clone(),
@@ -204,10 +224,10 @@ impl Flags {
             } else {
                 Mode::Declarations
             },
-            ..command_line_input(self.macro_lines() + after_macros)
+            ..command_line_input(own_text)
         };
         let mut steps = vec![command_line_input(
-            [&self.own_lines, self.prelude, after_prelude].concat(),
+            [&self.own_lines, self.prelude, &after_prelude].concat(),
         )];
         steps.extend_from_slice(includes);
         let mut rest = None;
@@ -228,7 +248,8 @@ impl Flags {
 
     /// For each side: a setup for a whole file, and the text to put before that file.
     pub fn whole_file(&self) -> (Vec<Setup>, String) {
-        let lead = self.macro_lines() + &self.own_lines + &self.forced_lines();
+        let (early, late) = self.macro_lines();
+        let lead = early + &self.own_lines + &late + &self.forced_lines();
         (
             self.setups
                 .iter()
@@ -245,8 +266,13 @@ impl Flags {
             .collect()
     }
 
-    fn macro_lines(&self) -> String {
-        self.macros.iter().map(Macro::directive).collect()
+    /// The macros that the prelude sees, and those that come after it. A bare word such as `N` sets
+    /// up none of its headers, and would break some that nvcc does not include.
+    fn macro_lines(&self) -> (String, String) {
+        let is_setting = |own: &&Macro| own.name().contains('_') || own.name() == "NDEBUG";
+        let (early, late): (Vec<_>, Vec<_>) = self.macros.iter().partition(is_setting);
+        let lines = |macros: Vec<&Macro>| macros.into_iter().map(Macro::directive).collect();
+        (lines(early), lines(late))
     }
 
     fn with_include_paths(&self, setup: &Setup) -> Setup {

@@ -13,7 +13,7 @@ pub(crate) struct Leading {
 }
 
 /// The length of the blanks and comments that `text` starts with.
-fn skip_comments(text: &str) -> usize {
+pub(crate) fn skip_comments(text: &str) -> usize {
     let mut rest = text.trim_start_matches('\u{feff}');
     loop {
         rest = rest.trim_ascii_start();
@@ -61,20 +61,30 @@ pub(crate) fn leading_includes(path: &Path, content: &[u8]) -> Vec<Leading> {
     }
 }
 
-fn directive(path: &Path, line: &str) -> Option<String> {
-    let rest = line
-        .strip_prefix('#')?
-        .trim_start()
-        .strip_prefix("include")?
-        .trim_start();
+/// The rest of `line`, if it is the directive `name`.
+pub(crate) fn after_directive<'l>(line: &'l str, name: &str) -> Option<&'l str> {
+    let rest = line.strip_prefix('#')?.trim_start().strip_prefix(name)?;
+    Some(rest.trim_start())
+}
+
+/// Whether nothing but comments is left of a line.
+pub(crate) fn is_blank(rest: &str) -> bool {
+    let rest = format!("{rest}\n");
+    skip_comments(&rest) == rest.len()
+}
+
+/// The header that a line includes, between its brackets or its quotes.
+pub(crate) fn included(line: &str) -> Option<(char, &str, char)> {
+    let rest = after_directive(line, "include")?;
     let (open, close) = [('<', '>'), ('"', '"')]
         .into_iter()
         .find(|&(open, _)| rest.starts_with(open))?;
     let (name, after) = rest[1..].split_once(close)?;
-    let after = format!("{after}\n");
-    if skip_comments(&after) != after.len() {
-        return None;
-    }
+    is_blank(after).then_some((open, name, close))
+}
+
+fn directive(path: &Path, line: &str) -> Option<String> {
+    let (open, name, close) = included(line)?;
     let beside = path.with_file_name(name);
     match open == '"' && beside.exists() {
         // Under a relative path it would have another `__FILE__`.

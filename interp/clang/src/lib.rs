@@ -10,6 +10,8 @@ mod debug;
 mod ffi;
 mod flags;
 mod frontend;
+mod hoisting;
+mod late_include;
 mod leading;
 mod manifest;
 mod math;

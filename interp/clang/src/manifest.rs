@@ -58,6 +58,20 @@ impl Manifest {
         }
     }
 
+    /// Folders that are added now had nothing to hide the headers so far, and must go on so.
+    pub(crate) fn note_new_folders(&mut self, paths: &[IncludePath]) {
+        let mut places = Vec::new();
+        for folder in paths.iter().map(|path| Path::new(&path.folder)) {
+            for (first, names) in &self.include_names {
+                match folder.join(first).exists() {
+                    true => places.extend(names.iter().map(|name| folder.join(name))),
+                    false => places.push(folder.join(first)),
+                }
+            }
+        }
+        places.iter().for_each(|place| self.note_if_missing(place));
+    }
+
     pub(crate) fn set_identifiers(&mut self, identifiers: &[String]) {
         self.identifiers = identifiers
             .iter()

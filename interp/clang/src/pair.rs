@@ -1,13 +1,16 @@
 //! The host and device compilers of one script, which take each input side by side.
 
 use std::io;
+use std::time::Duration;
 
 use crate::flags::{Flags, Position};
+use crate::hoisting::{Arrangement, arrange};
 use crate::protocol::{Acquire, Greeting, Input, Junction, Mode, Output, Recipe, Sharing};
 use crate::side::Compiler;
 use warplit_base::cache::Cache;
 use warplit_base::channel::Channel;
-use warplit_base::records::{InputId, Side, Store};
+use warplit_base::records::{InputId, Place, Side, Store};
+use warplit_base::rendering::places_mut;
 use warplit_base::trace;
 
 /// A wrong guess at the next input costs a rollback, so this many must go well before one is made.
@@ -19,6 +22,11 @@ pub type Outputs = Vec<(Side, Output)>;
 /// Whether either side met an error.
 pub fn has_failed(outputs: &Outputs) -> bool {
     outputs.iter().any(|(_, output)| output.report.failed)
+}
+
+/// The processor time that they took together.
+pub(crate) fn cost(outputs: &Outputs) -> Duration {
+    outputs.iter().map(|(_, output)| output.cost).sum()
 }
 
 /// Why an input got no answer.
@@ -58,9 +66,14 @@ pub struct Opening {
 
 /// A script's compilers, which have read the same inputs.
 pub struct Compilers {
-    sides: Vec<(Side, Compiler)>,
+    pub(crate) sides: Vec<(Side, Compiler)>,
+    /// What they started with, and how long that took to compile.
+    pub(crate) recipes: Vec<Recipe>,
+    pub(crate) start_cost: Duration,
+    /// The places that the headers which were moved stand for.
+    aliases: Vec<(String, Place)>,
     /// The live inputs since the start.
-    log: Vec<Input>,
+    pub(crate) log: Vec<Input>,
     /// The input that the compilers are working on before its turn.
     guess: Option<Input>,
     /// The inputs since the last rollback.
@@ -70,7 +83,7 @@ pub struct Compilers {
 }
 
 /// Why a checkpoint gave no compiler.
-enum Refusal {
+pub(crate) enum Refusal {
     /// The script's flags would have changed what it read.
     Conflict,
     /// The recipe has an error, or cannot be shared.
@@ -79,18 +92,18 @@ enum Refusal {
 }
 
 /// One attempt to get a compiler for each side.
-struct Attempt<'a> {
-    server: &'a dyn CompilerSource,
-    cache: Option<&'a Cache>,
-    sharing: Sharing,
-    persists: bool,
+pub(crate) struct Attempt<'a> {
+    pub(crate) server: &'a dyn CompilerSource,
+    pub(crate) cache: Option<&'a Cache>,
+    pub(crate) sharing: Sharing,
+    pub(crate) persists: bool,
     /// What the script will add to the recipes.
-    additions: Input,
+    pub(crate) additions: Input,
 }
 
 impl Attempt<'_> {
     /// The sides start side by side. There are no compilers if either met an error.
-    fn run(&self, recipes: &[Recipe]) -> Result<(Option<Compilers>, Outputs), Refusal> {
+    pub(crate) fn run(&self, recipes: &[Recipe]) -> Result<(Option<Compilers>, Outputs), Refusal> {
         let channels: Vec<Channel> = recipes
             .iter()
             .map(|recipe| self.ask(recipe, self.sharing))
@@ -107,6 +120,9 @@ impl Attempt<'_> {
         }
         let compilers = Option::from_iter(sides).map(|sides| Compilers {
             sides,
+            recipes: recipes.into(),
+            start_cost: cost(&all),
+            aliases: Vec::new(),
             log: Vec::new(),
             guess: None,
             streak: 0,
@@ -175,12 +191,12 @@ impl Compilers {
         let mut sharing = cache.map_or(Sharing::Private, |_| Sharing::Shared);
         let mut conflicts = 0;
         loop {
-            let shared = &includes[..count];
-            let position = match flags.positions(shared).get(conflicts) {
+            let Arrangement { steps, aliases } = arrange(flags, &includes[..count]);
+            let position = match flags.positions(&steps).get(conflicts) {
                 Some(&position) if sharing == Sharing::Shared => position,
                 _ => Position::First,
             };
-            let (recipes, rest) = flags.recipes(shared, position);
+            let (recipes, rest) = flags.recipes(&steps, position);
             let attempt = Attempt {
                 server,
                 cache,
@@ -198,7 +214,11 @@ impl Compilers {
             match attempt.run(&recipes) {
                 // An include in error is compiled as an ordinary input, which can be rejected.
                 Ok((None, _)) if count > 0 => count = 0,
-                Ok((compilers, outputs)) => {
+                Ok((mut compilers, mut outputs)) => {
+                    if let Some(compilers) = &mut compilers {
+                        compilers.aliases = aliases;
+                        compilers.restore_places(&mut outputs);
+                    }
                     return Ok(Opening {
                         compilers,
                         outputs,
@@ -218,26 +238,43 @@ impl Compilers {
     }
 
     /// Compiles an input, which stays on both sides unless either rejects it.
-    pub fn compile(&mut self, mut input: Input) -> Result<Outputs, CompileError> {
+    pub fn compile(&mut self, input: Input) -> Result<Outputs, CompileError> {
         let _span = trace::span("wait for compile");
-        let outcome = self.exchange(&input);
-        match &outcome {
-            Ok(outputs) if !has_failed(outputs) => {
-                input.pinned = outputs
-                    .iter()
-                    .flat_map(|(_, output)| output.files.iter().cloned())
-                    .collect();
-                let reports = outputs.iter().map(|(_, output)| &output.report);
-                let probing = reports.filter(|report| report.probes_files);
-                input.absent = probing
-                    .flat_map(|report| report.files_missing.clone())
-                    .collect();
-                self.log.push(input);
-                self.streak += 1;
-            }
+        let mut outcome = self.exchange(&input);
+        match &mut outcome {
+            Ok(outputs) if !has_failed(outputs) => self.commit(input, outputs),
             _ => self.roll_back(input.id),
         }
         outcome
+            .iter_mut()
+            .for_each(|outputs| self.restore_places(outputs));
+        outcome
+    }
+
+    pub(crate) fn commit(&mut self, mut input: Input, outputs: &Outputs) {
+        input.pinned = outputs
+            .iter()
+            .flat_map(|(_, output)| output.files.iter().cloned())
+            .collect();
+        let reports = outputs.iter().map(|(_, output)| &output.report);
+        let probing = reports.filter(|report| report.probes_files);
+        input.absent = probing
+            .flat_map(|report| report.files_missing.clone())
+            .collect();
+        self.log.push(input);
+        self.streak += 1;
+    }
+
+    pub(crate) fn restore_places(&self, outputs: &mut Outputs) {
+        let diagnostics = outputs
+            .iter_mut()
+            .flat_map(|(_, output)| &mut output.report.diagnostics);
+        for place in diagnostics.flat_map(places_mut) {
+            if let Some((_, real)) = self.aliases.iter().find(|(name, _)| *name == place.file) {
+                let column = std::mem::replace(place, real.clone()).column;
+                place.column = column;
+            }
+        }
     }
 
     /// Asks one side about the place `offset` in an input's text. No state changes.
@@ -263,7 +300,7 @@ impl Compilers {
     }
 
     /// Drops whatever has seen more than the log.
-    fn rewind(&mut self) {
+    pub(crate) fn rewind(&mut self) {
         (self.guess, self.streak) = (None, 0);
         for (_, compiler) in &mut self.sides {
             compiler.rewind(self.log.len());

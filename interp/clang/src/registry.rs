@@ -9,6 +9,9 @@ use warplit_base::cache::{Cache, Key};
 use warplit_base::channel::Channel;
 use warplit_base::process;
 
+/// Each is a process, and a descriptor here.
+const MAX_NODES: u64 = 256;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Source {
     /// Only a checkpoint that parsed its headers itself can be extended or precompiled.
@@ -20,7 +23,9 @@ struct Node {
     key: Key,
     source: Source,
     stored: bool,
-    /// Its memory, shared or not, once it has said. So the sum is an upper bound.
+    /// The checkpoint that it was forked from, and shares the rest of its memory with.
+    parent: Option<Key>,
+    /// Its own memory, once it has said.
     bytes: u64,
     control: Channel,
 }
@@ -88,14 +93,27 @@ impl Registry {
         {
             node.bytes = node.control.receive().unwrap_or_default();
         }
-        let mut total = 0;
-        let mut exceeds = |node: &Node| {
-            total += node.bytes;
-            total > self.max_bytes
+        let parent_of = |&position: &usize| {
+            let key = self.nodes[position].parent?;
+            let is_parent = |node: &Node| node.key == key && node.source == Source::Parsed;
+            self.nodes.iter().position(is_parent)
         };
-        let last_to_go = self.nodes.iter().rposition(&mut exceeds);
-        self.nodes
-            .drain(..last_to_go.map_or(0, |position| position + 1));
+        // One that stays holds the memory of those before it, so they stay too.
+        let (mut stays, mut total) = (vec![false; self.nodes.len()], 0);
+        for newest in (0..self.nodes.len()).rev() {
+            let line = std::iter::successors(Some(newest), parent_of);
+            let line = Vec::from_iter(line.take_while(|&position| !stays[position]));
+            let bytes = line.iter().map(|&position| self.nodes[position].bytes);
+            total += bytes
+                .map(|own| own.max(self.max_bytes / MAX_NODES))
+                .sum::<u64>();
+            if total > self.max_bytes {
+                break;
+            }
+            line.into_iter().for_each(|position| stays[position] = true);
+        }
+        let mut stays = stays.into_iter();
+        self.nodes.retain(|_| stays.next() == Some(true));
     }
 
     /// Waits until the precompiled headers that are being written are whole.
@@ -178,6 +196,7 @@ impl Registry {
             .send_with(&Wake::Extend(step), &[far.as_fd()])?;
         self.nodes.push(Node {
             key,
+            parent: Some(parent.key),
             source: Source::Parsed,
             stored: false,
             bytes: 0,
@@ -201,6 +220,7 @@ impl Registry {
         };
         self.nodes.push(Node {
             key: recipe.key(),
+            parent: None,
             source,
             stored: false,
             bytes: 0,

@@ -44,6 +44,18 @@ impl Compiler {
         })
     }
 
+    /// Goes on from `other`, which has just started with what is the first `position` inputs here.
+    pub(crate) fn adopt(&mut self, other: Self, position: usize) {
+        let moved = |process: Process| Process {
+            position,
+            ..process
+        };
+        self.worker = other.worker.map(moved);
+        for snapshot in other.snapshots {
+            self.keep(moved(snapshot));
+        }
+    }
+
     /// Starts compiling `input` after the inputs of `log`.
     pub(crate) fn send(&mut self, log: &[Input], input: &Input) -> io::Result<()> {
         let worker = self.take_worker(log)?;

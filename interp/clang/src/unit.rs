@@ -151,9 +151,16 @@ impl Unit {
             return Ok((Vec::new(), opening.outputs));
         };
         if let Some(rest) = opening.rest {
-            let outputs = compilers.compile(rest)?;
+            let folders = rest.include_paths.clone();
+            let mut outputs = compilers.compile(rest)?;
             if has_failed(&outputs) {
                 return Ok((Vec::new(), outputs));
+            }
+            let earlier = opening.outputs.iter_mut();
+            let manifests = earlier.filter_map(|(_, output)| output.manifest.as_mut());
+            for (manifest, (_, output)) in manifests.zip(&mut outputs) {
+                manifest.note_new_folders(&folders);
+                manifest.absorb(output);
             }
         }
         let shared = &includes[..opening.includes];

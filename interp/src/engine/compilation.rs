@@ -138,7 +138,10 @@ impl Compilation {
     pub(super) fn compile(&mut self, input: Input) -> Option<Result<Outputs, CompileError>> {
         let compilers = self.compilers.as_mut()?;
         let again = self.flags.has_nvcc_rules().then(|| input.clone());
-        let mut answer = compilers.compile(input);
+        let mut answer = match self.cache.as_ref().filter(|_| !self.interruptible) {
+            Some(cache) => compilers.compile_or_resume(&self.server, &self.flags, cache, input),
+            None => compilers.compile(input),
+        };
         // nvcc includes <time.h>. A script gets it once it uses a name that it lacks,
         // so that until then it may have a `time` of its own.
         if let (Some(input), Ok(first)) = (again, &answer)

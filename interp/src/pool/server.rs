@@ -176,6 +176,9 @@ impl Server {
     fn answer(&mut self, client: usize) -> Option<Child> {
         match self.clients[client].receive_with() {
             Ok((Message::Acquire(request), mut fds)) => {
+                if request.starts_a_unit() {
+                    self.workers.note_compiling();
+                }
                 let startup = self.registry.acquire(*request, fds.pop()?.into())?;
                 return Some(Child::Compiler(Box::new(startup)));
             }

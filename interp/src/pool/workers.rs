@@ -11,9 +11,12 @@ use super::client::Job;
 use warplit_base::channel::Channel;
 
 /// The driver creates contexts one after another, so more workers than this pay off only for slow
-/// tests. Those get one more whenever no test has ended for [`PATIENCE`].
+/// tests. Those get one more for each file that is compiled, and whenever no test has ended for
+/// [`PATIENCE`].
 const AT_ONCE: usize = 4;
 pub(super) const PATIENCE: Duration = Duration::from_millis(250);
+/// About how long a new worker's context holds up the others.
+const CONTEXT_TIME: Duration = Duration::from_millis(400);
 
 /// What a process cannot change once it has started CUDA.
 type Traits = Vec<(OsString, OsString)>;
@@ -29,7 +32,10 @@ pub(super) struct Worker {
 pub(super) struct Workers {
     pub(super) all: Vec<Worker>,
     waiting: VecDeque<(Job, Vec<OwnedFd>)>,
-    last_progress: Instant,
+    /// When to add a worker, if no test has ended by then.
+    deadline: Instant,
+    /// How many more workers the files that are being compiled call for.
+    compiling: usize,
 }
 
 pub(super) enum Step {
@@ -59,7 +65,8 @@ impl Workers {
         Self {
             all: Vec::new(),
             waiting: VecDeque::new(),
-            last_progress: Instant::now(),
+            deadline: Instant::now(),
+            compiling: 0,
         }
     }
 
@@ -78,7 +85,12 @@ impl Workers {
             traits: traits_of(job),
             idle: false,
         });
-        self.last_progress = Instant::now();
+        self.deadline = self.deadline.max(Instant::now() + PATIENCE) + CONTEXT_TIME;
+        self.compiling = self.compiling.saturating_sub(1);
+    }
+
+    pub(super) fn note_compiling(&mut self) {
+        self.compiling += 1;
     }
 
     /// Reads what the worker at `position` has to say: its job's status, or nothing if it is gone.
@@ -88,7 +100,7 @@ impl Workers {
             self.all.swap_remove(position);
             return None;
         };
-        (worker.idle, self.last_progress) = (true, Instant::now());
+        (worker.idle, self.deadline, self.compiling) = (true, Instant::now() + PATIENCE, 0);
         Some((worker.pid, status))
     }
 
@@ -110,7 +122,7 @@ impl Workers {
             .iter()
             .filter(|worker| worker.traits == traits)
             .count();
-        if alike >= AT_ONCE && self.last_progress.elapsed() < PATIENCE {
+        if alike >= AT_ONCE && self.compiling == 0 && Instant::now() < self.deadline {
             return None;
         }
         // Tests that each have settings of their own must not pile up idle contexts.

@@ -51,9 +51,12 @@ fn show_installation() -> io::Result<bool> {
     let (version, headers) = (found.clang_version(), found.resource_dir().display());
     show("Clang", Ok(format!("{version}, headers in {headers}")))?;
     let size = HumanBytes(found.cache_bytes());
+    let kinds = found.cache_contents().into_iter();
+    let kinds =
+        String::from_iter(kinds.map(|(kind, size)| format!("\n{} of {kind}", HumanBytes(size))));
     let cache = found
         .cache_dir()
-        .map(|folder| format!("{size} in {}", folder.display()));
+        .map(|folder| format!("{size} in {}{kinds}", folder.display()));
     show(
         "Cache",
         cache.context("none: set XDG_CACHE_HOME to a folder you can write to"),

@@ -56,7 +56,7 @@ fn headers_of_the_tests_own_do_not_split_the_cuda_checkpoint() {
             test("-x cuda", "#include \"own.h\"\nown", &format!("(int) {n}")),
         );
     }
-    assert_eq!(count(&project, &[], WORK), [2, 4, 0]);
+    assert_eq!(count(&project, &[], WORK), [2, 6, 0]);
     assert_eq!(count(&project, &[], WORK), [0, 0, 4]);
 }
 
@@ -246,7 +246,7 @@ fn a_file_that_a_script_loads_first_is_parsed_once() {
     let library = "#include <vector>\nstatic std::vector<int> all;\n\
                    int next() { all.push_back(0); return all.size(); }";
     let project = Project::new(&[("s/one.C", &script), ("s/Inputs/lib.cpp", library)]);
-    assert_eq!(count(&project, &[], WORK), [1, 1, 0]);
+    assert_eq!(count(&project, &[], WORK), [1, 2, 0]);
     project.write("s/one.C", script.replace("next(), ", "next(); "));
     assert_eq!(count(&project, &[], WORK), [0, 0, 1]);
 }
@@ -264,6 +264,69 @@ fn thrust_is_precompiled_and_keeps_nvccs_macros() {
             "#if !__NVCC__ || defined __CUDA__\n#error\n#endif",
         ),
     ]);
-    assert_eq!(count(&project, &[], WORK), [2, 2, 0]);
+    assert_eq!(count(&project, &[], WORK), [2, 4, 0]);
     assert_eq!(count(&project, &[], WORK), [0, 0, 2]);
+    project.run(&["doctor"]).says(" of precompiled headers");
+}
+
+#[test]
+fn headers_are_shared_in_any_order_and_from_inside_files() {
+    let guarded =
+        "// A comment.\n#ifndef LIB_H\n#define LIB_H\n#include <map>\n#include <vector>\n#endif";
+    let starts = [
+        "#include <vector>\n#include <map>",
+        "#include <map>\n#include <vector>",
+        "#include \"Inputs/lib.h\"",
+    ];
+    let project = Project::new(&[("s/Inputs/lib.h", guarded)]);
+    for (n, start) in starts.iter().enumerate() {
+        let code = format!("{start}\nstd::map<int, std::vector<int>>().size()");
+        project.write(&format!("s/{n}.C"), test("", &code, "0"));
+    }
+    assert_eq!(count(&project, &[], WORK), [1, 3, 0]);
+}
+
+#[test]
+fn a_header_that_came_with_a_file_goes_with_it() {
+    let code = ".L Inputs/lib.cpp\n.undo\nstd::vector<int> gone;";
+    let script = test("", code, "error:").replace("%cling", "not %cling");
+    Project::new(&[
+        ("s/t.C", &script),
+        ("s/Inputs/lib.cpp", "#include <vector>\n"),
+    ])
+    .run(&["s", "-v"])
+    .exits(0);
+}
+
+#[test]
+fn a_slow_file_that_is_loaded_late_is_parsed_once() {
+    let code = "int base = 40;\n++base;\n.L Inputs/lib.cpp\nmissing; // expected-error {{missing}}\nnext()";
+    let script = test("-Xclang -verify", code, "(int) 42");
+    let library = |step| format!("#include <map>\nint next() {{ return base + {step}; }}");
+    let project = Project::new(&[("s/t.C", &script), ("s/Inputs/lib.cpp", &library(1))]);
+    assert_ne!(count(&project, &[], ["parse shared header"]), [0]);
+    project.write("s/t.C", script.replace("next()", "next() + 0"));
+    assert_eq!(count(&project, &[], WORK), [0, 0, 2]);
+    project.write("s/Inputs/lib.cpp", library(2));
+    project.run(&["s"]).exits(1).says("(int) 43");
+}
+
+#[test]
+fn a_function_may_be_defined_after_a_cached_header_that_calls_it() {
+    let code = ".L Inputs/lib.cpp\ninline int late() { return 7; }\nearly()";
+    let library = "#include <new>\ninline int late();\nint early() { return late(); }";
+    let project = Project::new(&[
+        ("s/t.C", &test("", code, "(int) 7")),
+        ("s/Inputs/lib.cpp", library),
+    ]);
+    for _cold_then_warm in 0..2 {
+        project.run(&["s", "-v"]).exits(0);
+    }
+}
+
+#[test]
+fn a_reserved_macro_costs_no_second_parse() {
+    let code = "#include <vector>\n_GLIBCXX_ASSERTIONS";
+    let project = Project::new(&[("s/t.C", &test("-D_GLIBCXX_ASSERTIONS=1", code, "(int) 1"))]);
+    assert_eq!(count(&project, &[], WORK)[1], 1);
 }

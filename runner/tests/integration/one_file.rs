@@ -117,6 +117,62 @@ fn no_cache_changes_what_a_script_prints() {
     }
 }
 
+/// A header with some of the library's headers, in any order and behind anything, and a value.
+fn random_header(random: &mut fastrand::Rng, name: &str) -> String {
+    let mut lines =
+        ["<cassert>", "<cstdio>", "<vector>", "<climits>"].map(|own| format!("#include {own}"));
+    random.shuffle(&mut lines);
+    let lead = [
+        "",
+        "#pragma once",
+        "/* note */",
+        "#define NDEBUG",
+        "#undef NDEBUG",
+    ];
+    let body = format!(
+        "{}\n{}\ninline int {name}() {{ int n = {}; assert(++n); return n; }}\n",
+        lead[random.usize(..lead.len())],
+        lines.join("\n"),
+        random.u8(..)
+    );
+    match random.bool() {
+        true => format!("#ifndef {name}_H\n#define {name}_H\n{body}#endif\n"),
+        false => body,
+    }
+}
+
+#[test]
+fn no_edit_between_runs_leaves_anything_stale() {
+    let project = Project::new(&[("late/inner.h", "int inner() { return 0; }\n")]);
+    let report = "printf(\"%d %d\\n\", inner(), outer());";
+    let flags = ["-Iearly", "-Ilate"];
+    for (round, seed) in seeds(10).enumerate() {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let outer = random_header(&mut random, "outer");
+        let inner = random_header(&mut random, "inner");
+        match if round == 0 { 0 } else { random.u8(..5) } {
+            0 => project.write("outer.h", outer + "#include <inner.h>\n"),
+            1 => project.write("outer.h", format!("#include <inner.h>\n{outer}")),
+            2 => project.write("late/inner.h", inner),
+            3 => project.write("early/inner.h", inner),
+            _ => drop(std::fs::remove_file(project.path("early/inner.h"))),
+        }
+        let whole = format!("#include \"outer.h\"\nint main() {{ {report} }}\n");
+        project.write("whole.cpp", whole);
+        let build = [&flags[..], &["whole.cpp", "-o", "whole"]].concat();
+        Run::of(&mut project.program(llvm_tool("clang++"), &build)).exits(0);
+        let expected = Run::of(&mut project.program(project.path("whole"), &[])).text;
+        for start in [
+            ".L outer.h",
+            "int first = 1;\n++first;\n#include \"outer.h\"",
+        ] {
+            check(&project, &format!("{start}\n{report}\n"), &flags, &expected);
+        }
+        let run = project.run(&[&["run", "whole.cpp"], &flags[..]].concat());
+        assert_eq!(run.exits(0).text, expected, "seed {seed}");
+    }
+}
+
 #[test]
 fn a_precompiled_header_loses_none_of_the_preprocessors_state() {
     let cases = [
