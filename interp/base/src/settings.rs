@@ -3,11 +3,18 @@
 //! They are passed down as a value. The environment carries them across an `exec`, as to a
 //! `warplit repl` that a test's shell script starts, and this module alone reads and writes it.
 
+mod cpu_devices;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
+
+pub use cpu_devices::{
+    CPU_DEVICE_NAME, MAX_CPU_DEVICES, cpu_device_id, cpu_device_uuid, parse_cpu_devices,
+    visible_cpu_devices,
+};
 
 use crate::cache::Cache;
 use crate::checks::Checks;
@@ -15,6 +22,7 @@ use crate::compiler::Compiler;
 use crate::target::Hardware;
 
 const DEVICE: &str = "WARPLIT_DEVICE";
+const CPU_DEVICES: &str = "WARPLIT_CPU_DEVICES";
 const CHECKS: &str = "WARPLIT_CHECKS";
 const COMPILER: &str = "WARPLIT_COMPILER";
 const CUDA_PATH: &str = "CUDA_PATH";
@@ -77,6 +85,8 @@ impl std::fmt::Display for DeviceChoice {
 pub struct Settings {
     /// What runs kernels.
     pub device: DeviceChoice,
+    /// How many devices `--device cpu` has, if that was said.
+    pub cpu_devices: Option<usize>,
     /// What the CPU device looks for.
     pub checks: Checks,
     /// What builds the code.
@@ -127,7 +137,13 @@ impl Settings {
             variable: COMPILER,
             why,
         })?;
+        let count = text(CPU_DEVICES).map(|count| parse_cpu_devices(&count));
+        let cpu_devices = count.transpose().map_err(|why| SettingsError {
+            variable: CPU_DEVICES,
+            why,
+        })?;
         Ok(Self {
+            cpu_devices,
             compiler: compiler.unwrap_or_default(),
             checks: checks.unwrap_or_default(),
             ..Self::with_device(device.unwrap_or_default())
@@ -138,6 +154,7 @@ impl Settings {
     pub fn with_device(device: DeviceChoice) -> Self {
         Self {
             device,
+            cpu_devices: None,
             checks: Checks::default(),
             compiler: Compiler::default(),
             no_program_file: folder(NO_PROGRAM_FILE),
@@ -161,6 +178,10 @@ impl Settings {
             .and_then(|gpus| serde_json::to_string(gpus).ok());
         let all: [(&str, Option<OsString>); _] = [
             (DEVICE, Some(self.device.to_string().into())),
+            (
+                CPU_DEVICES,
+                self.cpu_devices.map(|count| count.to_string().into()),
+            ),
             (CHECKS, Some(self.checks.to_string().into())),
             (COMPILER, Some(self.compiler.to_string().into())),
             (CUDA_PATH, self.cuda_path.clone().map(Into::into)),

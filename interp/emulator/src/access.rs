@@ -10,6 +10,8 @@ use crate::status::{Result, Status, require};
 pub(crate) struct Pointer(usize);
 
 impl Pointer {
+    pub(crate) const NULL: Self = Self(0);
+
     pub(crate) fn is_null(self) -> bool {
         self.0 == 0
     }
@@ -26,6 +28,18 @@ impl Pointer {
 
     pub(crate) fn read<T: Copy>(self) -> Result<T> {
         Ok(self.span(size_of::<T>())?.read(0))
+    }
+
+    /// The C string there.
+    pub(crate) fn string(self) -> Result<String> {
+        // SAFETY: the script vouches for it.
+        let text = unsafe { std::ffi::CStr::from_ptr(self.required()?.0 as _) };
+        Ok(text.to_string_lossy().into_owned())
+    }
+
+    /// The pointer so many bytes further on, as to a field.
+    pub(crate) fn field(self, offset: usize) -> Result<Self> {
+        self.required().map(|Self(start)| Self(start + offset))
     }
 
     /// The first `count` values there. It may be null if there are none.

@@ -6,16 +6,23 @@
 
 mod access;
 mod api;
+mod area;
+mod capture;
+mod conditions;
+mod devices;
 mod geometry;
 mod graph;
+mod handles;
 mod loader;
 mod lower;
 mod memory;
 mod pages;
+mod pools;
 mod properties;
 mod run;
 mod status;
 mod streams;
+mod texture;
 mod timeline;
 mod work;
 
@@ -24,7 +31,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::{Arc, LockResult, Mutex, MutexGuard, PoisonError, RwLock};
 
-use loader::{CpuLoader, Loaded};
+use loader::{CpuLoader, Home, Loaded};
 use memory::{Kind, Memory};
 use status::{Result, Status};
 use timeline::{Point, Timeline};
@@ -34,18 +41,20 @@ use warplit_base::records::{Diagnostic, Place};
 use warplit_base::settings::Settings;
 use warplit_base::sites::{Frame, is_system_file};
 use warplit_base::target::Target;
-use warplit_device::{Code, Device, Error, Loader, SharedCode};
+use warplit_device::{Code, Device, Error, Loader, SharedCode, Variables};
 use warplit_llvm::backtrace::Backtrace;
 
-/// The runtime's functions are plain C functions, so they find their device here.
-static ACTIVE: RwLock<Option<Arc<Cpu>>> = RwLock::new(None);
-
-/// The emulated device. Its locks are taken in the order of the fields, and none is held while a kernel runs.
+/// An emulated device. Its locks are taken in the order of the fields, and none is held while a
+/// kernel runs. What is behind an `Arc` is common to all devices.
 pub struct Cpu {
+    /// As the script counts.
+    number: usize,
     code: SharedCode,
     loaded: Mutex<Loaded>,
+    managed: Arc<Mutex<Variables<Home>>>,
     state: Mutex<Context>,
-    timeline: Mutex<Timeline>,
+    objects: Arc<Mutex<Objects>>,
+    timeline: Arc<Mutex<Timeline>>,
     memory: Arc<RwLock<Memory>>,
     target: Target,
     cache: Option<Cache>,
@@ -64,10 +73,6 @@ struct Context {
     fault: Option<Faulted>,
     /// What kernels have printed since the last wait.
     output: Vec<u8>,
-    streams: streams::Streams,
-    graphs: graph::Graphs,
-    /// Those under way, by their graph.
-    captures: HashMap<usize, api::Capture>,
     limits: api::Limits,
     /// The dynamic shared memory that `cudaFuncSetAttribute` allowed, by host stub.
     shared_allowed: HashMap<usize, usize>,
@@ -75,6 +80,19 @@ struct Context {
     carveouts: HashMap<usize, i32>,
     device_flags: u32,
     cache_preference: u32,
+}
+
+/// What the script has handles for. A handle may be used whichever device is current.
+#[derive(Default)]
+struct Objects {
+    streams: streams::Streams,
+    graphs: graph::Graphs,
+    /// Those under way, by their graph.
+    captures: HashMap<usize, capture::Capture>,
+    pools: pools::Pools,
+    arrays: texture::Arrays,
+    /// What was said of managed memory, by the start of its allocation.
+    advice: HashMap<usize, Vec<api::Advice>>,
 }
 
 /// A panic under one of our locks ends the process, so none is ever seen poisoned.
@@ -90,33 +108,45 @@ fn refusal(construct: &str) -> String {
 }
 
 impl Cpu {
-    /// A device with nothing on it.
+    /// Makes the devices that `settings` ask for, with nothing on them. The one that is returned
+    /// speaks for all.
     pub fn open(code: SharedCode, settings: &Settings) -> Arc<Self> {
         let target = code.lock().target.clone();
-        let cpu = Arc::new(Self {
-            code,
+        let memory = Arc::new(RwLock::new(Memory::new(settings.checks.has(Check::Unset))));
+        let (managed, objects, timeline) = Default::default();
+        let make = |number| Self {
+            number,
+            code: code.clone(),
             loaded: Mutex::default(),
+            managed: Arc::clone(&managed),
             state: Mutex::default(),
-            timeline: Mutex::default(),
-            memory: Arc::new(RwLock::new(Memory::new(settings.checks.has(Check::Unset)))),
+objects: Arc::clone(&objects),
+timeline: Arc::clone(&timeline),
+memory: memory.clone(),
             checks: settings.checks,
-            target,
+            target: target.clone(),
             cache: settings.cache.clone(),
-        });
-        *unpoisoned(ACTIVE.write()) = Some(cpu.clone());
-        cpu
-    }
-
-    fn active() -> Option<Arc<Self>> {
-        unpoisoned(ACTIVE.read()).clone()
+        };
+        let count = settings
+            .cpu_devices
+            .unwrap_or(1)
+            .clamp(1, handles::MAX_DEVICES);
+        let all: Vec<_> = (0..count).map(make).map(Arc::new).collect();
+        let first = all[0].clone();
+        devices::install(all, settings.cpu_devices.map(|_| count));
+        first
     }
 
     fn state(&self) -> MutexGuard<'_, Context> {
         unpoisoned(self.state.lock())
     }
 
-    fn timeline(&self) -> MutexGuard<'_, Timeline> {
-        unpoisoned(self.timeline.lock())
+fn objects(&self) -> MutexGuard<'_, Objects> {
+unpoisoned(self.objects.lock())
+}
+
+fn timeline(&self) -> MutexGuard<'_, Timeline> {
+unpoisoned(self.timeline.lock())
     }
 
     fn place(&self) -> Place {
@@ -149,7 +179,11 @@ impl Cpu {
             checks: self.checks,
             effort: lower::Effort::Quick,
         };
-        let outcome = work(&mut loader, &code);
+        // All devices have the same managed variables, and borrow them for as long as they load.
+let managed = &mut *unpoisoned(self.managed.lock());
+std::mem::swap(managed, loader.variables(true));
+let outcome = work(&mut loader, &code);
+std::mem::swap(managed, loader.variables(true));
         outcome.map_err(|error| code.fail(error)).ok()
     }
 
@@ -191,6 +225,8 @@ impl Cpu {
         let place = self.place();
         unpoisoned(self.loaded.lock()).reset();
         *self.state() = Context::default();
+        self.objects().forget_device(self.number);
+        texture::forget_device(self.number);
         let kinds = [
             Kind::Device,
             Kind::Managed,
@@ -199,7 +235,19 @@ impl Cpu {
             Kind::Variable,
             Kind::Registered,
         ];
-        unpoisoned(self.memory.write()).free_all(&kinds, &place);
+        unpoisoned(self.memory.write()).reset_device(self.number, &kinds, &place);
+    }
+}
+
+impl Objects {
+    fn forget_device(&mut self, device: usize) {
+        let captures = self.captures.iter();
+        let own = captures.filter(|(_, capture)| capture.device == device);
+        for graph in own.map(|(&graph, _)| graph).collect::<Vec<_>>() {
+            self.stop_capture(graph);
+        }
+        self.streams.forget_device(device);
+        self.arrays.forget_device(device);
     }
 }
 
@@ -214,7 +262,8 @@ impl Device for Cpu {
     }
 
     fn variable_address(&self, name: &str) -> Option<usize> {
-        self.with_loader(|loader, code| Ok(loader.variable(code, name)?.address))
+        let current = devices::current().ok()?;
+        current.with_loader(|loader, code| Ok(loader.variable(code, name)?.address))
     }
 
     fn holds(&self, address: usize) -> bool {
@@ -222,8 +271,9 @@ impl Device for Cpu {
     }
 
     fn read(&self, address: usize, size: usize) -> Option<Vec<u8>> {
-        self.holds(address).then(|| self.drain())?;
-        self.usable().ok()?;
+        let owner = unpoisoned(self.memory.read()).holding(address)?.device;
+        self.finish();
+        devices::numbered(owner).ok()?.usable().ok()?;
         let memory = unpoisoned(self.memory.read());
         memory.holding(address)?;
         Some(memory.bytes(address, size).ok()?.list())
@@ -243,6 +293,6 @@ impl Device for Cpu {
     }
 
     fn finish(&self) {
-        self.drain();
+        devices::all().iter().for_each(|device| device.drain());
     }
 }

@@ -4,13 +4,17 @@
 //! crashes, and its bytes lie [`ARENA`] further on. Addresses are not used again until the arena is
 //! exhausted, and allocations have gaps between them, so a stray pointer names its allocation.
 
+mod owners;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
-use std::sync::RwLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, RwLock};
 
 use rangemap::RangeSet;
 
 use crate::access::Span;
+use crate::handles::{CURRENT_DEVICE, MAX_DEVICES};
 use crate::pages::{self, PAGE, Pages, Protection};
 use crate::status::{Result, Status, require};
 use crate::unpoisoned;
@@ -71,6 +75,14 @@ pub(crate) struct Allocation {
     pub(crate) freed: Option<Place>,
     /// The functions that allocated and freed it, each with that verb.
     pub(crate) history: Vec<(&'static str, Frame)>,
+    /// The one that was current when it was made, unless it was given to another.
+    pub(crate) device: usize,
+    /// For host memory, the flags that it was allocated or registered with.
+    pub(crate) flags: u32,
+    /// For memory of a pool or a graph, a bit for each other device that may use it.
+    pub(crate) access: Option<Arc<AtomicU32>>,
+    /// Whether it keeps its addresses while it is freed, for a graph to allocate it again.
+    is_reserved: bool,
 }
 
 impl Allocation {
@@ -135,8 +147,13 @@ pub(crate) struct Memory {
     cursor: usize,
     allocations: BTreeMap<usize, Allocation>,
     freed: VecDeque<usize>,
-    pub(crate) used: usize,
+    /// By device.
+    pub(crate) used: [usize; MAX_DEVICES],
+    /// For each device, a bit for each other whose memory it may use.
+    pub(crate) peers: [u32; MAX_DEVICES],
     pub(crate) heap_used: usize,
+    /// By device, whether a kernel has allocated, after which the heap keeps its size.
+    pub(crate) has_heap: [bool; MAX_DEVICES],
     /// Whether new memory is filled, so that it does not pass for cleared.
     marks_unset: bool,
     /// Where the pattern of unset memory may have been stored on purpose.
@@ -157,7 +174,7 @@ impl Memory {
 
     pub(crate) fn allocate(&mut self, size: usize, kind: Kind, origin: String) -> Result<usize> {
         require(
-            size <= capacity().saturating_sub(self.used),
+            size <= capacity().saturating_sub(self.used[CURRENT_DEVICE.get()]),
             Status::MemoryAllocation,
         )?;
         let base = self.arena()?.range().start;
@@ -177,7 +194,7 @@ impl Memory {
             arena.fill_unset(first..first + size);
         }
         let start = room.start + gap + if kind.is_hidden() { 0 } else { ARENA };
-        self.used += size;
+        self.used[CURRENT_DEVICE.get()] += size;
         self.heap_used += if kind == Kind::Heap { size } else { 0 };
         self.add(start, size, kind, origin);
         Ok(start)
@@ -224,7 +241,10 @@ impl Memory {
             }
             let room = base + self.cursor..base + self.cursor + size;
             let clash = [0, ARENA].into_iter().filter_map(|half| {
-                Some(self.overlapping(room.start + half..room.end + half)?.end() - half)
+                let before = self.allocations.range(..room.end + half).rev();
+                let mut touching = before.take_while(|(_, found)| found.end() > room.start + half);
+                let taken = touching.find(|(_, found)| found.freed.is_none() || found.is_reserved);
+                Some(taken?.1.end() - half)
             });
             let Some(end) = clash.max() else {
                 self.cursor += size;
@@ -254,6 +274,10 @@ impl Memory {
             origin,
             freed: None,
             history: Vec::new(),
+            device: CURRENT_DEVICE.get(),
+            flags: 0,
+            access: None,
+            is_reserved: false,
         };
         self.allocations.insert(start, allocation);
     }
@@ -273,12 +297,13 @@ impl Memory {
         let allocation = allocation.ok_or(Status::InvalidValue)?;
         allocation.freed = Some(place.clone());
         let (size, kind, shift) = (allocation.size, allocation.kind, allocation.shift());
+        let (device, is_reserved) = (allocation.device, allocation.is_reserved);
         if !kind.is_in_arena() {
             self.allocations.remove(&start);
             return Ok(());
         }
-        self.used -= size;
-        unpoisoned(self.set.get_mut()).remove(start..(start + size + 1).next_multiple_of(4));
+self.used[device] -= size;
+unpoisoned(self.set.get_mut()).remove(start..(start + size + 1).next_multiple_of(4));
         self.heap_used -= if kind == Kind::Heap { size } else { 0 };
         // Only allocations on the heap share a page.
         let is_taken = |page| self.overlapping(page..page + PAGE).is_some();
@@ -291,18 +316,18 @@ impl Memory {
                 self.protect(first..end, Protection::Closed);
             }
         }
+        if !is_reserved {
+            self.remember_freed(start);
+        }
+        Ok(())
+    }
+
+    fn remember_freed(&mut self, start: usize) {
         self.freed.push_back(start);
         if self.freed.len() > REMEMBERED {
             self.freed
                 .pop_front()
                 .and_then(|oldest| self.allocations.remove(&oldest));
-        }
-        Ok(())
-    }
-
-    pub(crate) fn free_all(&mut self, kinds: &[Kind], place: &Place) {
-        for start in self.allocations.keys().copied().collect::<Vec<_>>() {
-            let _ = self.free(start, kinds, place);
         }
     }
 

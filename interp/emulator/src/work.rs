@@ -2,17 +2,19 @@
 
 mod checked;
 
+use std::cell::Cell;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use crate::access::Span;
+use crate::area::Area;
 use crate::geometry::Geometry;
 use crate::memory::Kind;
 use crate::run::{Compiled, Fault, Launch};
 use crate::status::{Result, Status};
 use crate::timeline::Turn;
 use crate::timeline::unawaited::Opened;
-use crate::{Cpu, unpoisoned};
+use crate::{Cpu, conditions, devices, texture, unpoisoned};
 use warplit_base::records::{Diagnostic, Place};
 use warplit_base::sites::{with_event, with_frames};
 use warplit_llvm::demangle;
@@ -27,60 +29,78 @@ pub(crate) struct Kernel {
     pub(crate) cooperative: bool,
 }
 
-/// Rows of bytes.
+/// A copy, with its `cudaMemcpyKind`.
 #[derive(Clone, Copy)]
-pub(crate) struct Area {
-    pub(crate) start: usize,
-    pub(crate) pitch: usize,
-    pub(crate) width: usize,
-    pub(crate) height: usize,
+pub(crate) struct Transfer {
+    pub(crate) to: Area,
+    pub(crate) from: Area,
+    pub(crate) direction: u32,
 }
 
-impl Area {
-    pub(crate) fn row(start: usize, size: usize) -> Self {
-        Self {
-            start,
-            pitch: size,
-            width: size,
-            height: 1,
-        }
-    }
+/// A function of the script's, with its argument.
+pub(crate) type HostCall = (extern "C" fn(usize), usize);
 
-    /// From its first byte to its last.
-    pub(crate) fn span(self) -> usize {
-        match self.height.checked_sub(1).filter(|_| self.width > 0) {
-            Some(rows) => rows.saturating_mul(self.pitch).saturating_add(self.width),
-            None => 0,
-        }
-    }
+/// A node of a graph that is launched.
+#[derive(Clone)]
+pub(crate) struct Step {
+    pub(crate) device: usize,
+    pub(crate) work: Work,
+    /// The indices of the steps that it depends on, which are all earlier.
+    pub(crate) after: Vec<usize>,
+}
+
+/// `cudaGraphConditionalNodeType`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Branching {
+    If,
+    While,
+    Switch,
 }
 
 #[derive(Clone)]
 pub(crate) enum Work {
+    Nothing,
     Kernel(Box<Kernel>),
-    Copy {
-        to: Area,
-        from: Area,
-    },
+    Copy(Transfer),
     /// With the bytes of one element.
     Fill(Area, Vec<u8>),
-    Call(Arc<dyn Fn() + Send + Sync>),
+    Call(HostCall),
     /// Notes the time, for an event.
     Stamp(Arc<Mutex<Option<Instant>>>),
-    /// In order, each with the positions of those that it depends on.
-    Many(Vec<(Work, Vec<usize>)>),
+    /// Brings to life the memory that a graph has reserved there.
+    Allocate(usize),
+    Free(usize),
+    /// Gives the condition with that handle a value.
+    Assign(usize, u32),
+    /// With the handle of its condition, and its bodies.
+    Conditional(Branching, usize, Vec<Work>),
+    Graph(Vec<Step>),
+    /// Does nothing but keep a user's object alive.
+    Keep(#[expect(dead_code)] Arc<dyn Send + Sync>),
+}
+
+thread_local! {
+    /// Whether this thread is running a stream's host function, which may not call the runtime.
+    pub(crate) static IN_HOST_FUNCTION: Cell<bool> = const { Cell::new(false) };
 }
 
 impl Work {
-    /// Whether it may be waiting for something that the script has yet to do.
-    pub(crate) fn may_wait(&self) -> bool {
+    /// Whether `test` holds for it, or for any of the work that it is made of.
+    fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
         match self {
-            Self::Kernel(kernel) => kernel.compiled.shape.polls,
-            Self::Call(_) => true,
-            Self::Many(all) => all.iter().any(|(work, _)| work.may_wait()),
-            _ => false,
+            Self::Graph(steps) => steps.iter().any(|step| step.work.any(test)),
+            Self::Conditional(.., bodies) => bodies.iter().any(|body| body.any(test)),
+            _ => test(self),
         }
     }
+
+    /// Whether it may be waiting for something that the script has yet to do.
+    pub(crate) fn may_wait(&self) -> bool {
+        self.any(&|work| match work {
+            Self::Kernel(kernel) => kernel.compiled.shape.polls,
+_ => matches!(work, Self::Call(_)),
+})
+}
 }
 
 impl Cpu {
@@ -88,7 +108,7 @@ impl Cpu {
     pub(crate) fn uses_pageable_memory(&self, work: &Work) -> bool {
         let is_pageable =
             |area: &Area| unpoisoned(self.memory.read()).holding(area.start).is_none();
-        matches!(work, Work::Copy { to, from } if is_pageable(to) || is_pageable(from))
+        matches!(work, Work::Copy(copy) if is_pageable(&copy.to) || is_pageable(&copy.from))
     }
 
     /// Does `work`, which the script gave at `place`. After a fault nothing more is done.
@@ -103,39 +123,72 @@ impl Cpu {
             return Ok(());
         }
         match work {
-            Work::Kernel(kernel) => return self.run(kernel, place, turn),
-            Work::Copy { to: area, .. } | Work::Fill(area, _) if area.span() == 0 => {}
-            Work::Copy { to, from } => {
+            Work::Kernel(kernel) => {
+                texture::note_change();
+                self.run(kernel, place, turn)?
+            }
+            Work::Nothing | Work::Keep(_) => {}
+            Work::Copy(Transfer { to: area, .. }) | Work::Fill(area, _) if area.is_empty() => {}
+            Work::Copy(Transfer { to, from, .. }) => {
                 self.check_copy(*to, *from, place, turn)?;
-                self.copy_rows(*to, *from)?;
+self.copy_rows(*to, *from)?;
             }
             Work::Fill(area, element) => {
-                self.check_fill(*area, element, place, turn)?;
-                self.fill_rows(*area, element)?;
-            }
-            Work::Call(function) => {
-                function();
-                // It may have told the script that the work before it is done.
-                self.timeline().note_awaited(turn.point());
+self.check_fill(*area, element, place, turn)?;
+self.fill_rows(*area, element)?;
+}
+            Work::Call((function, data)) => {
+                IN_HOST_FUNCTION.set(true);
+                function(*data);
+                IN_HOST_FUNCTION.set(false);
+// It may have told the script that the work before it is done.
+self.timeline().note_awaited(turn.point());
             }
             Work::Stamp(time) => *unpoisoned(time.lock()) = Some(Instant::now()),
-            Work::Many(all) => {
+            Work::Allocate(start) => unpoisoned(self.memory.write()).revive(*start)?,
+            Work::Free(start) => {
+                unpoisoned(self.memory.write()).free(*start, &[Kind::Device], place)?
+            }
+            Work::Assign(condition, value) => conditions::set(*condition, *value),
+            Work::Conditional(kind, condition, bodies) => {
+                self.branch(*kind, *condition, bodies, place, turn)?
+            }
+            Work::Graph(steps) => {
                 let mut ends: Vec<Turn> = Vec::new();
-                for (work, after) in all {
-                    let mut own = after.iter().fold(*turn, |own, &it| own.join(ends[it]));
-                    self.perform_openly(work, place, &mut own)?;
-                    ends.push(own);
-                }
-                *turn = ends.into_iter().fold(*turn, Turn::join);
+for Step { device, work, after } in steps {
+let mut own = after.iter().fold(*turn, |own, &it| own.join(ends[it]));
+devices::numbered(*device)?.perform_openly(work, place, &mut own)?;
+ends.push(own);
+}
+*turn = ends.into_iter().fold(*turn, Turn::join);
+
             }
         }
         Ok(())
     }
 
+    fn branch(&self, kind: Branching, condition: usize, bodies: &[Work], place: &Place, turn: &mut Turn) -> Result {
+        loop {
+            let chosen = match (kind, conditions::get(condition)) {
+                (Branching::Switch, value) => value as usize,
+                (_, value) => usize::from(value == 0),
+            };
+            let Some(body) = bodies.get(chosen) else {
+                return Ok(());
+            };
+            self.perform_openly(body, place, turn)?;
+            if kind != Branching::While || self.state().fault.is_some() {
+                return Ok(());
+            }
+        }
+    }
+
     /// The bytes of each row.
     fn rows(&self, area: Area) -> Result<impl Iterator<Item = Span>> {
         let all = unpoisoned(self.memory.read()).bytes(area.start, area.span())?;
-        Ok((0..area.height).map(move |row| all.part(row * area.pitch, area.width)))
+        Ok(area
+            .row_offsets()
+            .map(move |offset| all.part(offset, area.width)))
     }
 
     fn copy_rows(&self, to: Area, from: Area) -> Result {
@@ -192,7 +245,10 @@ impl Cpu {
         if kernel.cooperative {
             unpoisoned(self.memory.write()).free(workspace, &[Kind::Device], place)?;
         }
-        self.state().output.extend(output);
+        let mut state = self.state();
+        state.limits.note_launch(!output.is_empty());
+        state.output.extend(output);
+        drop(state);
         if let Some(fault) = fault {
             return self.blame(kernel, place, fault);
         }

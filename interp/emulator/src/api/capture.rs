@@ -1,33 +1,15 @@
-//! Capturing the work of streams into a graph.
+//! Beginning, ending and asking about captures.
 
-use std::cell::Cell;
-use std::thread::{self, ThreadId};
-
+use super::graphs::links;
 use super::{offer, put};
 use crate::Cpu;
 use crate::access::Pointer;
-use crate::graph::Graph;
-use crate::status::{Result, Status, require};
-use crate::streams::{LEGACY, resolve};
-
-/// The values of `cudaStreamCaptureMode`, less the one between them.
-const GLOBAL: u32 = 0;
-const RELAXED: u32 = 2;
-
-thread_local! {
-    /// Which captures keep this thread from allocating.
-    static THREAD_MODE: Cell<u32> = const { Cell::new(GLOBAL) };
-}
-
-/// How a capture began.
-pub(crate) struct Capture {
-    stream: usize,
-    mode: u32,
-    thread: ThreadId,
-}
+use crate::capture::THREAD_MODE;
+use crate::status::{Result, Status, require, valid};
+use crate::streams::Captured;
 
 /// `cudaStreamCaptureStatus`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 #[repr(u32)]
 enum CaptureStatus {
     None,
@@ -35,78 +17,86 @@ enum CaptureStatus {
     Invalidated,
 }
 
+/// Where `cudaStreamGetCaptureInfo` is to put each thing.
+struct Answers {
+    status: Pointer,
+    id: Pointer,
+    graph: Pointer,
+    tips: Pointer,
+    data: Pointer,
+    count: Pointer,
+}
+
 impl Cpu {
-    fn begin_capture(&self, handle: usize, mode: u32) -> Result {
-        require(mode <= RELAXED, Status::InvalidValue)?;
-        require(resolve(handle) != LEGACY, Status::StreamCaptureUnsupported)?;
-        let state = &mut *self.state();
-        let stream = state.streams.stream(handle)?;
-        require(stream.capture.is_none(), Status::IllegalState)?;
-        let graph = state.graphs.insert(Graph::default());
-        (stream.capture, stream.tips) = (Some(graph), Vec::new());
-        let capture = Capture {
-            stream: resolve(handle),
-            mode,
-            thread: thread::current().id(),
-        };
-        state.captures.insert(graph, capture);
-        Ok(())
-    }
-
-    fn end_capture(&self, handle: usize, result: Pointer) -> Result {
-        let state = &mut *self.state();
-        let stream = state.streams.stream(handle)?;
-        let (graph, tips) = (
-            stream.capture.ok_or(Status::IllegalState)?,
-            stream.tips.clone(),
-        );
-        let began_here = |capture: &Capture| capture.stream == resolve(handle);
-        require(
-            state.captures.get(&graph).is_some_and(began_here),
-            Status::StreamCaptureUnmatched,
-        )?;
-        state.captures.remove(&graph);
-        state.streams.end_capture(graph);
-        let captured = state.graphs.get(graph)?;
-        let outcome = require(!captured.invalid, Status::StreamCaptureInvalidated).and(require(
-            captured.all_lead_to(tips),
-            Status::StreamCaptureUnjoined,
-        ));
-        if outcome.is_err() {
-            state.graphs.remove(graph)?;
-        }
-        offer(result, outcome.map_or(0, |()| graph)).and(outcome)
-    }
-
     fn capture_status(&self, stream: usize) -> Result<CaptureStatus> {
-        let state = &mut *self.state();
-        match state.streams.stream(stream)?.capture {
-            Some(graph) if state.graphs.get(graph)?.invalid => Ok(CaptureStatus::Invalidated),
-            Some(_) => Ok(CaptureStatus::Active),
-            None => Ok(CaptureStatus::None),
-        }
+        let objects = &mut *self.objects();
+        require(
+            objects.capture_blocking(stream).is_none(),
+            Status::StreamCaptureImplicit,
+        )?;
+        Ok(match objects.is_captured(stream)? {
+            true if objects.captured(stream).is_ok() => CaptureStatus::Active,
+            true => CaptureStatus::Invalidated,
+            false => CaptureStatus::None,
+        })
     }
 
-    /// For a call whose effect a graph would not repeat.
-    pub(super) fn forbid_in_capture(&self) -> Result {
-        let (state, own_mode) = (&mut *self.state(), THREAD_MODE.get());
-        let forbids = |capture: &Capture| match capture.thread == thread::current().id() {
-            true => own_mode != RELAXED && capture.mode != RELAXED,
-            false => own_mode == GLOBAL && capture.mode == GLOBAL,
-        };
-        let found = state.captures.iter().find(|(_, capture)| forbids(capture));
-        found.map_or(Ok(()), |(&graph, _)| state.graphs.invalidate(graph))
+    fn describe_capture(&self, stream: usize, answers: Answers) -> Result {
+        let status = self.capture_status(stream)?;
+        put(answers.status, status)?;
+        if status != CaptureStatus::Active {
+            return Ok(());
+        }
+        let objects = &mut *self.objects();
+        let Captured { graph, tips } = objects.captured(stream)?.clone();
+        offer(answers.id, objects.captures[&graph].id).and(offer(answers.graph, graph))?;
+        let shown = &mut objects.streams.stream(stream)?.shown_tips;
+        *shown = tips.iter().map(|tip| (tip.node, tip.data)).unzip();
+        offer(answers.tips, shown.0.as_ptr()).and(offer(answers.data, shown.1.as_ptr()))?;
+        offer(answers.count, tips.len())
+    }
+
+    /// The flag says that they replace the old ones.
+    fn update_tips(
+        &self,
+        stream: usize,
+        nodes: Pointer,
+        data: Pointer,
+        count: usize,
+        flags: u32,
+    ) -> Result {
+        valid(flags <= 1)?;
+        let (objects, tips) = (&mut *self.objects(), links(nodes, data, count)?);
+        let graph = objects.captured(stream)?.graph;
+        objects.graphs.check_links(graph, &tips)?;
+        let own = objects.captured(stream)?;
+        if flags == 1 {
+            own.tips.clear();
+        }
+        own.add_tips(tips);
+        Ok(())
     }
 }
 
 functions! {
-    find, with_context, cpu;
+    table, with_context, cpu;
 
-    [cudaStreamBeginCapture] (stream, mode: u32) => cpu.begin_capture(stream, mode);
-    [cudaStreamEndCapture] (stream, result: Pointer) => cpu.end_capture(stream, result);
+    [cudaStreamBeginCapture] (stream, mode: u32) => cpu.objects().begin_capture(stream, mode, None);
+    [cudaStreamBeginCaptureToGraph] (stream, graph, nodes: Pointer, data: Pointer, count, mode: u32)
+        => cpu.objects().begin_capture(stream, mode, Some(Captured { graph, tips: links(nodes, data, count)? }));
+    [cudaStreamEndCapture] (stream, result: Pointer) => {
+        let graph = cpu.objects().end_capture(stream);
+        offer(result, graph.unwrap_or(0)).and(graph.map(drop))
+    };
     [cudaStreamIsCapturing] (stream, result: Pointer) => put(result, cpu.capture_status(stream)?);
+    [cudaStreamGetCaptureInfo] (stream, status: Pointer, id: Pointer, graph: Pointer, tips: Pointer, data: Pointer, count: Pointer)
+        => cpu.describe_capture(stream, Answers { status, id, graph, tips, data, count });
+    [cudaStreamGetCaptureInfo_v1] (stream, status: Pointer, id: Pointer, graph: Pointer, tips: Pointer, count: Pointer)
+        => cpu.describe_capture(stream, Answers { status, id, graph, tips, data: Pointer::NULL, count });
+    [cudaStreamUpdateCaptureDependencies] (stream, nodes: Pointer, data: Pointer, count, flags: u32) => cpu.update_tips(stream, nodes, data, count, flags);
+    [cudaStreamUpdateCaptureDependencies_v1] (stream, nodes: Pointer, count, flags: u32) => cpu.update_tips(stream, nodes, Pointer::NULL, count, flags);
     [cudaThreadExchangeStreamCaptureMode] (mode: Pointer) => {
         let new: u32 = mode.read()?;
-        require(new <= RELAXED, Status::InvalidValue).and_then(|()| put(mode, THREAD_MODE.replace(new)))
+        put(mode, THREAD_MODE.replace(new))
     };
 }

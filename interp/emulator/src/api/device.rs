@@ -1,45 +1,74 @@
-//! Errors, queries and settings of the one device.
+//! Errors, the choice of a device, and its properties, flags and peers.
 
-use super::{LAST_ERROR, offer, put};
+use super::{LAST_ERROR, answer, offer, put};
 use crate::access::Pointer;
-use crate::status::{Result, Status, require};
+use crate::handles::CURRENT_DEVICE;
+use crate::status::{Result, Status, require, valid};
 use crate::streams::Until;
-use crate::{Cpu, memory, properties, unpoisoned};
+use crate::work::IN_HOST_FUNCTION;
+use crate::{Cpu, devices, memory, properties, unpoisoned};
 
-const HEAP_LIMIT: usize = 2;
-/// `cudaDeviceMask`, and `cudaDeviceMapHost`, which is always set.
+/// `cudaDeviceMask`, `cudaDeviceScheduleMask`, and `cudaDeviceMapHost`, which is always set.
 const DEVICE_FLAGS: u32 = 0xff;
+const SCHEDULE: u32 = 7;
 const MAP_HOST: u32 = 8;
+/// These may be given, and mean nothing.
+const UNUSED: u32 = 0x60;
 
-/// By `cudaLimit`: stack, `printf` buffer, heap, depth of nested launches, pending launches, L2 fetch
-/// and persisting L2. Only the size of the heap has any effect.
-pub(crate) struct Limits([usize; 7]);
+impl Cpu {
+    fn set_flags(&self, flags: u32) -> Result {
+        valid(flags & !DEVICE_FLAGS == 0 && (flags & SCHEDULE).count_ones() <= 1)?;
+        self.state().device_flags = flags & !UNUSED;
+        Ok(())
+    }
 
-impl Default for Limits {
-    fn default() -> Self {
-        Self([1024, 1 << 20, memory::DEFAULT_HEAP, 2, 2048, 64, 0])
+    fn set_peer_access(&self, peer: i32, is_enabled: bool) -> Result {
+        let peer = devices::numbered(peer)?.number;
+        require(peer != self.number || !is_enabled, Status::PeerAccessUnsupported)?;
+        let peers = &mut unpoisoned(self.memory.write()).peers[self.number];
+        match (*peers >> peer & 1 == 1, is_enabled) {
+            (true, true) => Err(Status::PeerAccessAlreadyEnabled),
+            (false, false) => Err(Status::PeerAccessNotEnabled),
+            _ => {
+                *peers ^= 1 << peer;
+                Ok(())
+            }
+        }
     }
 }
 
-impl Limits {
-    pub(crate) fn heap(&self) -> usize {
-        self.0[HEAP_LIMIT]
-    }
-
-    fn get(&mut self, limit: u32) -> Result<&mut usize> {
-        self.0
-            .get_mut(limit as usize)
-            .ok_or(Status::UnsupportedLimit)
-    }
+fn are_peers(device: i32, peer: i32) -> Result<bool> {
+    Ok(devices::numbered(device)?.number != devices::numbered(peer)?.number)
 }
 
-pub(super) fn the_device(number: i32) -> Result {
-    require(number == 0, Status::InvalidDevice)
+fn bus_id(device: usize) -> String {
+    format!(
+        "0000:{:02X}:00.0",
+        properties::bus_of(devices::slot_of(device))
+    )
 }
 
-fn version(cpu: &Cpu) -> u32 {
-    let (major, minor) = cpu.target.toolkit.version();
-    major * 1000 + minor * 10
+fn device_on_bus(id: Pointer) -> Result<usize> {
+    let id = id.string()?;
+    let mut numbers: Vec<_> = id
+        .split([':', '.'])
+        .map(|part| u32::from_str_radix(part, 16).ok())
+        .collect();
+    valid((3..=4).contains(&numbers.len()) && !numbers.contains(&None))?;
+    // Either the domain or the function may be left out.
+    if id.matches(':').count() == 1 {
+        numbers.insert(0, Some(0));
+    }
+    let is_there = |&device: &usize| {
+        let bus = properties::bus_of(devices::slot_of(device));
+        numbers
+            .iter()
+            .zip([0, bus, 0, 0])
+            .all(|(&given, own)| given == Some(own))
+    };
+    (0..devices::count())
+        .find(is_there)
+        .ok_or(Status::InvalidDevice)
 }
 
 extern "C" fn take_last_error() -> i32 {
@@ -50,33 +79,75 @@ extern "C" fn peek_at_last_error() -> i32 {
     LAST_ERROR.get().map_or(0, |status| status as i32)
 }
 
-pub(super) fn find_query(name: &str) -> Option<*const ()> {
-    match name {
-        "cudaGetLastError" => Some(take_last_error as _),
-        "cudaPeekAtLastError" => Some(peek_at_last_error as _),
-        _ => find_plain::<false>(name),
-    }
+extern "C" fn count_devices(result: Pointer) -> i32 {
+    answer(|| put(result, devices::count() as u32).and(devices::numbered(0).map(drop)))
+}
+
+extern "C" fn version(result: Pointer) -> i32 {
+    answer(|| {
+        let any = devices::all().pop().ok_or(Status::NoDevice)?;
+        let (major, minor) = any.target.toolkit.version();
+        put(result, major * 1000 + minor * 10)
+    })
+}
+
+/// Those that work even if no device is visible.
+pub(super) fn without_device() -> Vec<super::Function> {
+    vec![
+        (&["cudaGetLastError"], take_last_error as _),
+        (&["cudaPeekAtLastError"], peek_at_last_error as _),
+        (&["cudaGetDeviceCount"], count_devices as _),
+        (
+            &["cudaDriverGetVersion", "cudaRuntimeGetVersion"],
+            version as _,
+        ),
+    ]
 }
 
 functions! {
-    find_plain, without_context, cpu;
+    queries, without_context, cpu;
 
-    [cudaDriverGetVersion, cudaRuntimeGetVersion] (result: Pointer) => put(result, version(cpu));
-    [cudaGetDeviceCount] (result: Pointer) => put(result, 1);
-    [cudaGetDevice, cudaChooseDevice] (result: Pointer) => put(result, 0);
-    [cudaSetDevice, cudaInitDevice] (device: i32) => the_device(device);
-    [cudaGetDeviceProperties, cudaGetDeviceProperties_v2] (result: Pointer, device: i32) => {
-        let result = result.required()?;
-        the_device(device).and_then(|()| properties::write(result, &cpu.target))
+    [cudaGetDevice] (result: Pointer) => require(!IN_HOST_FUNCTION.get(), Status::NotPermitted).and_then(|()| put(result, cpu.number as u32));
+    // They are all alike.
+    [cudaChooseDevice] (result: Pointer, wanted: Pointer) => wanted.required().and_then(|_| put(result, 0));
+    [cudaSetDevice] (device: i32) => devices::numbered(device).map(|device| CURRENT_DEVICE.set(device.number));
+    [cudaSetValidDevices] (list: Pointer, count: i32) => {
+        valid((0..=devices::count() as i32).contains(&count))?;
+        let list = list.list::<i32>(count as usize)?.into_iter().map(devices::numbered);
+        let list = list.collect::<Result<Vec<_>>>()?;
+        list.iter().take(1).for_each(|first| CURRENT_DEVICE.set(first.number));
+        Ok(())
+    };
+    [cudaInitDevice] (device: i32, device_flags: u32, flags: u32) => {
+        let device = devices::numbered(device)?;
+        if flags & 1 == 1 { device.set_flags(device_flags) } else { Ok(()) }
+    };
+    [cudaGetDeviceProperties] (result: Pointer, device: i32) => {
+        let (result, device) = (result.required()?, devices::numbered(device)?);
+        properties::write(result, &cpu.target, devices::slot_of(device.number))
     };
     [cudaDeviceGetAttribute] (result: Pointer, attribute: i32, device: i32) => {
-        the_device(device)?;
-        put(result, properties::attribute(cpu.target.sm, attribute).ok_or(Status::InvalidValue)?)
+        let slot = devices::slot_of(devices::numbered(device)?.number);
+        put(result, properties::attribute(cpu.target.sm, slot, attribute).ok_or(Status::InvalidValue)?)
     };
-    [cudaDeviceCanAccessPeer] (result: Pointer, device: i32, peer: i32) => {
-        the_device(device).and(the_device(peer))?;
-        put(result, 0)
+    [cudaDeviceGetPCIBusId] (result: Pointer, room: i32, device: i32) => {
+        let (mut id, room) = (bus_id(devices::numbered(device)?.number), room.max(0) as usize);
+        valid(room > 0)?;
+        let fits = id.len() < room;
+        id.truncate(room - 1);
+        id.push('\0');
+        result.span(id.len())?.write_bytes(0, id.as_bytes());
+        valid(fits)
     };
+    [cudaDeviceGetByPCIBusId] (result: Pointer, id: Pointer) => put(result, device_on_bus(id)? as u32);
+    [cudaDeviceCanAccessPeer] (result: Pointer, device: i32, peer: i32) => put(result, u32::from(are_peers(device, peer)?));
+    [cudaDeviceGetP2PAttribute] (result: Pointer, attribute: usize, device: i32, peer: i32) => {
+        // The rank of the link, access, native atomics, access to arrays, and partial atomics.
+        let value = [0, 1, 1, 1, 0].get((attribute as u32 as usize).wrapping_sub(1));
+        result.required().and(require(are_peers(device, peer)?, Status::InvalidDevice))?;
+        put::<u32>(result, *value.ok_or(Status::InvalidValue)?)
+    };
+    [cudaGetDeviceFlags] (result: Pointer) => put(result, cpu.state().device_flags | MAP_HOST);
     [cudaDeviceReset] () => {
         cpu.reset();
         Ok(())
@@ -84,21 +155,26 @@ functions! {
 }
 
 functions! {
-    find, with_context, cpu;
+    table, with_context, cpu;
 
-    [cudaDeviceSynchronize, cudaThreadSynchronize] () => cpu.wait(Until::AllDone);
-    [cudaDeviceGetLimit] (result: Pointer, limit: u32) => put(result, *cpu.state().limits.get(limit)?);
-    [cudaDeviceSetLimit] (limit: u32, value) => cpu.state().limits.get(limit).map(|limit| *limit = value);
+    [cudaDeviceSynchronize] () => {
+        cpu.wait(Until::AllDone)?;
+        cpu.objects().pools.release_spare(cpu.number);
+        Ok(())
+    };
     [cudaMemGetInfo] (free: Pointer, total: Pointer) => {
-        offer(free, memory::capacity() - unpoisoned(cpu.memory.read()).used)?;
+        offer(free, memory::capacity().saturating_sub(unpoisoned(cpu.memory.read()).used[cpu.number]))?;
         offer(total, memory::capacity())
     };
-    [cudaDeviceGetStreamPriorityRange] (least: Pointer, greatest: Pointer) => offer(least, 0).and(offer(greatest, super::streams::HIGHEST_PRIORITY));
-    [cudaDeviceEnablePeerAccess, cudaDeviceDisablePeerAccess] () => Err(Status::InvalidDevice);
-    [cudaSetDeviceFlags] (flags: u32) => require(flags & !DEVICE_FLAGS == 0, Status::InvalidValue).map(|()| cpu.state().device_flags = flags);
-    [cudaGetDeviceFlags] (result: Pointer) => put(result, cpu.state().device_flags | MAP_HOST);
-    [cudaDeviceSetCacheConfig] (choice: u32) => require(choice < 4, Status::InvalidValue).map(|()| cpu.state().cache_preference = choice);
+    [cudaDeviceGetStreamPriorityRange] (least: Pointer, greatest: Pointer) => offer(least, 0).and(offer(greatest, super::attributes::HIGHEST_PRIORITY));
+    [cudaDeviceEnablePeerAccess] (peer: i32, flags: u32) => devices::numbered(peer).and(valid(flags == 0)).and_then(|()| cpu.set_peer_access(peer, true));
+    [cudaDeviceDisablePeerAccess] (peer: i32) => cpu.set_peer_access(peer, false);
+    [cudaSetDeviceFlags] (flags: u32) => cpu.set_flags(flags);
+    [cudaDeviceSetCacheConfig] (choice: u32) => valid(choice < 4).map(|()| cpu.state().cache_preference = choice);
     [cudaDeviceGetCacheConfig] (result: Pointer) => put(result, cpu.state().cache_preference);
+    // The banks of shared memory always have four bytes.
+    [cudaDeviceSetSharedMemConfig] (choice: u32) => valid(choice < 3);
+    [cudaDeviceGetSharedMemConfig] (result: Pointer) => put(result, 1);
     // These tune a GPU, and change no result.
-    [cudaDeviceSetSharedMemConfig, cudaProfilerStart, cudaProfilerStop, cudaCtxResetPersistingL2Cache] () => Ok(());
+    [cudaProfilerStart, cudaProfilerStop, cudaCtxResetPersistingL2Cache] () => Ok(());
 }

@@ -1,213 +1,201 @@
-//! Building and launching graphs.
+//! The structure of graphs, and the user objects that they keep alive.
 
-use super::launch::Mode;
-use super::put;
+use std::sync::Arc;
+
 use super::streams::{HostFunction, host_call};
+use super::{put, put_list};
 use crate::Cpu;
 use crate::access::Pointer;
-use crate::geometry::{Dim3, Geometry};
-use crate::graph::Graph;
-use crate::status::{Result, Status, require};
-use crate::work::{Area, Work};
+use crate::graph::{Action, Condition, Graphs, Link, References, UserObject};
+use crate::handles::fresh_handle;
+use crate::status::{Result, Status, require, valid};
 
-/// Those of `cudaGraphNodeType` that there can be.
-#[derive(Clone, Copy)]
-#[repr(u32)]
-enum NodeType {
-    Kernel,
-    Copy,
-    Fill,
-    Host,
-    Graph,
-    Empty,
-    EventRecord = 7,
+/// Some nodes, each with the data of an edge if there is a list of that.
+pub(super) fn links(nodes: Pointer, data: Pointer, count: usize) -> Result<Vec<Link>> {
+    let data = data
+        .list(count)
+        .unwrap_or_default()
+        .into_iter()
+        .chain(std::iter::repeat(0));
+    let both = nodes.list(count)?.into_iter().zip(data);
+    Ok(both.map(|(node, data)| Link { node, data }).collect())
 }
 
-/// The first four arguments of each `cudaGraphAdd...Node`.
-struct NewNode {
-    result: Pointer,
-    graph: usize,
-    /// The address of a list of `count` nodes.
-    after: Pointer,
-    count: usize,
+/// Gives the number of `links`, or as many of them as `count` says that there is room for.
+fn show(links: &[Link], nodes: Pointer, data: Pointer, count: Pointer) -> Result {
+    if nodes.is_null() {
+        return put(count, links.len());
+    }
+    let room: usize = count.read()?;
+valid(room > 0)?;
+    let is_lossy = data.is_null() && links.iter().any(|link| link.data != 0);
+    require(!is_lossy, Status::LossyQuery)?;
+    put_list(nodes, room, links.iter().map(|link| link.node), 0)?;
+    put_list(data, room, links.iter().map(|link| link.data), 0).or(Ok(()))?;
+    put(count, links.len().min(room))
 }
 
-/// The start of a `cudaKernelNodeParams`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct KernelNode {
-    kernel: usize,
-    grid: Dim3,
-    block: Dim3,
-    dynamic_shared: u32,
-    pointers: Pointer,
+/// A count of references.
+fn positive(count: u32) -> Result<u64> {
+    valid(count > 0).map(|()| count.into())
 }
 
-/// `cudaMemsetParams`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct FillNode {
-    start: usize,
-    pitch: usize,
-    value: u32,
-    element: u32,
-    width: usize,
-    height: usize,
+fn release(references: &mut References, object: usize, count: u64) -> Result {
+    let (_, held) = references.get_mut(&object).ok_or(Status::InvalidValue)?;
+    *held = held.checked_sub(count).ok_or(Status::InvalidValue)?;
+    if *held == 0 {
+        references.remove(&object);
+    }
+    Ok(())
 }
 
-/// `cudaHostNodeParams`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct HostNode(HostFunction, usize);
+impl Graphs {
+    /// Fails for a graph whose nodes and edges must stay, since its memory depends on them.
+    fn check_removable(&self, graph: usize) -> Result {
+        require(
+            !self.any(graph, &Action::is_about_memory),
+            Status::NotSupported,
+        )
+    }
+
+    pub(super) fn clone_for_script(&mut self, graph: usize) -> Result<usize> {
+        require(!self.any(graph, &Action::is_unique), Status::NotSupported)?;
+        self.clone_graph(graph)
+    }
+}
 
 impl Cpu {
-    fn kernel_node(&self, parameters: Pointer) -> Result<Work> {
-        let KernelNode {
-            kernel,
-            grid,
-            block,
-            dynamic_shared,
-            pointers,
-        } = parameters.read()?;
-        let geometry = Geometry {
-            grid,
-            block,
-            dynamic_shared: dynamic_shared as usize,
-        };
-        self.prepare(kernel, geometry, pointers, Mode::Plain)
+    fn list_nodes(&self, graph: usize, roots_only: bool, list: Pointer, count: Pointer) -> Result {
+        let graphs = &mut self.objects().graphs;
+        let mut nodes: Vec<_> = graphs
+            .get(graph)?
+            .nodes
+            .iter()
+            .copied()
+            .map(Link::plain)
+            .collect();
+        nodes.retain(|link| {
+            !roots_only
+                || graphs
+                    .node(link.node)
+                    .is_ok_and(|node| node.after.is_empty())
+        });
+        show(&nodes, list, Pointer::NULL, count)
     }
 
-    fn fill_node(&self, parameters: Pointer) -> Result<Work> {
-        let FillNode {
-            start,
-            pitch,
-            value,
-            element,
-            width,
-            height,
-        } = parameters.read()?;
-        require(matches!(element, 1 | 2 | 4), Status::InvalidValue)?;
-        let width = width.saturating_mul(element as usize);
-        let pitch = if height > 1 { pitch } else { width };
-        self.fill(
-            Area {
-                start,
-                pitch,
-                width,
-                height,
-            },
-            &value.to_le_bytes()[..element as usize],
-        )
+    fn list_edges(&self, graph: usize, [from, to, data, count]: [Pointer; 4]) -> Result {
+        let graphs = &mut self.objects().graphs;
+        let (mut starts, mut ends) = (Vec::new(), Vec::new());
+        for node in graphs.get(graph)?.nodes.clone() {
+            for link in &graphs.node(node)?.before {
+starts.push(Link { node, ..*link });
+ends.push(link.node);
+}
+}
+        valid(from.is_null() == to.is_null())?;
+        put_list(to, count.read()?, ends, 0).or(Ok(()))?;
+        show(&starts, from, data, count)
     }
 
-    fn add_node(&self, new: NewNode, work: Work) -> Result {
-        let (result, after) = (new.result.required()?, new.after.list(new.count)?);
-        put(
-            result,
-            self.state().graphs.get(new.graph)?.add(work, after)?,
-        )
-    }
-
-    fn add_edges(&self, graph: usize, from: Pointer, to: Pointer, count: usize) -> Result {
-        let mut state = self.state();
-        let nodes = &mut state.graphs.get(graph)?.nodes;
-        for (from, to) in from
-            .list::<usize>(count)?
-            .into_iter()
-            .zip(to.list::<usize>(count)?)
-        {
-            require(
-                from != to && nodes.contains_key(&from),
-                Status::InvalidValue,
-            )?;
-            nodes
-                .get_mut(&to)
-                .ok_or(Status::InvalidValue)?
-                .after
-                .push(from);
+    fn change_edges(
+        &self,
+        graph: usize,
+        [from, to, data]: [Pointer; 3],
+        count: usize,
+        adds: bool,
+    ) -> Result {
+        let graphs = &mut self.objects().graphs;
+        graphs.get(graph)?;
+        if !adds {
+            graphs.check_removable(graph)?;
         }
+        let change = if adds {
+            Graphs::connect
+        } else {
+            Graphs::disconnect
+        };
+        let mut edges = links(from, data, count)?.into_iter().zip(to.list(count)?);
+        edges.try_for_each(|(from, to)| change(graphs, graph, from, to))
+    }
+
+    fn destroy_graph(&self, graph: usize) -> Result {
+        let objects = &mut *self.objects();
+        valid(objects.graphs.get(graph)?.parent.is_none())?;
+        require(!objects.captures.contains_key(&graph), Status::IllegalState)?;
+        objects.graphs.destroy(graph);
         Ok(())
     }
 
-    fn ordered(&self, graph: usize) -> Result<Work> {
-        self.state().graphs.get(graph)?.in_order()
-    }
-
-    fn copy_graph(&self, result: Pointer, graph: usize) -> Result {
-        let graphs = &mut self.state().graphs;
-        let copy = graphs.get(graph)?.clone();
-        put(result, graphs.insert(copy))
-    }
-
-    fn list_nodes(&self, graph: usize, list: Pointer, count: Pointer) -> Result {
-        let nodes: Vec<_> = self
-            .state()
-            .graphs
+    /// The flag says that the references are moved from the script, and not added.
+    fn retain_in_graph(&self, graph: usize, object: usize, count: u64, flags: u32) -> Result {
+        valid(flags <= 1)?;
+        let graphs = &mut self.objects().graphs;
+        graphs.get(graph)?;
+        let shared = graphs.user_object(object)?;
+        if flags == 1 {
+            release(&mut graphs.references, object, count)?;
+        }
+        graphs
             .get(graph)?
-            .nodes
-            .keys()
-            .copied()
-            .collect();
-        if list.is_null() {
-            return put(count, nodes.len());
-        }
-        let room: usize = count.read()?;
-        let slots = list.span(room.saturating_mul(size_of::<usize>()))?;
-        for index in 0..room {
-            let node = nodes.get(index).copied().unwrap_or(0);
-            slots.write(index * size_of::<usize>(), node);
-        }
-        put(count, nodes.len().min(room))
-    }
-}
-
-fn node_type(work: &Work) -> NodeType {
-    match work {
-        Work::Kernel(_) => NodeType::Kernel,
-        Work::Copy { .. } => NodeType::Copy,
-        Work::Fill(..) => NodeType::Fill,
-        Work::Call(_) => NodeType::Host,
-        Work::Stamp(_) => NodeType::EventRecord,
-        Work::Many(all) if all.is_empty() => NodeType::Empty,
-        Work::Many(_) => NodeType::Graph,
+            .references
+            .entry(object)
+            .or_insert((shared, 0))
+            .1 += count;
+        Ok(())
     }
 }
 
 functions! {
-    find, with_context, cpu;
+    creation, without_context, cpu;
 
-    [cudaGraphCreate] (result: Pointer) => put(result, cpu.state().graphs.insert(Graph::default()));
-    [cudaGraphDestroy, cudaGraphExecDestroy] (graph) => cpu.state().graphs.remove(graph).map(drop);
-    [cudaGraphInstantiate, cudaGraphInstantiateWithFlags] (result: Pointer, graph) => cpu.ordered(graph).and_then(|_| cpu.copy_graph(result, graph));
-    [cudaGraphLaunch] (graph, stream) => cpu.submit(stream, cpu.ordered(graph)?);
-    [cudaGraphUpload] (graph) => cpu.ordered(graph).map(drop);
-    [cudaGraphGetNodes] (graph, list: Pointer, count: Pointer) => cpu.list_nodes(graph, list, count);
-    [cudaGraphNodeGetType] (node, result: Pointer) => put(result, node_type(&cpu.state().graphs.node(node)?.work));
+    [cudaGraphCreate] (result: Pointer, flags: u32) => valid(flags == 0).and_then(|()| put(result.required()?, cpu.objects().graphs.create()));
+}
 
-    [cudaGraphAddEmptyNode] (result: Pointer, graph, after: Pointer, count)
-        => cpu.add_node(NewNode { result, graph, after, count }, Work::Many(Vec::new()));
-    [cudaGraphAddKernelNode] (result: Pointer, graph, after: Pointer, count, parameters: Pointer)
-        => cpu.add_node(NewNode { result, graph, after, count }, cpu.kernel_node(parameters)?);
-    [cudaGraphAddMemsetNode] (result: Pointer, graph, after: Pointer, count, parameters: Pointer)
-        => cpu.add_node(NewNode { result, graph, after, count }, cpu.fill_node(parameters)?);
-    [cudaGraphAddChildGraphNode] (result: Pointer, graph, after: Pointer, count, child)
-        => cpu.add_node(NewNode { result, graph, after, count }, cpu.ordered(child)?);
-    [cudaGraphAddMemcpyNode1D] (result: Pointer, graph, after: Pointer, count, to, from, size, direction: u32)
-        => cpu.add_node(NewNode { result, graph, after, count }, cpu.copy(to, from, size, direction)?);
-    [cudaGraphAddHostNode] (result: Pointer, graph, after: Pointer, count, parameters: Pointer) => {
-        let HostNode(function, data) = parameters.read()?;
-        cpu.add_node(NewNode { result, graph, after, count }, host_call(function, data)?)
-    };
-    // CUDA 13 put the edges' data before the count.
-    [cudaGraphAddDependencies] (graph, from: Pointer, to: Pointer, old_count, count)
-        => cpu.add_edges(graph, from, to, if cpu.target.toolkit.version().0 < 13 { old_count } else { count });
+functions! {
+    table, with_context, cpu;
 
-    [cudaGraphKernelNodeSetParams] (node, parameters: Pointer) => {
-        let work = cpu.kernel_node(parameters)?;
-        cpu.state().graphs.node(node).map(|node| node.work = work)
+    [cudaGraphDestroy] (graph) => cpu.destroy_graph(graph);
+    [cudaGraphClone] (result: Pointer, graph) => put(result.required()?, cpu.objects().graphs.clone_for_script(graph)?);
+    [cudaGraphNodeFindInClone] (result: Pointer, node, clone) => put(result, *cpu.objects().graphs.get(clone)?.clones.get(&node).ok_or(Status::InvalidValue)?);
+    [cudaGraphConditionalHandleCreate] (result: Pointer, graph, default: u32, flags: u32) => {
+        valid(flags <= 1 && !result.is_null())?;
+        let (handle, default) = (fresh_handle(), (flags == 1).then_some(default));
+        cpu.objects().graphs.get(graph)?.conditions.insert(handle, Condition { default, is_used: false });
+        put(result, handle)
     };
-    [cudaGraphExecKernelNodeSetParams] (graph, node, parameters: Pointer) => {
-        let (work, mut state) = (cpu.kernel_node(parameters)?, cpu.state());
-        state.graphs.get(graph)?.nodes.get_mut(&node).map(|node| node.work = work).ok_or(Status::InvalidValue)
+
+    [cudaGraphGetNodes] (graph, list: Pointer, count: Pointer) => cpu.list_nodes(graph, false, list, count);
+    [cudaGraphGetRootNodes] (graph, list: Pointer, count: Pointer) => cpu.list_nodes(graph, true, list, count);
+    [cudaGraphNodeGetType] (node, result: Pointer) => put(result, cpu.objects().graphs.node(node)?.action.kind());
+    [cudaGraphDestroyNode] (node) => {
+        let graphs = &mut cpu.objects().graphs;
+        let graph = graphs.node(node)?.graph;
+        graphs.check_removable(graph).and_then(|()| graphs.remove_node(node))
     };
+
+    [cudaGraphGetEdges] (graph, from: Pointer, to: Pointer, data: Pointer, count: Pointer) => cpu.list_edges(graph, [from, to, data, count]);
+    [cudaGraphGetEdges_v1] (graph, from: Pointer, to: Pointer, count: Pointer) => cpu.list_edges(graph, [from, to, Pointer::NULL, count]);
+    [cudaGraphNodeGetDependencies] (node, list: Pointer, data: Pointer, count: Pointer) => show(&cpu.objects().graphs.node(node)?.after, list, data, count);
+    [cudaGraphNodeGetDependencies_v1] (node, list: Pointer, count: Pointer) => show(&cpu.objects().graphs.node(node)?.after, list, Pointer::NULL, count);
+    [cudaGraphNodeGetDependentNodes] (node, list: Pointer, data: Pointer, count: Pointer) => show(&cpu.objects().graphs.node(node)?.before, list, data, count);
+    [cudaGraphNodeGetDependentNodes_v1] (node, list: Pointer, count: Pointer) => show(&cpu.objects().graphs.node(node)?.before, list, Pointer::NULL, count);
+    [cudaGraphAddDependencies] (graph, from: Pointer, to: Pointer, data: Pointer, count) => cpu.change_edges(graph, [from, to, data], count, true);
+    [cudaGraphAddDependencies_v1] (graph, from: Pointer, to: Pointer, count) => cpu.change_edges(graph, [from, to, Pointer::NULL], count, true);
+    [cudaGraphRemoveDependencies] (graph, from: Pointer, to: Pointer, data: Pointer, count) => cpu.change_edges(graph, [from, to, data], count, false);
+    [cudaGraphRemoveDependencies_v1] (graph, from: Pointer, to: Pointer, count) => cpu.change_edges(graph, [from, to, Pointer::NULL], count, false);
+
+    [cudaUserObjectCreate] (result: Pointer, data, destroy: HostFunction, count: u32, flags: u32) => {
+        valid(flags == 1 && !result.is_null())?;
+        let count = positive(count)?;
+        put(result, cpu.objects().graphs.add_user_object(Arc::new(UserObject(host_call(destroy, data)?)), count))
+    };
+    [cudaUserObjectRetain] (object, count: u32) => {
+        let (count, graphs) = (positive(count)?, &mut cpu.objects().graphs);
+        let shared = graphs.user_object(object)?;
+        graphs.references.entry(object).or_insert((shared, 0)).1 += count;
+        Ok(())
+    };
+    [cudaUserObjectRelease] (object, count: u32) => release(&mut cpu.objects().graphs.references, object, positive(count)?);
+    [cudaGraphRetainUserObject] (graph, object, count: u32, flags: u32) => cpu.retain_in_graph(graph, object, positive(count)?, flags);
+    [cudaGraphReleaseUserObject] (graph, object, count: u32) => release(&mut cpu.objects().graphs.get(graph)?.references, object, positive(count)?);
 }

@@ -18,18 +18,15 @@ use crate::{Cpu, unpoisoned};
 const MIN_UNSET: usize = 4;
 
 fn ranges(area: Area) -> impl Iterator<Item = Range<usize>> {
-    let (count, width) = match area.width == area.pitch {
-        true => (1, area.span()),
-        false => (area.height, area.width),
-    };
-    let starts = (0..count).map(move |row| area.start + row * area.pitch);
-    starts.map(move |start| start..start + width)
+    let area = if area.is_dense() { Area::row(area.start, area.span()) } else { area };
+let starts = area.row_offsets().map(move |offset| area.start + offset);
+starts.map(move |start| start..start + area.width)
 }
 
 impl Cpu {
     /// Whether a launch needs to know all that it reads, since other work may write that.
     pub(super) fn has_other_streams(&self, turn: Turn) -> bool {
-        self.state().streams.streams.len() > 1 || self.timeline().has_work_beside(turn)
+        self.objects().streams.streams.len() > 1 || self.timeline().has_work_beside(turn)
     }
 
     fn add_operation(&self, operation: Operation, place: &Place, turn: &mut Turn) {
@@ -126,7 +123,7 @@ impl Cpu {
         }
         let mut rows = self.rows(from)?;
         let memory = unpoisoned(self.memory.read());
-        let starts = |area: Area| (0..area.height).map(move |row| area.start + row * area.pitch);
+        let starts = |area: Area| area.row_offsets().map(move |offset| area.start + offset);
         for (target, source) in starts(to).zip(starts(from)) {
             memory.note_copied(target, source..source + from.width);
         }
@@ -136,7 +133,7 @@ impl Cpu {
         let is_unset = from.span() >= MIN_UNSET && memory.may_be_unset(from.start);
         if let Some(source) = source.filter(|_| is_unset && rows.all(|row| row.repeats(&[UNSET]))) {
             let (size, bytes) = (
-                from.width * from.height,
+                from.width * from.height * from.depth,
                 source.describe(from.start, from.span()),
             );
             let message = format!(
