@@ -17,9 +17,9 @@ __global__ void event() { __nvvm_pm_event_mask(1); }
 // expected-error@+1 {{cannot emulate the intrinsic 'llvm.nvvm.pm.event.mask'}}
 event<<<1, 1>>>();
 
-cudaTextureObject_t texture;
-// expected-error@+1 {{cannot emulate the function 'cudaCreateTextureObject'}}
-(int)cudaCreateTextureObject(&texture, nullptr, nullptr, nullptr)
+cudaIpcMemHandle_t handle;
+// expected-error@+1 {{cannot emulate the function 'cudaIpcGetMemHandle'}}
+(int)cudaIpcGetMemHandle(&handle, nullptr)
 // CHECK-NEXT: (int) 801{{$}}
 extern "C" int cublasCreate_v2(void *handle);
 // expected-error@+1 {{cannot emulate the function 'cublasCreate_v2'}}

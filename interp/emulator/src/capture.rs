@@ -56,7 +56,7 @@ impl Objects {
         if let Some(Captured { graph, tips }) = &target {
             self.graphs.check_links(*graph, tips)?;
             require(!self.captures.contains_key(graph), Status::IllegalState)?;
-            }
+        }
         let target = target.unwrap_or_else(|| Captured {
             graph: self.graphs.create(),
             tips: Vec::new(),
@@ -70,7 +70,7 @@ impl Objects {
             mode,
             thread: thread::current().id(),
             owns_graph,
-nodes: Vec::new(),
+            nodes: Vec::new(),
         };
         self.captures.insert(target.graph, capture);
         own.capture = Some(target);
@@ -88,9 +88,11 @@ nodes: Vec::new(),
         }
         let capture = self.stop_capture(graph).ok_or(Status::IllegalState)?;
         let is_own_thread = capture.mode == RELAXED || capture.thread == thread::current().id();
-        let joined = self.graphs.leading_to(tips.iter().map(|tip| tip.node).collect());
-let is_joined = capture.nodes.iter().all(|node| joined.contains(node));
-let outcome = require(is_own_thread, Status::StreamCaptureWrongThread)
+        let joined = self
+            .graphs
+            .leading_to(tips.iter().map(|tip| tip.node).collect());
+        let is_joined = capture.nodes.iter().all(|node| joined.contains(node));
+        let outcome = require(is_own_thread, Status::StreamCaptureWrongThread)
             .and(require(
                 !capture.is_invalid,
                 Status::StreamCaptureInvalidated,
@@ -137,7 +139,7 @@ let outcome = require(is_own_thread, Status::StreamCaptureWrongThread)
     }
 
     /// Returns the new node. Memory that its own graph frees can have no other node to free it.
-pub(crate) fn add_node(
+    pub(crate) fn add_node(
         &mut self,
         graph: usize,
         action: Action,
@@ -151,8 +153,12 @@ pub(crate) fn add_node(
                 .get(&start)
                 .ok_or(Status::InvalidValue)?;
             let home = self.graphs.node(known.node).ok().map(|node| node.graph);
-valid(known.freed_in.is_none_or(|other| other != graph && Some(other) != home))?;
-}
+            valid(
+                known
+                    .freed_in
+                    .is_none_or(|other| other != graph && Some(other) != home),
+            )?;
+        }
         let node = self.graphs.add(graph, action, device, after)?;
         let known = &mut self.pools.of_graphs;
         match &self.graphs.node(node)?.action {
@@ -179,14 +185,20 @@ valid(known.freed_in.is_none_or(|other| other != graph && Some(other) != home))?
         let Captured { graph, tips } = self.captured(stream)?.clone();
         let device = self.streams.stream(stream)?.device;
         let node = self.add_node(graph, action, device, &tips)?;
-        self.captures.entry(graph).and_modify(|capture| capture.nodes.push(node));
-self.captured(stream)?.tips = vec![Link::plain(node)];
+        self.captures
+            .entry(graph)
+            .and_modify(|capture| capture.nodes.push(node));
+        self.captured(stream)?.tips = vec![Link::plain(node)];
         Ok(node)
     }
 
     /// `stream` waits for an event of a capture, and so joins that.
     pub(crate) fn join_capture(&mut self, stream: usize, event: Captured) -> Result {
-        valid(self.captures.get(&event.graph).is_some_and(|capture| !capture.is_invalid))?;
+        valid(
+            self.captures
+                .get(&event.graph)
+                .is_some_and(|capture| !capture.is_invalid),
+        )?;
         if is_legacy(stream) {
             return self.invalidate(event.graph, Status::StreamCaptureImplicit);
         }
@@ -236,10 +248,13 @@ self.captured(stream)?.tips = vec![Link::plain(node)];
     /// For a call that a stream cannot capture.
     pub(crate) fn forbid_capture_of(&mut self, stream: usize) -> Result {
         match &self.streams.stream(stream)?.capture {
-Some(Captured { graph, .. }) => { let graph = *graph; self.invalidate(graph, Status::StreamCaptureUnsupported) }
-None => Ok(()),
-}
-}
+            Some(Captured { graph, .. }) => {
+                let graph = *graph;
+                self.invalidate(graph, Status::StreamCaptureUnsupported)
+            }
+            None => Ok(()),
+        }
+    }
 
     /// For a call whose effect a graph would not repeat.
     pub(crate) fn forbid_unsafe_call(&mut self) -> Result {

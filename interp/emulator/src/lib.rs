@@ -120,9 +120,9 @@ impl Cpu {
             loaded: Mutex::default(),
             managed: Arc::clone(&managed),
             state: Mutex::default(),
-objects: Arc::clone(&objects),
-timeline: Arc::clone(&timeline),
-memory: memory.clone(),
+            objects: Arc::clone(&objects),
+            timeline: Arc::clone(&timeline),
+            memory: memory.clone(),
             checks: settings.checks,
             target: target.clone(),
             cache: settings.cache.clone(),
@@ -141,12 +141,12 @@ memory: memory.clone(),
         unpoisoned(self.state.lock())
     }
 
-fn objects(&self) -> MutexGuard<'_, Objects> {
-unpoisoned(self.objects.lock())
-}
+    fn objects(&self) -> MutexGuard<'_, Objects> {
+        unpoisoned(self.objects.lock())
+    }
 
-fn timeline(&self) -> MutexGuard<'_, Timeline> {
-unpoisoned(self.timeline.lock())
+    fn timeline(&self) -> MutexGuard<'_, Timeline> {
+        unpoisoned(self.timeline.lock())
     }
 
     fn place(&self) -> Place {
@@ -180,10 +180,10 @@ unpoisoned(self.timeline.lock())
             effort: lower::Effort::Quick,
         };
         // All devices have the same managed variables, and borrow them for as long as they load.
-let managed = &mut *unpoisoned(self.managed.lock());
-std::mem::swap(managed, loader.variables(true));
-let outcome = work(&mut loader, &code);
-std::mem::swap(managed, loader.variables(true));
+        let managed = &mut *unpoisoned(self.managed.lock());
+        std::mem::swap(managed, loader.variables(true));
+        let outcome = work(&mut loader, &code);
+        std::mem::swap(managed, loader.variables(true));
         outcome.map_err(|error| code.fail(error)).ok()
     }
 

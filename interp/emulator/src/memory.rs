@@ -302,8 +302,8 @@ impl Memory {
             self.allocations.remove(&start);
             return Ok(());
         }
-self.used[device] -= size;
-unpoisoned(self.set.get_mut()).remove(start..(start + size + 1).next_multiple_of(4));
+        self.used[device] -= size;
+        unpoisoned(self.set.get_mut()).remove(start..(start + size + 1).next_multiple_of(4));
         self.heap_used -= if kind == Kind::Heap { size } else { 0 };
         // Only allocations on the heap share a page.
         let is_taken = |page| self.overlapping(page..page + PAGE).is_some();

@@ -80,60 +80,60 @@ fn table(sm: u32, slot: usize) -> Vec<(i32, u32, [usize; 2])> {
     let (threads, blocks) = capacity(sm);
     let reserved = if sm >= 80 { 1024 } else { 0 };
     let mut rows = vec![
-        (1, MAX_THREADS, [320, 320]),                  // maxThreadsPerBlock
-        (2, x, [324, 324]),                            // maxThreadsDim[0]
-        (3, y, [328, 328]),                            // maxThreadsDim[1]
-        (4, z, [332, 332]),                            // maxThreadsDim[2]
-        (5, width, [336, 336]),                        // maxGridSize[0]
-        (6, height, [340, 340]),                       // maxGridSize[1]
-        (7, depth, [344, 344]),                        // maxGridSize[2]
-        (8, DEFAULT_SHARED as u32, [296, 296]),        // sharedMemPerBlock
-        (9, 64 << 10, [352, 352]),                     // totalConstMem
-        (10, WARP_SIZE, [308, 308]),                   // warpSize
-        (11, i32::MAX as u32, [312, 312]),             // memPitch
-        (12, 65536, [304, 304]),                       // regsPerBlock
-        (13, 1_000_000, [348, ABSENT]),                // clockRate
-        (14, TEXTURE_ALIGNMENT as u32, [368, 368]),    // textureAlignment
-        (15, 1, [384, ABSENT]),                        // deviceOverlap
-        (16, MULTIPROCESSORS, [388, 384]),             // multiProcessorCount
-        (19, 1, [400, 392]),                           // canMapHostMemory
-        (21, 131072, [408, 396]),                      // maxTexture1D
-        (30, 512, [568, 552]),                         // surfaceAlignment
-        (31, 1, [576, 560]),                           // concurrentKernels
-        (33, bus_of(slot), [584, 568]),                // pciBusID
-        (36, 1_000_000, [608, ABSENT]),                // memoryClockRate
-        (37, 128, [612, 592]),                         // memoryBusWidth
-        (38, 4 << 20, [616, 596]),                     // l2CacheSize
-        (39, threads, [624, 604]),                     // maxThreadsPerMultiProcessor
-        (40, 3, [600, 584]),                           // asyncEngineCount
-        (41, 1, [604, 588]),                           // unifiedAddressing
-        (51, PITCH_ALIGNMENT as u32, [376, 376]),      // texturePitchAlignment
-        (69, 1 << 28, [416, ABSENT]), // maxTexture1DLinear
-        (75, sm / 10, [360, 360]),                     // major
-        (76, sm % 10, [364, 364]),                     // minor
-        (77, 32768, [412, 400]),                       // maxTexture1DMipmap
-        (78, 1, [628, 608]),                           // streamPrioritiesSupported
-        (79, 1, [632, 612]),                           // globalL1CacheSupported
-        (80, 1, [636, 616]),                           // localL1CacheSupported
-        (81, max_shared + reserved, [640, 624]),       // sharedMemPerMultiprocessor
-        (82, 65536, [648, 632]),                       // regsPerMultiprocessor
-        (83, 1, [652, 636]),                           // managedMemory
-        (89, 1, [676, 656]),                           // concurrentManagedAccess
-        (90, 1, [680, 660]),                           // computePreemptionSupported
-        (91, 1, [684, 664]),                           // canUseHostPointerForRegisteredMem
-        (95, 1, [688, 668]),                           // cooperativeLaunch
-        (97, max_shared, [696, 672]),                  // sharedMemPerBlockOptin
-        (99, 1, [728, 704]),                           // hostRegisterSupported
-        (106, blocks, [712, 688]),                     // maxBlocksPerMultiProcessor
+        (1, MAX_THREADS, [320, 320]),               // maxThreadsPerBlock
+        (2, x, [324, 324]),                         // maxThreadsDim[0]
+        (3, y, [328, 328]),                         // maxThreadsDim[1]
+        (4, z, [332, 332]),                         // maxThreadsDim[2]
+        (5, width, [336, 336]),                     // maxGridSize[0]
+        (6, height, [340, 340]),                    // maxGridSize[1]
+        (7, depth, [344, 344]),                     // maxGridSize[2]
+        (8, DEFAULT_SHARED as u32, [296, 296]),     // sharedMemPerBlock
+        (9, 64 << 10, [352, 352]),                  // totalConstMem
+        (10, WARP_SIZE, [308, 308]),                // warpSize
+        (11, i32::MAX as u32, [312, 312]),          // memPitch
+        (12, 65536, [304, 304]),                    // regsPerBlock
+        (13, 1_000_000, [348, ABSENT]),             // clockRate
+        (14, TEXTURE_ALIGNMENT as u32, [368, 368]), // textureAlignment
+        (15, 1, [384, ABSENT]),                     // deviceOverlap
+        (16, MULTIPROCESSORS, [388, 384]),          // multiProcessorCount
+        (19, 1, [400, 392]),                        // canMapHostMemory
+        (21, 131072, [408, 396]),                   // maxTexture1D
+        (30, 512, [568, 552]),                      // surfaceAlignment
+        (31, 1, [576, 560]),                        // concurrentKernels
+        (33, bus_of(slot), [584, 568]),             // pciBusID
+        (36, 1_000_000, [608, ABSENT]),             // memoryClockRate
+        (37, 128, [612, 592]),                      // memoryBusWidth
+        (38, 4 << 20, [616, 596]),                  // l2CacheSize
+        (39, threads, [624, 604]),                  // maxThreadsPerMultiProcessor
+        (40, 3, [600, 584]),                        // asyncEngineCount
+        (41, 1, [604, 588]),                        // unifiedAddressing
+        (51, PITCH_ALIGNMENT as u32, [376, 376]),   // texturePitchAlignment
+        (69, 1 << 28, [416, ABSENT]),               // maxTexture1DLinear
+        (75, sm / 10, [360, 360]),                  // major
+        (76, sm % 10, [364, 364]),                  // minor
+        (77, 32768, [412, 400]),                    // maxTexture1DMipmap
+        (78, 1, [628, 608]),                        // streamPrioritiesSupported
+        (79, 1, [632, 612]),                        // globalL1CacheSupported
+        (80, 1, [636, 616]),                        // localL1CacheSupported
+        (81, max_shared + reserved, [640, 624]),    // sharedMemPerMultiprocessor
+        (82, 65536, [648, 632]),                    // regsPerMultiprocessor
+        (83, 1, [652, 636]),                        // managedMemory
+        (89, 1, [676, 656]),                        // concurrentManagedAccess
+        (90, 1, [680, 660]),                        // computePreemptionSupported
+        (91, 1, [684, 664]),                        // canUseHostPointerForRegisteredMem
+        (95, 1, [688, 668]),                        // cooperativeLaunch
+        (97, max_shared, [696, 672]),               // sharedMemPerBlockOptin
+        (99, 1, [728, 704]),                        // hostRegisterSupported
+        (106, blocks, [712, 688]),                  // maxBlocksPerMultiProcessor
         (108, if sm >= 80 { 2 << 20 } else { 0 }, [620, 600]), // persistingL2CacheMaxSize
         (
             109,
             if sm >= 80 { MAX_WINDOW as u32 } else { 0 },
             [716, 692],
         ), // accessPolicyMaxWindowSize
-        (111, reserved, [720, 696]),                   // reservedSharedMemPerBlock
-        (115, 1, [744, 720]),                          // memoryPoolsSupported
-        (120, (sm >= 90).into(), [772, 748]),          // clusterLaunch
+        (111, reserved, [720, 696]),                // reservedSharedMemPerBlock
+        (115, 1, [744, 720]),                       // memoryPoolsSupported
+        (120, (sm >= 90).into(), [772, 748]),       // clusterLaunch
         (126, if sm >= 90 { 4 } else { 1 }, [ABSENT, ABSENT]), // the domains of memory synchronisation
     ];
     let offsets = (404..).step_by(4).map(|offset| [offset + 16, offset]);

@@ -97,9 +97,9 @@ pub(crate) struct Stream {
     /// The tips as the script was last shown them: their nodes, and their edges' data.
     pub(crate) shown_tips: (Vec<usize>, Vec<u64>),
     /// What its next work must wait for.
-pub(crate) pending: Vec<Ticket>,
-/// What its next work comes after, finished or not.
-pub(crate) point: Point,
+    pub(crate) pending: Vec<Ticket>,
+    /// What its next work comes after, finished or not.
+    pub(crate) point: Point,
 }
 
 #[derive(Clone, Default)]
@@ -110,8 +110,8 @@ pub(crate) struct Event {
     pub(crate) time: Option<Arc<Mutex<Option<Instant>>>>,
     /// If it was last recorded in a capture, which may have ended.
     pub(crate) capture: Option<Captured>,
-pub(crate) pending: Vec<Ticket>,
-pub(crate) point: Point,
+    pub(crate) pending: Vec<Ticket>,
+    pub(crate) point: Point,
 }
 
 #[derive(Default)]
@@ -120,8 +120,8 @@ pub(crate) struct Streams {
     pub(crate) events: HashMap<usize, Event>,
     /// Of all streams, destroyed ones too, each with its device.
     pending: Vec<(usize, Ticket)>,
-/// All that each device has been given.
-given: [Point; MAX_DEVICES],
+    /// All that each device has been given.
+    given: [Point; MAX_DEVICES],
 }
 
 impl Streams {
@@ -140,14 +140,17 @@ impl Streams {
 
     pub(crate) fn destroy_stream(&mut self, handle: usize) -> Result {
         require(handle > PER_THREAD, Status::InvalidResourceHandle)?;
-let gone = self.streams.remove(&handle).ok_or(Status::InvalidResourceHandle)?;
-if gone.flags & NON_BLOCKING == 0 {
-let legacy = self.streams.entry(FIRST_LEGACY + gone.device).or_default();
-(legacy.device, legacy.point) = (gone.device, legacy.point.join(gone.point));
-legacy.pending.extend(gone.pending);
-}
-Ok(())
-}
+        let gone = self
+            .streams
+            .remove(&handle)
+            .ok_or(Status::InvalidResourceHandle)?;
+        if gone.flags & NON_BLOCKING == 0 {
+            let legacy = self.streams.entry(FIRST_LEGACY + gone.device).or_default();
+            (legacy.device, legacy.point) = (gone.device, legacy.point.join(gone.point));
+            legacy.pending.extend(gone.pending);
+        }
+        Ok(())
+    }
 
     pub(crate) fn event(&mut self, handle: usize) -> Result<&mut Event> {
         self.events
@@ -161,30 +164,33 @@ Ok(())
     }
 
     /// A stream, and those that the legacy stream ties it to.
-fn tied(&mut self, handle: usize) -> Result<impl Iterator<Item = &Stream>> {
-let &mut Stream { device, flags, .. } = self.stream(handle)?;
-let handle = resolve(handle);
-let tied = self.streams.iter().filter(move |&(&other, stream)| {
-let both_block = stream.device == device && (flags | stream.flags) & NON_BLOCKING == 0;
-other == handle || (both_block && (is_legacy(other) || is_legacy(handle)))
-});
-Ok(tied.map(|(_, stream)| stream))
-}
+    fn tied(&mut self, handle: usize) -> Result<impl Iterator<Item = &Stream>> {
+        let &mut Stream { device, flags, .. } = self.stream(handle)?;
+        let handle = resolve(handle);
+        let tied = self.streams.iter().filter(move |&(&other, stream)| {
+            let both_block = stream.device == device && (flags | stream.flags) & NON_BLOCKING == 0;
+            other == handle || (both_block && (is_legacy(other) || is_legacy(handle)))
+        });
+        Ok(tied.map(|(_, stream)| stream))
+    }
 
-/// What is unfinished in those.
-pub(crate) fn unfinished(&mut self, handle: usize) -> Result<Vec<Ticket>> {
-self.pending.retain(|(_, ticket)| !ticket.is_done());
-let tickets = self.tied(handle)?.flat_map(|stream| &stream.pending);
-Ok(tickets.filter(|ticket| !ticket.is_done()).cloned().collect())
-}
+    /// What is unfinished in those.
+    pub(crate) fn unfinished(&mut self, handle: usize) -> Result<Vec<Ticket>> {
+        self.pending.retain(|(_, ticket)| !ticket.is_done());
+        let tickets = self.tied(handle)?.flat_map(|stream| &stream.pending);
+        Ok(tickets
+            .filter(|ticket| !ticket.is_done())
+            .cloned()
+            .collect())
+    }
 
-/// What new work in a stream would come after.
-pub(crate) fn point(&mut self, handle: usize) -> Result<Point> {
-let points = self.tied(handle)?.map(|stream| stream.point);
-Ok(points.fold(Point::default(), Point::join))
-}
+    /// What new work in a stream would come after.
+    pub(crate) fn point(&mut self, handle: usize) -> Result<Point> {
+        let points = self.tied(handle)?.map(|stream| stream.point);
+        Ok(points.fold(Point::default(), Point::join))
+    }
 
-fn unfinished_on(&self, device: usize) -> Vec<Ticket> {
+    fn unfinished_on(&self, device: usize) -> Vec<Ticket> {
         let own = self.pending.iter().filter(|(own, _)| *own == device);
         own.map(|(_, ticket)| ticket.clone()).collect()
     }
@@ -192,10 +198,12 @@ fn unfinished_on(&self, device: usize) -> Vec<Ticket> {
     /// Makes the later work of `stream` wait for what `event` does.
     pub(crate) fn follow(&mut self, stream: usize, event: usize) -> Result {
         let Event { pending, point, .. } = self.event(event)?.clone();
-let stream = self.stream(stream)?;
-stream.pending.extend(pending.into_iter().filter(|ticket| !ticket.is_done()));
-stream.point = stream.point.join(point);
-Ok(())
+        let stream = self.stream(stream)?;
+        stream
+            .pending
+            .extend(pending.into_iter().filter(|ticket| !ticket.is_done()));
+        stream.point = stream.point.join(point);
+        Ok(())
     }
 
     /// Makes `event` stand for all that `stream` has been given, which sets `time`.
@@ -206,8 +214,8 @@ Ok(())
         time: Arc<Mutex<Option<Instant>>>,
     ) -> Result {
         let (pending, point) = (self.unfinished(stream)?, self.point(stream)?);
-let event = self.event(event)?;
-event.point = point;
+        let event = self.event(event)?;
+        event.point = point;
         (event.time, event.capture, event.pending) = (Some(time), None, pending);
         Ok(())
     }
@@ -239,10 +247,10 @@ impl Cpu {
         objects.forbid_implicit_wait(stream)?;
         let earlier = objects.streams.unfinished(stream)?;
         let turn = self.timeline().turn_after(objects.streams.point(stream)?);
-objects.streams.stream(stream)?.point = turn.point();
-let given = &mut objects.streams.given[device.number];
-*given = given.join(turn.point());
-let is_full = objects.streams.pending.len() >= MAX_QUEUED;
+        objects.streams.stream(stream)?.point = turn.point();
+        let given = &mut objects.streams.given[device.number];
+        *given = given.join(turn.point());
+        let is_full = objects.streams.pending.len() >= MAX_QUEUED;
         // A copy from or to ordinary memory waits for its stream.
         let waits = is_full || self.uses_pageable_memory(&work);
         if waits || (earlier.is_empty() && !work.may_wait()) {
@@ -286,44 +294,44 @@ let is_full = objects.streams.pending.len() >= MAX_QUEUED;
             Until::StreamDone(stream) => {
                 objects.forbid_implicit_wait(stream)?;
                 objects.forbid_capture_of(stream)?;
-objects.forbid_unsafe_call()?;
+                objects.forbid_unsafe_call()?;
                 objects.streams.unfinished(stream)
             }
         }
     }
 
     /// The same, finished or not.
-pub(crate) fn point(&self, until: Until) -> Result<Point> {
-match until {
-Until::AllDone if devices::count() == 1 => Ok(Point::EVERYTHING),
-Until::AllDone => Ok(self.objects().streams.given[self.number]),
-Until::StreamDone(stream) => self.objects().streams.point(stream),
-}
-}
+    pub(crate) fn point(&self, until: Until) -> Result<Point> {
+        match until {
+            Until::AllDone if devices::count() == 1 => Ok(Point::EVERYTHING),
+            Until::AllDone => Ok(self.objects().streams.given[self.number]),
+            Until::StreamDone(stream) => self.objects().streams.point(stream),
+        }
+    }
 
-pub(crate) fn wait(&self, until: Until) -> Result {
-let point = self.point(until)?;
-self.unfinished(until)?.iter().for_each(Ticket::wait);
-match until {
-Until::AllDone => self.deliver(point),
-Until::StreamDone(stream) => self.device_of(stream)?.deliver(point),
-}
-}
+    pub(crate) fn wait(&self, until: Until) -> Result {
+        let point = self.point(until)?;
+        self.unfinished(until)?.iter().for_each(Ticket::wait);
+        match until {
+            Until::AllDone => self.deliver(point),
+            Until::StreamDone(stream) => self.device_of(stream)?.deliver(point),
+        }
+    }
 
-/// Waits where a GPU would not, so the checks are not told.
-pub(crate) fn let_work_end(&self) {
-let pending = self.objects().streams.unfinished_on(self.number);
-pending.iter().for_each(Ticket::wait);
-}
+    /// Waits where a GPU would not, so the checks are not told.
+    pub(crate) fn let_work_end(&self) {
+        let pending = self.objects().streams.unfinished_on(self.number);
+        pending.iter().for_each(Ticket::wait);
+    }
 
-/// Waits for everything, whether or not a capture is open.
-pub(crate) fn wait_for_work(&self) {
-self.let_work_end();
-let given = self.objects().streams.given[self.number];
-self.timeline().note_awaited(given);
-}
+    /// Waits for everything, whether or not a capture is open.
+    pub(crate) fn wait_for_work(&self) {
+        self.let_work_end();
+        let given = self.objects().streams.given[self.number];
+        self.timeline().note_awaited(given);
+    }
 
-pub(crate) fn drain(&self) {
+    pub(crate) fn drain(&self) {
         self.wait_for_work();
         // The fault is reported, and nobody is left to take its code.
         let _ = self.deliver(Point::EVERYTHING);

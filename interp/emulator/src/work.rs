@@ -98,9 +98,9 @@ impl Work {
     pub(crate) fn may_wait(&self) -> bool {
         self.any(&|work| match work {
             Self::Kernel(kernel) => kernel.compiled.shape.polls,
-_ => matches!(work, Self::Call(_)),
-})
-}
+            _ => matches!(work, Self::Call(_)),
+        })
+    }
 }
 
 impl Cpu {
@@ -131,18 +131,18 @@ impl Cpu {
             Work::Copy(Transfer { to: area, .. }) | Work::Fill(area, _) if area.is_empty() => {}
             Work::Copy(Transfer { to, from, .. }) => {
                 self.check_copy(*to, *from, place, turn)?;
-self.copy_rows(*to, *from)?;
+                self.copy_rows(*to, *from)?;
             }
             Work::Fill(area, element) => {
-self.check_fill(*area, element, place, turn)?;
-self.fill_rows(*area, element)?;
-}
+                self.check_fill(*area, element, place, turn)?;
+                self.fill_rows(*area, element)?;
+            }
             Work::Call((function, data)) => {
                 IN_HOST_FUNCTION.set(true);
                 function(*data);
                 IN_HOST_FUNCTION.set(false);
-// It may have told the script that the work before it is done.
-self.timeline().note_awaited(turn.point());
+                // It may have told the script that the work before it is done.
+                self.timeline().note_awaited(turn.point());
             }
             Work::Stamp(time) => *unpoisoned(time.lock()) = Some(Instant::now()),
             Work::Allocate(start) => unpoisoned(self.memory.write()).revive(*start)?,
@@ -155,19 +155,30 @@ self.timeline().note_awaited(turn.point());
             }
             Work::Graph(steps) => {
                 let mut ends: Vec<Turn> = Vec::new();
-for Step { device, work, after } in steps {
-let mut own = after.iter().fold(*turn, |own, &it| own.join(ends[it]));
-devices::numbered(*device)?.perform_openly(work, place, &mut own)?;
-ends.push(own);
-}
-*turn = ends.into_iter().fold(*turn, Turn::join);
-
+                for Step {
+                    device,
+                    work,
+                    after,
+                } in steps
+                {
+                    let mut own = after.iter().fold(*turn, |own, &it| own.join(ends[it]));
+                    devices::numbered(*device)?.perform_openly(work, place, &mut own)?;
+                    ends.push(own);
+                }
+                *turn = ends.into_iter().fold(*turn, Turn::join);
             }
         }
         Ok(())
     }
 
-    fn branch(&self, kind: Branching, condition: usize, bodies: &[Work], place: &Place, turn: &mut Turn) -> Result {
+    fn branch(
+        &self,
+        kind: Branching,
+        condition: usize,
+        bodies: &[Work],
+        place: &Place,
+        turn: &mut Turn,
+    ) -> Result {
         loop {
             let chosen = match (kind, conditions::get(condition)) {
                 (Branching::Switch, value) => value as usize,
@@ -228,6 +239,7 @@ ends.push(own);
         }
         let has_other_streams = self.has_other_streams(*turn);
         let launch = Arc::new(Launch {
+            device: self.number,
             checks: self.checks,
             has_other_streams,
             kernel: kernel.compiled.clone(),

@@ -97,16 +97,13 @@ impl Cpu {
 
     fn advise(&self, start: usize, size: usize, advice: u32, place: Location) -> Result {
         valid(place.kind != 0)?;
-let number = || place.number().or(Err(Status::InvalidValue));
-let (topic, value) = match advice {
+        let number = || place.number().or(Err(Status::InvalidValue));
+        let (topic, value) = match advice {
             1 => (Topic::ReadMostly, Some(1)),
             2 => (Topic::ReadMostly, None),
             3 => (Topic::Preferred, Some(number()?)),
             4 => (Topic::Preferred, None),
-            5 | 6 => (
-                Topic::AccessedBy(number()?),
-                (advice == 5).then_some(1),
-            ),
+            5 | 6 => (Topic::AccessedBy(number()?), (advice == 5).then_some(1)),
             _ => return Err(Status::InvalidValue),
         };
         self.note(start, size, topic, value)

@@ -71,8 +71,13 @@ fn box_in(memory: Pitched, [x, y, z]: Extent, [width, height, depth]: Extent) ->
         slice_pitch,
     };
     // A side that is not needed may be given as zero.
-    let fits = |start: usize, size, side, is_needed: bool| start.saturating_add(size) <= side || (side == 0 && !is_needed);
-    valid(area.is_empty() || (fits(x, width, pitch, !area.is_row()) && fits(y, height, memory.height, depth > 1)))?;
+    let fits = |start: usize, size, side, is_needed: bool| {
+        start.saturating_add(size) <= side || (side == 0 && !is_needed)
+    };
+    valid(
+        area.is_empty()
+            || (fits(x, width, pitch, !area.is_row()) && fits(y, height, memory.height, depth > 1)),
+    )?;
     Ok(area)
 }
 
@@ -100,8 +105,8 @@ impl Cpu {
     /// Fails unless the memory is there. In a graph, it may come to be there later.
     pub(super) fn transfer(&self, to: Area, from: Area, direction: u32) -> Result<Transfer> {
         match direction {
-_ if to.is_empty() => Ok(()),
-HOST_TO_HOST | ANY_DIRECTION => self.check(to).and(self.check(from)),
+            _ if to.is_empty() => Ok(()),
+            HOST_TO_HOST | ANY_DIRECTION => self.check(to).and(self.check(from)),
             HOST_TO_DEVICE => self.check_on_device(to).and(self.check(from)),
             DEVICE_TO_HOST => self.check(to).and(self.check_on_device(from)),
             DEVICE_TO_DEVICE => self.check_on_device(to).and(self.check_on_device(from)),
@@ -126,10 +131,13 @@ HOST_TO_HOST | ANY_DIRECTION => self.check(to).and(self.check(from)),
 
     pub(super) fn copy_planes(&self, to: Area, from: Area, direction: u32) -> Result<Transfer> {
         for area in [to, from] {
-require(area.is_empty() || area.is_row() || area.width <= area.pitch, Status::InvalidPitchValue)?;
-valid(area.is_empty() || area.pitch == 0 || area.width <= area.pitch)?;
-}
-self.transfer(to, from, direction)
+            require(
+                area.is_empty() || area.is_row() || area.width <= area.pitch,
+                Status::InvalidPitchValue,
+            )?;
+            valid(area.is_empty() || area.pitch == 0 || area.width <= area.pitch)?;
+        }
+        self.transfer(to, from, direction)
     }
 
     pub(super) fn copy_boxes(&self, copy: Copy3d) -> Result<Transfer> {
@@ -140,9 +148,9 @@ self.transfer(to, from, direction)
             direction,
         } = copy;
         if extent.contains(&0) {
-return self.copy(0, 0, 0, direction);
-}
-require(direction <= ANY_DIRECTION, Status::InvalidMemcpyDirection)?;
+            return self.copy(0, 0, 0, direction);
+        }
+        require(direction <= ANY_DIRECTION, Status::InvalidMemcpyDirection)?;
         let array_of = |side: Side| {
             valid((side.array == 0) != (side.linear.start == 0))?;
             (side.array != 0)
@@ -152,7 +160,8 @@ require(direction <= ANY_DIRECTION, Status::InvalidMemcpyDirection)?;
         let (source, target) = (array_of(from)?, array_of(to)?);
         for Side { linear, .. } in [from, to].into_iter().filter(|side| side.array == 0) {
             let [width, height, depth] = extent;
-            let fits = (width <= linear.pitch || height.max(depth) == 1) && (height <= linear.height || depth == 1);
+            let fits = (width <= linear.pitch || height.max(depth) == 1)
+                && (height <= linear.height || depth == 1);
             require(fits, Status::InvalidPitchValue)?;
         }
         valid(source.is_none() || direction != HOST_TO_DEVICE)?;
@@ -167,8 +176,11 @@ require(direction <= ANY_DIRECTION, Status::InvalidMemcpyDirection)?;
         let area = |array: Option<crate::texture::Array>, side: Side| {
             let [x, y, z] = side.position;
             let position = [x.saturating_mul(texel), y, z];
-array.map_or_else(|| box_in(side.linear, position, extent), |array| array.area(position, extent))
-};
+            array.map_or_else(
+                || box_in(side.linear, position, extent),
+                |array| array.area(position, extent),
+            )
+        };
         self.transfer(area(target, to)?, area(source, from)?, direction)
     }
 
@@ -200,11 +212,7 @@ array.map_or_else(|| box_in(side.linear, position, extent), |array| array.area(p
     }
 
     fn set_box(&self, memory: Pitched, byte: i32, Size(extent): Size, stream: usize) -> Result {
-        self.set(
-            box_in(memory, [0; 3], extent)?,
-            byte,
-            stream,
-        )
+        self.set(box_in(memory, [0; 3], extent)?, byte, stream)
     }
 
     /// Copies on the default stream, and waits.

@@ -24,7 +24,10 @@ impl Cpu {
 
     fn set_peer_access(&self, peer: i32, is_enabled: bool) -> Result {
         let peer = devices::numbered(peer)?.number;
-        require(peer != self.number || !is_enabled, Status::PeerAccessUnsupported)?;
+        require(
+            peer != self.number || !is_enabled,
+            Status::PeerAccessUnsupported,
+        )?;
         let peers = &mut unpoisoned(self.memory.write()).peers[self.number];
         match (*peers >> peer & 1 == 1, is_enabled) {
             (true, true) => Err(Status::PeerAccessAlreadyEnabled),

@@ -27,7 +27,7 @@ fn show(links: &[Link], nodes: Pointer, data: Pointer, count: Pointer) -> Result
         return put(count, links.len());
     }
     let room: usize = count.read()?;
-valid(room > 0)?;
+    valid(room > 0)?;
     let is_lossy = data.is_null() && links.iter().any(|link| link.data != 0);
     require(!is_lossy, Status::LossyQuery)?;
     put_list(nodes, room, links.iter().map(|link| link.node), 0)?;
@@ -88,10 +88,10 @@ impl Cpu {
         let (mut starts, mut ends) = (Vec::new(), Vec::new());
         for node in graphs.get(graph)?.nodes.clone() {
             for link in &graphs.node(node)?.before {
-starts.push(Link { node, ..*link });
-ends.push(link.node);
-}
-}
+                starts.push(Link { node, ..*link });
+                ends.push(link.node);
+            }
+        }
         valid(from.is_null() == to.is_null())?;
         put_list(to, count.read()?, ends, 0).or(Ok(()))?;
         show(&starts, from, data, count)

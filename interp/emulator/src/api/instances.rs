@@ -3,7 +3,7 @@
 use super::{offer, put};
 use crate::access::Pointer;
 use crate::area::Area;
-use crate::graph::{Action, Graphs, Mismatch};
+use crate::graph::{Action, Graphs};
 use crate::status::{Result, Status, require, valid};
 use crate::work::Work;
 use crate::{Cpu, unpoisoned};
@@ -66,7 +66,7 @@ impl Cpu {
             .map_err(error)?;
         let objects = &mut *self.objects();
         objects.forbid_unsafe_call().map_err(error)?;
-let graphs = &mut objects.graphs;
+        let graphs = &mut objects.graphs;
         let is_inner = graphs.get(graph).map_err(error)?.parent.is_some();
         let is_unique = graphs.any(graph, &Action::is_unique);
         require(
@@ -81,7 +81,9 @@ let graphs = &mut objects.graphs;
         } else if graphs.has_host_work_in_a_body(graph) {
             return invalid(Verdict::OperationNotSupported);
         }
-        graphs.instantiate(graph, flags & (AUTO_FREE | DEVICE_LAUNCH)).map_err(error)
+        graphs
+            .instantiate(graph, flags & (AUTO_FREE | DEVICE_LAUNCH))
+            .map_err(error)
     }
 
     /// Whether an instance's node can be given other work of its kind.
@@ -156,13 +158,16 @@ let graphs = &mut objects.graphs;
         let frees_first = objects.graphs.instance(instance)?.flags & AUTO_FREE != 0;
         objects.pools.launch(&launch.memory, frees_first)?;
         // An event under its own handle keeps an instance's launches in order.
-objects.streams.events.entry(instance).or_default();
-for event in launch.awaited.into_iter().chain([instance]) {
+        objects.streams.events.entry(instance).or_default();
+        for event in launch.awaited.into_iter().chain([instance]) {
             objects.streams.follow(stream, event)?;
         }
         drop(objects);
         self.submit(stream, Work::Graph(launch.steps))?;
-        let mut recorded = launch.recorded.into_iter().chain([(instance, Default::default())]);
+        let mut recorded = launch
+            .recorded
+            .into_iter()
+            .chain([(instance, Default::default())]);
         recorded.try_for_each(|(event, time)| self.objects().streams.mark(event, stream, time))
     }
 }

@@ -2,8 +2,8 @@
 
 use super::put;
 use crate::access::Pointer;
-use crate::{memory, unpoisoned};
 use crate::status::{Result, Status, require};
+use crate::{memory, unpoisoned};
 
 /// The values of `cudaLimit`.
 const STACK: usize = 0;

@@ -48,13 +48,16 @@ impl Cpu {
         let row = width.checked_next_multiple_of(PITCH_ALIGNMENT);
         let row = row.ok_or(Status::MemoryAllocation)?;
         put(pitch, if rows == 0 { 0 } else { row })?;
-        self.allocate_now(result, row.saturating_mul(rows), Kind::Device).map(drop)
+        self.allocate_now(result, row.saturating_mul(rows), Kind::Device)
+            .map(drop)
     }
 
     /// Waits, and frees it.
     pub(super) fn free(&self, address: usize, kinds: &[Kind]) -> Result {
         self.objects().forbid_unsafe_call()?;
-if address == 0 { return Ok(()); }
+        if address == 0 {
+            return Ok(());
+        }
         // Any device may be using it.
         for device in crate::devices::all() {
             device.wait_for_work();
@@ -126,41 +129,41 @@ fn attributes(found: Option<&Allocation>, address: usize) -> PointerAttributes {
 }
 
 functions! {
-    table, with_context, cpu;
+table, with_context, cpu;
 
-    [cudaMalloc] (result: Pointer, size) => cpu.allocate_now(result, size, Kind::Device).map(drop);
-    [cudaMallocManaged] (result: Pointer, size, flags: u32) => {
-        valid(MANAGED_FLAGS.contains(&flags))?;
-        cpu.allocate_now(result, size, Kind::Managed).map(drop)
-    };
-    [cudaMallocHost] (result: Pointer, size) => cpu.allocate_pinned(result, size, 0);
-    [cudaHostAlloc] (result: Pointer, size, flags: u32) => cpu.allocate_pinned(result, size, flags);
-    [cudaMallocPitch] (result: Pointer, pitch: Pointer, width, height)
-        => cpu.allocate_rows(result, pitch, width, height);
-    [cudaMalloc3D] (result: Pointer, extent: Size) => {
-        let Size([width, height, depth]) = extent;
-        cpu.allocate_rows(result, result.field(size_of::<usize>())?, width, height.saturating_mul(depth))?;
-        put(result, Pitched { width, height, ..result.read()? })
-    };
-    [cudaFree] (address) => cpu.free(address, &[Kind::Device, Kind::Managed]);
-    [cudaFreeHost] (address) => cpu.free(address, &[Kind::Pinned]);
+[cudaMalloc] (result: Pointer, size) => cpu.allocate_now(result, size, Kind::Device).map(drop);
+[cudaMallocManaged] (result: Pointer, size, flags: u32) => {
+    valid(MANAGED_FLAGS.contains(&flags))?;
+    cpu.allocate_now(result, size, Kind::Managed).map(drop)
+};
+[cudaMallocHost] (result: Pointer, size) => cpu.allocate_pinned(result, size, 0);
+[cudaHostAlloc] (result: Pointer, size, flags: u32) => cpu.allocate_pinned(result, size, flags);
+[cudaMallocPitch] (result: Pointer, pitch: Pointer, width, height)
+    => cpu.allocate_rows(result, pitch, width, height);
+[cudaMalloc3D] (result: Pointer, extent: Size) => {
+    let Size([width, height, depth]) = extent;
+    cpu.allocate_rows(result, result.field(size_of::<usize>())?, width, height.saturating_mul(depth))?;
+    put(result, Pitched { width, height, ..result.read()? })
+};
+[cudaFree] (address) => cpu.free(address, &[Kind::Device, Kind::Managed]);
+[cudaFreeHost] (address) => cpu.free(address, &[Kind::Pinned]);
 
-    [cudaHostRegister] (start, size, flags: u32) => cpu.register(start, size, flags);
-    [cudaHostUnregister] (start) => {
-        valid(start != 0)?;
-        require(cpu.kind_at(start).is_some(), Status::HostMemoryNotRegistered)?;
-        cpu.free(start, &[Kind::Registered])
-    };
-    [cudaHostGetDevicePointer] (result: Pointer, address, flags: u32) => {
-        valid(flags == 0 && matches!(cpu.kind_at(address), Some(Kind::Pinned | Kind::Registered)))?;
-        put(result, address)
-    };
-    [cudaHostGetFlags] (result: Pointer, address) => {
-        let memory = unpoisoned(cpu.memory.read());
-        let found = memory.holding(address).filter(|found| !found.kind.is_hidden());
-        put(result, found.ok_or(Status::InvalidValue)?.flags | MAPPED)
-    };
-    }
+[cudaHostRegister] (start, size, flags: u32) => cpu.register(start, size, flags);
+[cudaHostUnregister] (start) => {
+    valid(start != 0)?;
+    require(cpu.kind_at(start).is_some(), Status::HostMemoryNotRegistered)?;
+    cpu.free(start, &[Kind::Registered])
+};
+[cudaHostGetDevicePointer] (result: Pointer, address, flags: u32) => {
+    valid(flags == 0 && matches!(cpu.kind_at(address), Some(Kind::Pinned | Kind::Registered)))?;
+    put(result, address)
+};
+[cudaHostGetFlags] (result: Pointer, address) => {
+    let memory = unpoisoned(cpu.memory.read());
+    let found = memory.holding(address).filter(|found| !found.kind.is_hidden());
+    put(result, found.ok_or(Status::InvalidValue)?.flags | MAPPED)
+};
+}
 
 functions! {
     queries, without_context, cpu;

@@ -70,8 +70,13 @@ impl AllocationParameters {
 /// Applies each `cudaMemAccessDesc` to the `devices` that may use memory of `owner`.
 fn grant(devices: &AtomicU32, owner: usize, access: &[[u32; 3]]) -> Result {
     for &[kind, id, flags] in access {
-        let device = Location { kind, id: id as i32 }.device().or(Err(Status::InvalidDevice))?;
-require(flags != READ, Status::NotSupported)?;
+        let device = Location {
+            kind,
+            id: id as i32,
+        }
+        .device()
+        .or(Err(Status::InvalidDevice))?;
+        require(flags != READ, Status::NotSupported)?;
         require(
             device != owner || flags == READ_WRITE,
             Status::InvalidDevice,
@@ -182,9 +187,9 @@ impl Cpu {
         let mut objects = self.objects();
         let handle = pool.unwrap_or_else(|| objects.pools.current(device));
         let is_captured = objects.is_captured(stream)?;
-if !is_captured {
-objects.forbid_unsafe_call()?;
-}
+        if !is_captured {
+            objects.forbid_unsafe_call()?;
+        }
         let pool = objects.pools.get(handle)?;
         let (device, access, room) = (
             pool.device,
@@ -224,8 +229,11 @@ objects.forbid_unsafe_call()?;
             return objects.capture_node(stream, Action::Free(start)).map(drop);
         }
         objects.forbid_unsafe_call()?;
-require(self.kind_at(start) != Some(Kind::Managed), Status::NotSupported)?;
-let is_plain = || {
+        require(
+            self.kind_at(start) != Some(Kind::Managed),
+            Status::NotSupported,
+        )?;
+        let is_plain = || {
             let memory = unpoisoned(self.memory.read());
             let found = memory.holding(start).filter(|found| found.start == start);
             found.is_some_and(|found| found.kind == Kind::Device && found.access.is_none())

@@ -120,22 +120,22 @@ impl Cpu {
         if let Some(capture) = &event.capture {
             valid(objects.captures.contains_key(&capture.graph))?;
             objects.invalidate(capture.graph, Status::CapturedEvent)?;
-}
-objects.forbid_unsafe_call().map(|()| event)
-}
+        }
+        objects.forbid_unsafe_call().map(|()| event)
+    }
 
-fn timed(&self, event: usize) -> Result<Event> {
-let event = self.objects().streams.event(event)?.clone();
-require(event.capture.is_none(), Status::CapturedEvent).map(|()| event)
-}
+    fn timed(&self, event: usize) -> Result<Event> {
+        let event = self.objects().streams.event(event)?.clone();
+        require(event.capture.is_none(), Status::CapturedEvent).map(|()| event)
+    }
 
     fn time_of(&self, event: &Event) -> Result<Instant> {
         let time = event.time.as_ref().filter(|_| event.flags & NO_TIMING == 0);
         let time = time.ok_or(Status::InvalidResourceHandle)?;
         if event.pending.iter().all(Ticket::is_done) {
-self.check_timing(event.point);
-}
-query(event.device, &event.pending, event.point)?;
+            self.check_timing(event.point);
+        }
+        query(event.device, &event.pending, event.point)?;
         unpoisoned(time.lock()).ok_or(Status::NotReady)
     }
 

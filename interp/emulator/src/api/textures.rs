@@ -16,7 +16,7 @@ const COMPRESSED: std::ops::RangeInclusive<u32> = 0x19..=0x22;
 
 /// In texels, for linear memory with no pitch.
 fn max_linear_width(format: Format) -> usize {
-(1 << 32) / format.size().max(4)
+    (1 << 32) / format.size().max(4)
 }
 
 fn check_sampling(sampling: Sampling, format: Format) -> Result {
@@ -29,9 +29,15 @@ fn check_sampling(sampling: Sampling, format: Format) -> Result {
     } = sampling;
     let (is_integer, normalizes) = (format.number != Number::Float, read_mode == 1);
     let gives_floats = !is_integer || (normalizes && format.bytes < 4);
-    require(normalizes || !format.is_normalized, Status::InvalidNormSetting)?;
+    require(
+        normalizes || !format.is_normalized,
+        Status::InvalidNormSetting,
+    )?;
     require(gives_floats || filter != 1, Status::InvalidFilterSetting)?;
-    require(!normalizes || (is_integer && gives_floats), Status::InvalidNormSetting)?;
+    require(
+        !normalizes || (is_integer && gives_floats),
+        Status::InvalidNormSetting,
+    )?;
     valid(addressing.iter().all(|&mode| mode < 4) && filter.max(level_filter) < 2)
 }
 
@@ -51,8 +57,12 @@ impl Cpu {
                 ([width / format.size(), 0, 0], width)
             }
             _ => {
-                valid(width <= MAX_PITCHED[0] && height <= MAX_PITCHED[1] && pitch.is_multiple_of(PITCH_ALIGNMENT))?;
-([width, height, 0], pitch)
+                valid(
+                    width <= MAX_PITCHED[0]
+                        && height <= MAX_PITCHED[1]
+                        && pitch.is_multiple_of(PITCH_ALIGNMENT),
+                )?;
+                ([width, height, 0], pitch)
             }
         };
         let array = Array {
@@ -88,7 +98,7 @@ impl Cpu {
         }
         let (whole, _) = object.levels[0];
         let format = Format::of_view(view.format).ok_or(Status::InvalidValue)?;
-valid(format.size() == whole.format.size() && view.extent == whole.extent)?;
+        valid(format.size() == whole.format.size() && view.extent == whole.extent)?;
         let [first, last] = view.levels.map(|level| level as usize);
         object.levels = object
             .levels
@@ -132,9 +142,11 @@ valid(format.size() == whole.format.size() && view.extent == whole.extent)?;
             check_sampling(sampling, object.format)?;
         }
         match resource.kind {
-Resource::ARRAY | Resource::MIPMAP => view.map_or(Ok(()), |view| self.apply_view(&mut object, view))?,
-_ => valid(!object.format.is_normalized)?,
-}
+            Resource::ARRAY | Resource::MIPMAP => {
+                view.map_or(Ok(()), |view| self.apply_view(&mut object, view))?
+            }
+            _ => valid(!object.format.is_normalized)?,
+        }
         Ok(object)
     }
 }

@@ -105,18 +105,17 @@ impl Graphs {
     }
 
     /// Pairs the nodes of `own` with those of `other`, in the order in which they would run.
-    fn pair(
-        &self,
-        own: usize,
-        other: usize,
-    ) -> std::result::Result<Vec<(usize, usize)>, Mismatch> {
+    fn pair(&self, own: usize, other: usize) -> std::result::Result<Vec<(usize, usize)>, Mismatch> {
         let mismatch = |result, node, dependency| Mismatch {
             result,
             node,
             dependency,
         };
-        let order = |graph| self.in_order(graph).or(Err(mismatch(TOPOLOGY_CHANGED, 0, 0)));
-let (old, new) = (&order(own)?, &order(other)?);
+        let order = |graph| {
+            self.in_order(graph)
+                .or(Err(mismatch(TOPOLOGY_CHANGED, 0, 0)))
+        };
+        let (old, new) = (&order(own)?, &order(other)?);
         if old.len() != new.len() {
             return Err(mismatch(TOPOLOGY_CHANGED, 0, 0));
         }

@@ -8,7 +8,6 @@ use std::sync::{Arc, Weak};
 
 pub(crate) use action::{Action, Attributes, Conditional, KernelNode};
 use instance::Instance;
-pub(crate) use instance::Mismatch;
 
 use crate::conditions;
 use crate::handles::fresh_handle;

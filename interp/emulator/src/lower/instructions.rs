@@ -19,7 +19,8 @@ use warplit_llvm::demangle;
 use warplit_llvm::value::Value;
 
 /// What the driver supplies on a GPU. Ours have the prefix `wl.`.
-const SUPPLIED: [&str; 5] = [
+const SUPPLIED: [&str; 6] = [
+    "cudaGraphSetConditional",
     "__cuda_syscall_aligned_malloc",
     "vprintf",
     "malloc",

@@ -9,6 +9,7 @@ use super::{Launch, shared};
 use crate::geometry::Dim3;
 use crate::memory::describe_offset;
 use crate::status::Status;
+use crate::texture::MISUSES;
 use crate::unpoisoned;
 
 /// Among the details of an access, where its object must be looked up. `lower/checks.ll` has it as -1.
@@ -31,6 +32,8 @@ pub(crate) enum Cause {
     BadFree,
     /// With the index, and the length of its array.
     Index,
+    /// With the number of a `texture::Misuse`.
+    Texture,
 }
 
 pub(crate) struct Fault {
@@ -103,6 +106,12 @@ impl Fault {
                 let construct = &thread.block.launch.kernel.shape.refusals[details[0]];
                 return Self::new(Status::NotSupported, construct.clone());
             }
+            Cause::Texture => match MISUSES[details[0]] {
+                (Status::NotSupported, construct) => {
+                    return Self::new(Status::NotSupported, construct.into());
+                }
+                (status, did) => (status, did.into()),
+            },
             Cause::Trap => (Status::LaunchFailure, "executed a trap".into()),
             Cause::Unreachable => (
                 Status::LaunchFailure,
@@ -214,10 +223,21 @@ fn locate(thread: &Thread, base: usize, address: usize, size: usize) -> Location
             inside: thread.stack.contains(&address),
         };
     }
-    if let Some(found) = unpoisoned(launch.memory.read()).near(base) {
+    let memory = unpoisoned(launch.memory.read());
+    if let Some(found) = memory.near(base) {
+        let (mut words, is_reached) = (
+            found.describe(address, size),
+            memory.reaches(launch.device, found),
+        );
+        if !is_reached {
+            words += &format!(
+                ", which is on device {}; device {} has no access to it",
+                found.device, launch.device
+            );
+        }
         return Location {
-            words: found.describe(address, size),
-            inside: found.freed.is_none() && covers(&found.range(), address, size),
+            words,
+            inside: is_reached && found.freed.is_none() && covers(&found.range(), address, size),
         };
     }
     let words = match base {

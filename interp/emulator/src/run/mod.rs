@@ -12,6 +12,7 @@ pub(super) mod services;
 pub(super) mod shared;
 pub(super) mod small;
 mod surroundings;
+mod textures;
 pub(super) mod warp;
 pub(super) mod watch;
 
@@ -70,6 +71,8 @@ pub(super) struct Compiled {
 }
 
 pub(super) struct Launch {
+    /// As the script counts.
+    pub(super) device: usize,
     pub(super) kernel: Arc<Compiled>,
     pub(super) geometry: Geometry,
     pub(super) arguments: Vec<u128>,

@@ -23,6 +23,7 @@ const LONGEST_SLEEP: u32 = 1_000_000;
 #[rustfmt::skip]
 const MODULES: &[fn() -> Vec<Service>] = &[
     general,
+    super::textures::services,
     waiting,
     watch::services,
 ];
@@ -109,7 +110,10 @@ impl Thread {
             };
         }
         let memory = unpoisoned(block.launch.memory.read());
-        let Some(found) = memory.near(address).filter(|found| found.freed.is_none()) else {
+        let is_usable = |found: &&memory::Allocation| {
+            found.freed.is_none() && memory.reaches(block.launch.device, found)
+        };
+        let Some(found) = memory.near(address).filter(is_usable) else {
             return Extent::default();
         };
         let extent = Extent {
@@ -287,9 +291,11 @@ extern "C" fn aligned_malloc(size: usize, alignment: usize) -> usize {
     }
     let origin = format!("allocation made by the kernel launched at {}", launch.place);
     memory.align_next(alignment);
-    memory
+    let start = memory
         .allocate(size.max(1), memory::Kind::Heap, origin)
-        .unwrap_or(0)
+        .unwrap_or(0);
+    memory.assign(start, launch.device, None);
+    start
 }
 
 extern "C" fn free(address: usize) {

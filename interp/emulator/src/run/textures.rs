@@ -16,16 +16,36 @@ pub(super) fn services() -> Vec<Service> {
         service!("wl.fetch", fetch(_, _, _, _, _, _, _, _), ReadsHidden),
         service!("wl.gather", gather(_, _, _, _, _, _, _, _), ReadsHidden),
         service!("wl.fetch_index", fetch_index(_, _), ReadsHidden),
-        service!("wl.level", level(_, _, _, _, _, _, _, _, _, _, _), ReadsHidden),
+        service!(
+            "wl.level",
+            level(_, _, _, _, _, _, _, _, _, _, _),
+            ReadsHidden
+        ),
         service!("wl.texture_sizes", sizes(_), ReadsHidden),
-        service!("wl.read_surface", read_surface(_, _, _, _, _, _), WritesHidden),
-        service!("wl.write_surface", write_surface(_, _, _, _, _, _, _, _), WritesHidden),
-        service!("wl.cudaGraphSetConditional", set_condition(_, _), WritesHidden),
+        service!(
+            "wl.read_surface",
+            read_surface(_, _, _, _, _, _),
+            WritesHidden
+        ),
+        service!(
+            "wl.write_surface",
+            write_surface(_, _, _, _, _, _, _, _),
+            WritesHidden
+        ),
+        service!(
+            "wl.cudaGraphSetConditional",
+            set_condition(_, _),
+            WritesHidden
+        ),
     ]
 }
 
 /// Stops the kernel if `work` fails. Nothing is left to drop by then.
-fn using<T: Default>(handle: usize, missing: Misuse, work: impl FnOnce(Rc<Bound>) -> Result<T, Misuse>) -> T {
+fn using<T: Default>(
+    handle: usize,
+    missing: Misuse,
+    work: impl FnOnce(Rc<Bound>) -> Result<T, Misuse>,
+) -> T {
     let launch = &Thread::running().block.launch;
     let outcome = Bound::find(handle, launch.device, &launch.memory, missing).and_then(work);
     outcome.unwrap_or_else(|misuse| {
@@ -42,45 +62,113 @@ fn packed(words: [u32; 4]) -> Pair {
 /// Each offset is in a byte of `offsets`, and has four bits.
 fn request(shape: Shape, point: [f32; 3], layer: u32, level: f32, offsets: u32) -> Fetch {
     let offset = std::array::from_fn(|axis| (offsets << (28 - 8 * axis)) as i32 >> 28);
-    Fetch { shape, point, layer, level, offset }
+    Fetch {
+        shape,
+        point,
+        layer,
+        level,
+        offset,
+    }
 }
 
-extern "C" fn fetch(handle: usize, shape: Shape, x: f32, y: f32, z: f32, layer: u32, offsets: u32, level: f32) -> Pair {
-    packed(using(handle, Misuse::NoTexture, |texture| texture.fetch(request(shape, [x, y, z], layer, level, offsets))))
+extern "C" fn fetch(
+    handle: usize,
+    shape: Shape,
+    x: f32,
+    y: f32,
+    z: f32,
+    layer: u32,
+    offsets: u32,
+    level: f32,
+) -> Pair {
+    packed(using(handle, Misuse::NoTexture, |texture| {
+        texture.fetch(request(shape, [x, y, z], layer, level, offsets))
+    }))
 }
 
-extern "C" fn gather(handle: usize, shape: Shape, x: f32, y: f32, z: f32, layer: u32, offsets: u32, channel: u32) -> Pair {
+extern "C" fn gather(
+    handle: usize,
+    shape: Shape,
+    x: f32,
+    y: f32,
+    z: f32,
+    layer: u32,
+    offsets: u32,
+    channel: u32,
+) -> Pair {
     let request = request(shape, [x, y, z], layer, 0.0, offsets);
-    packed(using(handle, Misuse::NoTexture, |texture| texture.gather(request, channel as usize)))
+    packed(using(handle, Misuse::NoTexture, |texture| {
+        texture.gather(request, channel as usize)
+    }))
 }
 
 extern "C" fn fetch_index(handle: usize, index: u32) -> Pair {
-    packed(using(handle, Misuse::NoTexture, |texture| texture.load(index)))
+    packed(using(handle, Misuse::NoTexture, |texture| {
+        texture.load(index)
+    }))
 }
 
 /// From a point and its two gradients.
-extern "C" fn level(handle: usize, shape: Shape, x: f32, y: f32, z: f32, a: f32, b: f32, c: f32, d: f32, e: f32, f: f32) -> f32 {
-    using(handle, Misuse::NoTexture, |texture| texture.level_for(shape, [x, y, z], [[a, b, c], [d, e, f]]))
+extern "C" fn level(
+    handle: usize,
+    shape: Shape,
+    x: f32,
+    y: f32,
+    z: f32,
+    a: f32,
+    b: f32,
+    c: f32,
+    d: f32,
+    e: f32,
+    f: f32,
+) -> f32 {
+    using(handle, Misuse::NoTexture, |texture| {
+        texture.level_for(shape, [x, y, z], [[a, b, c], [d, e, f]])
+    })
 }
 
 extern "C" fn sizes(handle: usize) -> Pair {
-    packed(using(handle, Misuse::NoTexture, |object| Ok(object.sizes())))
+    packed(using(
+        handle,
+        Misuse::NoTexture,
+        |object| Ok(object.sizes()),
+    ))
 }
 
-extern "C" fn read_surface(handle: usize, x: i32, y: i32, z: i32, size: u32, boundary: Boundary) -> Pair {
+extern "C" fn read_surface(
+    handle: usize,
+    x: i32,
+    y: i32,
+    z: i32,
+    size: u32,
+    boundary: Boundary,
+) -> Pair {
     let [value] = using(handle, Misuse::NoSurface, |surface| {
         let (mut value, bytes) = ([0], surface.bytes_at([x, y, z], size as usize, boundary)?);
-        bytes.into_iter().for_each(|bytes| bytes.copy_into(&mut value, 0));
+        bytes
+            .into_iter()
+            .for_each(|bytes| bytes.copy_into(&mut value, 0));
         Ok(value)
     });
     Pair(value as u64, (value >> 64) as u64)
 }
 
-extern "C" fn write_surface(handle: usize, x: i32, y: i32, z: i32, size: u32, boundary: Boundary, low: u64, high: u64) {
+extern "C" fn write_surface(
+    handle: usize,
+    x: i32,
+    y: i32,
+    z: i32,
+    size: u32,
+    boundary: Boundary,
+    low: u64,
+    high: u64,
+) {
     let value = (u128::from(high) << 64 | u128::from(low)).to_le_bytes();
     using(handle, Misuse::NoSurface, |surface| {
         let bytes = surface.bytes_at([x, y, z], size as usize, boundary)?;
-        bytes.into_iter().for_each(|bytes| bytes.write_bytes(0, &value[..size as usize]));
+        bytes
+            .into_iter()
+            .for_each(|bytes| bytes.write_bytes(0, &value[..size as usize]));
         Ok(())
     })
 }

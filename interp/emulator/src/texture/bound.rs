@@ -81,12 +81,30 @@ pub(crate) enum Misuse {
 
 /// By [`Misuse`]: the runtime's code, and what the thread did or what is not emulated.
 pub(crate) const MISUSES: [(Status, &str); 7] = [
-    (Status::IllegalAddress, "used a texture object that its device does not have"),
-    (Status::IllegalAddress, "used a surface object that its device does not have"),
-    (Status::IllegalAddress, "used a texture or a surface whose memory was freed"),
-    (Status::IllegalAddress, "went outside a surface with cudaBoundaryModeTrap"),
-    (Status::MisalignedAddress, "used a surface at an x that is no multiple of the size of the access; x counts bytes"),
-    (Status::NotSupported, "linear filtering across the faces of a seamless cubemap"),
+    (
+        Status::IllegalAddress,
+        "used a texture object that its device does not have",
+    ),
+    (
+        Status::IllegalAddress,
+        "used a surface object that its device does not have",
+    ),
+    (
+        Status::IllegalAddress,
+        "used a texture or a surface whose memory was freed",
+    ),
+    (
+        Status::IllegalAddress,
+        "went outside a surface with cudaBoundaryModeTrap",
+    ),
+    (
+        Status::MisalignedAddress,
+        "used a surface at an x that is no multiple of the size of the access; x counts bytes",
+    ),
+    (
+        Status::NotSupported,
+        "linear filtering across the faces of a seamless cubemap",
+    ),
     (Status::NotSupported, "anisotropic filtering"),
 ];
 
@@ -130,7 +148,12 @@ thread_local! {
 
 impl Bound {
     /// The object that a kernel on `device` knows as `handle`. The error for none is `missing`.
-    pub(crate) fn find(handle: usize, device: usize, memory: &RwLock<Memory>, missing: Misuse) -> Result<Rc<Self>, Misuse> {
+    pub(crate) fn find(
+        handle: usize,
+        device: usize,
+        memory: &RwLock<Memory>,
+        missing: Misuse,
+    ) -> Result<Rc<Self>, Misuse> {
         const REMEMBERED: usize = 32;
         RECENT.with_borrow_mut(|(generation, known)| {
             let now = GENERATION.load(Relaxed);
@@ -141,7 +164,10 @@ impl Bound {
                 return Ok(bound.clone());
             }
             let object = super::find(handle).filter(|object| object.device == device);
-            let bound = Rc::new(Self::new(&*object.ok_or(missing)?, &unpoisoned(memory.read()))?);
+            let bound = Rc::new(Self::new(
+                &*object.ok_or(missing)?,
+                &*unpoisoned(memory.read()),
+            )?);
             known.push(([handle, device], bound.clone()));
             Ok(bound)
         })
@@ -149,17 +175,29 @@ impl Bound {
 
     fn new(object: &super::Object, memory: &Memory) -> Result<Self, Misuse> {
         let level = |&(array, pitch): &(Array, usize)| {
-            let end = memory.holding(array.start).ok_or(Misuse::Freed)?.range().end;
-            let bytes = memory.bytes(array.start, end - array.start).or(Err(Misuse::Freed))?;
+            let end = memory
+                .holding(array.start)
+                .ok_or(Misuse::Freed)?
+                .range()
+                .end;
+            let bytes = memory
+                .bytes(array.start, end - array.start)
+                .or(Err(Misuse::Freed))?;
             let [_, height, depth] = array.sides();
-            Ok(Level { bytes, sides: [array.extent[0], height, depth], pitch })
+            Ok(Level {
+                bytes,
+                sides: [array.extent[0], height, depth],
+                pitch,
+            })
         };
         Ok(Self {
             shape: Shape::of(&object.levels[0].0),
             is_linear: object.is_linear(),
             format: object.format,
             levels: object.levels.iter().map(level).collect::<Result<_, _>>()?,
-            sampler: object.sampling.map(|sampling| Sampler::new(object, sampling)),
+            sampler: object
+                .sampling
+                .map(|sampling| Sampler::new(object, sampling)),
             squares: RefCell::default(),
         })
     }
@@ -172,7 +210,12 @@ impl Bound {
 
     /// The `size` bytes of a surface at a place whose first coordinate is in bytes. `None` if the
     /// access is to be left out.
-    pub(crate) fn bytes_at(&self, place: [i32; 3], size: usize, boundary: Boundary) -> Result<Option<Span>, Misuse> {
+    pub(crate) fn bytes_at(
+        &self,
+        place: [i32; 3],
+        size: usize,
+        boundary: Boundary,
+    ) -> Result<Option<Span>, Misuse> {
         if self.sampler.is_some() {
             return Err(Misuse::NoSurface);
         } else if place[0] % size as i32 != 0 {
@@ -181,14 +224,18 @@ impl Bound {
         let level = &self.levels[0];
         let counts = [level.pitch / size, level.sides[1], level.sides[2]];
         let place = [place[0] / size as i32, place[1], place[2]];
-        let is_inside = place.iter().zip(counts).all(|(&at, count)| (0..count as i32).contains(&at));
+        let is_inside = place
+            .iter()
+            .zip(counts)
+            .all(|(&at, count)| (0..count as i32).contains(&at));
         match boundary {
             Boundary::Trap if !is_inside => return Err(Misuse::Outside),
             Boundary::Zero if !is_inside => return Ok(None),
             _ if counts[0] == 0 => return Ok(None),
             _ => {}
         }
-        let [x, y, z] = std::array::from_fn(|axis| place[axis].clamp(0, counts[axis] as i32 - 1) as usize);
+        let [x, y, z] =
+            std::array::from_fn(|axis| place[axis].clamp(0, counts[axis] as i32 - 1) as usize);
         Ok(Some(level.bytes.part(level.row(y, z) + x * size, size)))
     }
 }

@@ -7,11 +7,11 @@ mod object;
 mod sample;
 mod texel;
 
-pub(crate) use array::{Array, Arrays, Copy3d, Extent,  Pitched, Side, flags};
+pub(crate) use array::{Array, Arrays, Copy3d, Extent, Pitched, Side, flags};
 use bound::Level;
 pub(crate) use bound::{Bound, Boundary, MISUSES, Misuse, Shape};
-pub(crate) use sample::Fetch;
 pub(crate) use format::{ChannelFormat, Format, Number};
 pub(crate) use object::{
     Object, Resource, Sampling, View, create, destroy, find, forget_device, note_change,
 };
+pub(crate) use sample::Fetch;

@@ -33,7 +33,8 @@ pub(super) struct Sampler {
 
 impl Sampler {
     pub(super) fn new(object: &super::Object, sampling: Sampling) -> Self {
-        let readings = std::array::from_fn(|channel| Reading::of(object.format, &sampling, channel));
+        let readings =
+            std::array::from_fn(|channel| Reading::of(object.format, &sampling, channel));
         let is_cube = object.levels[0].0.flags & super::flags::CUBEMAP != 0;
         let is_normalized = sampling.normalized_coordinates != 0 || is_cube || object.is_mipmap();
         Self {
@@ -45,7 +46,9 @@ impl Sampler {
             }),
             is_normalized,
             readings,
-            border: std::array::from_fn(|channel| readings[channel].encode(sampling.border[channel])),
+            border: std::array::from_fn(|channel| {
+                readings[channel].encode(sampling.border[channel])
+            }),
         }
     }
 
@@ -53,7 +56,11 @@ impl Sampler {
     fn position(&self, coordinate: f32, size: usize) -> f64 {
         const FAR: f32 = (1 << 24) as f32;
         let known = coordinate.is_normal() || coordinate.is_infinite();
-        let coordinate = f64::from(if known { coordinate.clamp(-FAR, FAR) } else { 0.0 });
+        let coordinate = f64::from(if known {
+            coordinate.clamp(-FAR, FAR)
+        } else {
+            0.0
+        });
         if !self.is_normalized {
             return coordinate;
         }
@@ -68,7 +75,9 @@ impl Sampler {
             _ if (0..size).contains(&index) => index,
             BORDER => return None,
             WRAP => index.rem_euclid(size),
-            MIRROR => index.rem_euclid(2 * size).min((-1 - index).rem_euclid(2 * size)),
+            MIRROR => index
+                .rem_euclid(2 * size)
+                .min((-1 - index).rem_euclid(2 * size)),
             _ => index.clamp(0, size - 1),
         } as usize)
     }
@@ -143,7 +152,13 @@ impl Bound {
         (!self.is_linear && self.shape.suits(fetch.shape) && width * height > 0).then_some(())?;
         if fetch.shape.is_cube() {
             let (face, [u, v, major]) = project(fetch.point, fetch.point);
-            let side = |along: f32| if major == 0.0 { 0.5 } else { along / major * 0.5 + 0.5 };
+            let side = |along: f32| {
+                if major == 0.0 {
+                    0.5
+                } else {
+                    along / major * 0.5 + 0.5
+                }
+            };
             fetch.point = [side(u), side(v), 0.0];
             fetch.layer = fetch.layer.min(slices as u32 / 6 - 1) * 6 + face;
         }
@@ -152,27 +167,55 @@ impl Bound {
     }
 
     /// Adds the squares of texels that get a `weight` between them.
-    fn sample(&self, sampler: &Sampler, level: &Level, fetch: &Fetch, weight: u32, squares: &mut Vec<Square>) {
-        let position = |axis: usize| sampler.position(fetch.point[axis], level.sides[axis]) + f64::from(fetch.offset[axis]);
+    fn sample(
+        &self,
+        sampler: &Sampler,
+        level: &Level,
+        fetch: &Fetch,
+        weight: u32,
+        squares: &mut Vec<Square>,
+    ) {
+        let position = |axis: usize| {
+            sampler.position(fetch.point[axis], level.sides[axis]) + f64::from(fetch.offset[axis])
+        };
         let along = |axis: usize| match sampler.sampling.filter {
             _ if axis == 2 && fetch.shape != Shape::Box => ([Some(fetch.layer as usize); 2], 0),
-            0 => ([sampler.index(axis, position(axis).floor() as i64, level.sides[axis]); 2], 0),
+            0 => (
+                [sampler.index(axis, position(axis).floor() as i64, level.sides[axis]); 2],
+                0,
+            ),
             _ => sampler.neighbours(axis, position(axis), level.sides[axis]),
         };
         let ((xs, across), (ys, down), (zs, deep)) = (along(0), along(1), along(2));
-        for (z, weight) in zs.into_iter().zip(share(weight, deep, true)).filter(|&(_, weight)| weight > 0) {
+        for (z, weight) in zs
+            .into_iter()
+            .zip(share(weight, deep, true))
+            .filter(|&(_, weight)| weight > 0)
+        {
             let [left, right] = share(weight, across, true);
             let columns = [share(left, down, false), share(right, down, true)];
-            squares.push(std::array::from_fn(|corner| match columns[corner & 1][corner >> 1] {
-                0 => (0, [0; 4]),
-                weight => (weight, self.texel(sampler, level, [xs[corner & 1], ys[corner >> 1], z])),
+            squares.push(std::array::from_fn(|corner| {
+                match columns[corner & 1][corner >> 1] {
+                    0 => (0, [0; 4]),
+                    weight => (
+                        weight,
+                        self.texel(sampler, level, [xs[corner & 1], ys[corner >> 1], z]),
+                    ),
+                }
             }));
         }
     }
 
     pub(crate) fn fetch(&self, fetch: Fetch) -> Result<[u32; 4], Misuse> {
         let sampler = self.sampler()?;
-        let Sampling { filter, level_filter, level_bias, level_range: [least, most], seamless, .. } = sampler.sampling;
+        let Sampling {
+            filter,
+            level_filter,
+            level_bias,
+            level_range: [least, most],
+            seamless,
+            ..
+        } = sampler.sampling;
         if fetch.shape.is_cube() && seamless != 0 && filter != 0 {
             return Err(Misuse::Seamless);
         }
@@ -180,13 +223,23 @@ impl Bound {
             return Ok([0; 4]);
         };
         let fixed = |level: f32| (level.clamp(-1e3, 1e3) * 256.0) as i32;
-        let level = (fixed(fetch.level) + fixed(level_bias)).min(fixed(most)).max(fixed(least));
+        let level = (fixed(fetch.level) + fixed(level_bias))
+            .min(fixed(most))
+            .max(fixed(least));
         let level = level.clamp(0, (self.levels.len() as i32 - 1) << 8) as u32;
-        let level = if level_filter == 0 { (level + 128) & !255 } else { level };
+        let level = if level_filter == 0 {
+            (level + 128) & !255
+        } else {
+            level
+        };
         let squares = &mut *self.squares.borrow_mut();
         squares.clear();
         let weights = share(WHOLE, level & 255, true);
-        for (level, weight) in self.levels[level as usize >> 8..].iter().zip(weights).filter(|&(_, weight)| weight > 0) {
+        for (level, weight) in self.levels[level as usize >> 8..]
+            .iter()
+            .zip(weights)
+            .filter(|&(_, weight)| weight > 0)
+        {
             self.sample(sampler, level, &fetch, weight, squares);
         }
         let mut result = [0; 4];
@@ -213,7 +266,13 @@ impl Bound {
         };
         let [xs, ys] = [0, 1].map(|axis| {
             let position = sampler.position(fetch.point[axis], level.sides[axis]);
-            sampler.neighbours(axis, position + f64::from(fetch.offset[axis]), level.sides[axis]).0
+            sampler
+                .neighbours(
+                    axis,
+                    position + f64::from(fetch.offset[axis]),
+                    level.sides[axis],
+                )
+                .0
         });
         Ok([(0, 1), (1, 1), (1, 0), (0, 0)].map(|(x, y)| {
             let texel = self.texel(sampler, level, [xs[x], ys[y], Some(fetch.layer as usize)]);
@@ -228,23 +287,37 @@ impl Bound {
             return Ok([0; 4]);
         }
         let texel = self.texel(sampler, level, [Some(index as usize), Some(0), Some(0)]);
-        Ok(std::array::from_fn(|channel| sampler.readings[channel].decode(texel[channel])))
+        Ok(std::array::from_fn(|channel| {
+            sampler.readings[channel].decode(texel[channel])
+        }))
     }
 
     /// The level at which the coordinates' changes along two axes are a texel long.
-    pub(crate) fn level_for(&self, shape: Shape, point: [f32; 3], changes: [[f32; 3]; 2]) -> Result<f32, Misuse> {
+    pub(crate) fn level_for(
+        &self,
+        shape: Shape,
+        point: [f32; 3],
+        changes: [[f32; 3]; 2],
+    ) -> Result<f32, Misuse> {
         if self.sampler()?.sampling.anisotropy > 1 {
             return Err(Misuse::Anisotropic);
         }
         let [a, b] = changes.map(|mut change| {
             if shape.is_cube() {
-                let ((_, [u, v, major]), (_, [du, dv, dmajor])) = (project(point, point), project(point, change));
+                let ((_, [u, v, major]), (_, [du, dv, dmajor])) =
+                    (project(point, point), project(point, change));
                 let along = |at: f32, change: f32| (change - at * dmajor / major) / major / 2.0;
                 change = [along(u, du), along(v, dv), 0.0];
             }
             std::array::from_fn(|axis| change[axis] * self.levels[0].sides[axis] as f32)
         });
-        let diagonal = |sign: f32| length(std::array::from_fn(|axis| a[axis] + sign * b[axis])) * (11.0 / 16.0);
-        Ok(length(a).max(length(b)).max(diagonal(1.0)).max(diagonal(-1.0)).log2())
+        let diagonal = |sign: f32| {
+            length(std::array::from_fn(|axis| a[axis] + sign * b[axis])) * (11.0 / 16.0)
+        };
+        Ok(length(a)
+            .max(length(b))
+            .max(diagonal(1.0))
+            .max(diagonal(-1.0))
+            .log2())
     }
 }

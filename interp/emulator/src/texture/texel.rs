@@ -95,7 +95,9 @@ impl Reading {
 
     /// The bits that a texel would need to have the colour of the border.
     pub(super) fn encode(self, value: f32) -> u32 {
-        let scaled = |least: f32, bits: u32| (value.clamp(least, 1.0) * ((1 << bits) - 1) as f32).round_ties_even() as i32 as u32;
+        let scaled = |least: f32, bits: u32| {
+            (value.clamp(least, 1.0) * ((1 << bits) - 1) as f32).round_ties_even() as i32 as u32
+        };
         match self {
             Self::UnsignedFraction(bits) => scaled(0.0, bits),
             Self::SignedFraction(bits) => scaled(-1.0, bits - 1),
@@ -112,7 +114,10 @@ impl Reading {
             Self::Unsigned(_) | Self::Float => raw,
             Self::Signed(bits) => signed(raw, bits) as u32,
             Self::UnsignedFraction(bits) => (raw as f32 / ((1 << bits) - 1) as f32).to_bits(),
-            Self::SignedFraction(bits) => (signed(raw, bits) as f32 / ((1 << (bits - 1)) - 1) as f32).max(-1.0).to_bits(),
+            Self::SignedFraction(bits) => (signed(raw, bits) as f32
+                / ((1 << (bits - 1)) - 1) as f32)
+                .max(-1.0)
+                .to_bits(),
             Self::Srgb => LINEAR[raw as usize].to_bits(),
             Self::Half => from_half(raw).to_bits(),
         }
@@ -129,7 +134,11 @@ impl Reading {
     /// The sum of squares of texels, each texel with its weight. Fractions come out with 16 bits.
     pub(super) fn blend(self, squares: &[[(u32, u32); 4]]) -> u32 {
         let sum = |value: &dyn Fn(u32) -> i32| -> i32 {
-            squares.iter().flatten().map(|&(weight, raw)| weight as i32 * value(raw)).sum()
+            squares
+                .iter()
+                .flatten()
+                .map(|&(weight, raw)| weight as i32 * value(raw))
+                .sum()
         };
         let unsigned = |steps: i32| (steps as f32 / 65535.0).to_bits();
         let with_sign = |steps: i32| (steps.max(-32767) as f32 / 32767.0).to_bits();
@@ -154,20 +163,36 @@ impl Reading {
             Self::Float => (23, -126, 0x7fff_ffff),
             _ => (10, -14, 0x7fff_e000),
         };
-        let flush = |value: f32| if value.is_subnormal() { 0f32.copysign(value) } else { value };
+        let flush = |value: f32| {
+            if value.is_subnormal() {
+                0f32.copysign(value)
+            } else {
+                value
+            }
+        };
         let mut sum = -0.0;
         for square in squares {
             let value = |raw| f64::from(flush(f32::from_bits(self.decode(raw))));
             let values = square.map(|(weight, raw)| if weight == 0 { -0.0 } else { value(raw) });
-            let top = values.iter().fold(least, |top, &value| top.max(exponent_of(value))).min(128);
-            let (unit, per_unit) = (power_of_two(top - digits - 4), power_of_two(digits + 4 - top));
+            let top = values
+                .iter()
+                .fold(least, |top, &value| top.max(exponent_of(value)))
+                .min(128);
+            let (unit, per_unit) = (
+                power_of_two(top - digits - 4),
+                power_of_two(digits + 4 - top),
+            );
             for (&(weight, _), value) in square.iter().zip(values) {
                 sum += (value * per_unit).trunc() * unit * f64::from(weight);
             }
         }
         let sum = sum / f64::from(WHOLE);
         if !sum.is_finite() {
-            return if sum.is_nan() { nan } else { (sum as f32).to_bits() };
+            return if sum.is_nan() {
+                nan
+            } else {
+                (sum as f32).to_bits()
+            };
         }
         let step = power_of_two(exponent_of(sum).max(least) - digits);
         flush(((sum / step).round() * step) as f32).to_bits()

@@ -18,9 +18,13 @@ use crate::{Cpu, unpoisoned};
 const MIN_UNSET: usize = 4;
 
 fn ranges(area: Area) -> impl Iterator<Item = Range<usize>> {
-    let area = if area.is_dense() { Area::row(area.start, area.span()) } else { area };
-let starts = area.row_offsets().map(move |offset| area.start + offset);
-starts.map(move |start| start..start + area.width)
+    let area = if area.is_dense() {
+        Area::row(area.start, area.span())
+    } else {
+        area
+    };
+    let starts = area.row_offsets().map(move |offset| area.start + offset);
+    starts.map(move |start| start..start + area.width)
 }
 
 impl Cpu {

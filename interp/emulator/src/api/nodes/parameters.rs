@@ -183,9 +183,9 @@ impl Cpu {
 
     pub(super) fn box_action(&self, parameters: Pointer) -> Result<Action> {
         let mut given: Copy3d = parameters.read()?;
-// These mean nothing, and read back as zero.
-(given.from.linear.width, given.to.linear.width) = (0, 0);
-let copy = self.copy_boxes(given)?;
+        // These mean nothing, and read back as zero.
+        (given.from.linear.width, given.to.linear.width) = (0, 0);
+        let copy = self.copy_boxes(given)?;
         valid(!copy.to.is_empty()).map(|()| Action::Copy(copy, Some(Box::new(given))))
     }
 

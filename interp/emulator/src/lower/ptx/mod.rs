@@ -19,6 +19,9 @@ mod memory;
 mod operands;
 pub(super) mod parse;
 pub(super) mod rounding;
+mod parse;
+mod rounding;
+mod texture;
 mod threads;
 mod video;
 
@@ -231,6 +234,9 @@ impl<'a> Body<'a> {
             "prefetch" | "prefetchu" | "createpolicy" | "applypriority" | "discard"
             | "setmaxnreg" | "griddepcontrol" => self.hint(instruction),
             "mbarrier" => self.mbarrier(instruction),
+            "tex" | "tld4" => self.fetch(instruction),
+            "suld" | "sust" => self.surface(instruction),
+            "txq" | "suq" => self.ask_size(instruction),
             "mma" | "wmma" | "ldmatrix" | "stmatrix" | "movmatrix" => self.matrix(instruction),
             "bar" | "barrier" | "shfl" | "vote" | "match" | "redux" | "activemask" | "elect"
             | "exit" | "nanosleep" | "trap" | "brkpt" => self.threads(instruction),
