@@ -46,6 +46,9 @@ pub struct Plan {
     pub identity: blake3::Hash,
 }
 
+/// Though it is declared with the device runtime, the driver supplies it.
+const SET_CONDITION: &str = "cudaGraphSetConditional";
+
 /// Whether it is a function of the device runtime, cudadevrt.
 fn is_runtime(name: &str) -> bool {
     name.trim_start_matches('_').starts_with("cuda") && !BUILT_IN.contains(&name)
@@ -118,7 +121,10 @@ impl Code {
         let closure = self.closure(&plan);
         let identity = self.library.identity(&closure);
         let mut undefined = closure.undefined.into_iter().map(|(name, _)| name);
-        (plan.runtime_call, plan.identity) = (undefined.find(|name| is_runtime(name)), identity);
+        (plan.runtime_call, plan.identity) = (
+            undefined.find(|name| is_runtime(name) && *name != SET_CONDITION),
+            identity,
+        );
         plan
     }
 

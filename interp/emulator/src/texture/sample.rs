@@ -32,7 +32,11 @@ pub(super) struct Sampler {
 }
 
 impl Sampler {
-    pub(super) fn new(object: &super::Object, sampling: Sampling) -> Self {
+    pub(super) fn new(object: &super::Object, mut sampling: Sampling) -> Self {
+        // Narrow integers that a view finds in words are always read as fractions.
+        if object.levels[0].0.format.bytes == 4 && object.format.bytes < 4 {
+            sampling.read_mode = 1;
+        }
         let readings =
             std::array::from_fn(|channel| Reading::of(object.format, &sampling, channel));
         let is_cube = object.levels[0].0.flags & super::flags::CUBEMAP != 0;
@@ -156,7 +160,7 @@ impl Bound {
                 if major == 0.0 {
                     0.5
                 } else {
-                    along / major * 0.5 + 0.5
+                    along * major.recip() * 0.5 + 0.5
                 }
             };
             fetch.point = [side(u), side(v), 0.0];
@@ -179,6 +183,7 @@ impl Bound {
             sampler.position(fetch.point[axis], level.sides[axis]) + f64::from(fetch.offset[axis])
         };
         let along = |axis: usize| match sampler.sampling.filter {
+            _ if axis == 1 && self.shape == Shape::Rows => ([Some(0); 2], 0),
             _ if axis == 2 && fetch.shape != Shape::Box => ([Some(fetch.layer as usize); 2], 0),
             0 => (
                 [sampler.index(axis, position(axis).floor() as i64, level.sides[axis]); 2],
@@ -189,7 +194,7 @@ impl Bound {
         let ((xs, across), (ys, down), (zs, deep)) = (along(0), along(1), along(2));
         for (z, weight) in zs
             .into_iter()
-            .zip(share(weight, deep, true))
+            .zip(share(weight, deep, false))
             .filter(|&(_, weight)| weight > 0)
         {
             let [left, right] = share(weight, across, true);

@@ -19,8 +19,6 @@ mod memory;
 mod operands;
 pub(super) mod parse;
 pub(super) mod rounding;
-mod parse;
-mod rounding;
 mod texture;
 mod threads;
 mod video;

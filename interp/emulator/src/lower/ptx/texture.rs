@@ -99,7 +99,8 @@ impl<'a> Body<'a> {
         .concat();
         let (service, last) =
             match instruction.one_of(&["level", "grad", "base", "r", "g", "b", "a"]) {
-                None | Some("base") => ("wl.fetch", self.ir.real(32, 0.0).into()),
+                // The first level that is allowed, whatever the bias.
+                None | Some("base") => ("wl.fetch", self.ir.real(32, f64::NEG_INFINITY).into()),
                 Some("level") => (
                     "wl.fetch",
                     self.source(instruction, 2, coordinate)?.as_real().into(),
