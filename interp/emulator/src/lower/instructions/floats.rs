@@ -261,10 +261,13 @@ impl<'c> Rewriter<'_, 'c> {
     /// arithmetic, and a loop of it, pay once.
     fn settle_nans<'a>(&'a self, instructions: &[Value<'a>], mut results: HashSet<Value<'a>>) {
         let is_number = |value: Value| {
-            let number = value
-                .is_constant()
-                .then(|| value.basic().into_float_value().get_constant());
-            number.flatten().is_some_and(|(number, _)| !number.is_nan())
+            let real = value.basic().into_float_value();
+            // inkwell takes any constant for a literal.
+            let literal = || {
+                real.get_constant()
+                    .is_some_and(|(number, _)| !number.is_nan())
+            };
+            real.is_undef() || (value.is_constant() && value.opcode().is_none() && literal())
         };
         let is_choice =
             |step: &Value| is_float(*step) && matches!(step.opcode(), Some(LLVMPHI | LLVMSelect));
