@@ -92,7 +92,7 @@ pub(crate) fn assemble(ptx: &str, library: Option<&[u8]>) -> warplit_device::Res
     plain.map_or_else(|| link_with_log(&ptx, library), Ok)
 }
 
-fn has_lines(ptx: &str) -> bool {
+pub(crate) fn has_lines(ptx: &str) -> bool {
     ptx.contains("\t.loc\t")
 }
 

@@ -7,8 +7,8 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::driver;
 use crate::runtime::Runtime;
+use crate::{driver, repeats};
 use warplit_base::records::{Diagnostic, Place, Severity};
 use warplit_base::sites::with_advice;
 use warplit_device::Code;
@@ -60,7 +60,8 @@ impl Launches {
         }
     }
 
-    pub(crate) fn record(&mut self, code: &Code, host_stub: usize, stream: usize) {
+    /// Returns whether the launch was in an open batch already.
+    pub(crate) fn record(&mut self, code: &Code, host_stub: usize, stream: usize) -> bool {
         let is_open = |batch: &Batch| batch.number.is_none() && batch.stream == stream;
         let open = self.unfinished.iter().rposition(is_open);
         let has_it = |at: usize| {
@@ -69,8 +70,9 @@ impl Launches {
                 .iter()
                 .any(|(stub, _)| *stub == host_stub)
         };
-        if open.is_some_and(has_it) || driver::is_capturing(stream) {
-            return;
+        let is_known = open.is_some_and(has_it);
+        if is_known || driver::is_capturing(stream) {
+            return is_known;
         }
         let kernel = (host_stub, code.name_of_stub(host_stub).map(String::from));
         match open {
@@ -85,10 +87,12 @@ impl Launches {
             }
             None => {}
         }
+        false
     }
 
     /// Ends the open batches of the streams that pass `test`.
     pub(crate) fn close(&mut self, test: impl Fn(usize) -> bool) {
+        repeats::forget_all();
         while self
             .unfinished
             .front()
@@ -123,6 +127,7 @@ impl Launches {
 
     /// The device is idle, and has not faulted.
     pub(crate) fn all_finished(&mut self) {
+        repeats::forget_all();
         self.unfinished.clear();
     }
 

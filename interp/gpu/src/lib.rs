@@ -11,6 +11,8 @@ mod inspect;
 mod leftovers;
 mod loader;
 pub mod probe;
+mod ptxas;
+mod repeats;
 mod runtime;
 mod shims;
 
@@ -64,6 +66,7 @@ impl GpuDevice {
         if settings.device == DeviceChoice::None {
             process::set_variable("CUDA_VISIBLE_DEVICES", "");
         }
+        repeats::forget_all();
         let gpu = Arc::new(Self {
             code,
             toolkit: target.toolkit,
@@ -262,14 +265,17 @@ impl GpuDevice {
             .insert(attribute, value);
     }
 
-    fn launched(&self, host_stub: usize, stream: usize) {
+    /// Returns whether the same launch again would need no record.
+    fn launched(&self, host_stub: usize, stream: usize) -> bool {
+        let mut is_known = true;
         self.with_launches(|launches, _, code| {
-            launches.record(code, host_stub, stream);
+            is_known = launches.record(code, host_stub, stream);
             // The script's own thread cannot reach another's default stream later.
             if stream == PER_THREAD_STREAM && std::thread::current().id() != self.thread {
                 launches.close(|other| other == stream);
             }
         });
+        is_known
     }
 
     /// Looks at the status of a call that waited for the GPU.
@@ -371,6 +377,7 @@ impl Device for GpuDevice {
     }
 
     fn end_input(&self) {
+        repeats::forget_all();
         let state = self.lock().1;
         let releasing = (!state.launches.is_empty()).then(|| state.shared.releasing.clone());
         drop(state);

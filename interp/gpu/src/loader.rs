@@ -11,7 +11,7 @@ use warplit_device::{Code, Error, Imports, Kernels, Layout, Loader, Plan, Result
 
 use crate::constants::{Constants, Copy};
 use crate::runtime::Runtime;
-use crate::{driver, fatbin};
+use crate::{driver, fatbin, ptxas, repeats};
 
 /// The name of the one variable in the module of a home.
 const HOME: &str = "home";
@@ -39,6 +39,7 @@ impl OnDevice {
     pub(crate) fn expose(&mut self, name: Option<&str>) {
         for stub in self.constants.expose(name) {
             self.kernels.forget(stub);
+            repeats::forget_all();
         }
     }
 }
@@ -134,7 +135,12 @@ fn kernel_cubin(
         .runtime_call
         .as_ref()
         .map(|_| read_device_runtime(target));
-    let cubin = assemble(runtime, &ptx.text, library.transpose()?.as_deref())?;
+    let library = library.transpose()?;
+    let own = library
+        .is_none()
+        .then(|| ptxas::assemble(target, sm, &ptx.text));
+    let by_driver = || assemble(runtime, &ptx.text, library.as_deref());
+    let cubin = own.flatten().map_or_else(by_driver, Ok)?;
     let kernel = (ByteBuf::from(cubin), ptx.imports);
     if let Some(cache) = cache.filter(|_| !ptx.has_addresses) {
         cache.put(key, &kernel);

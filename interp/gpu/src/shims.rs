@@ -4,6 +4,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::leftovers::Resource::{self, Event, HostMemory, Memory, Stream};
+use crate::repeats::Launch;
 use crate::{GpuDevice, LEGACY_STREAM, PER_THREAD_STREAM};
 use warplit_host::guard::shielded;
 
@@ -30,10 +31,6 @@ fn with_gpu<T: Default>(work: impl FnOnce(&GpuDevice) -> T) -> T {
 
 fn kernel(host_stub: usize) -> usize {
     with_gpu(|gpu| gpu.kernel(host_stub))
-}
-
-fn launching(host_stub: usize, may_part: bool) -> usize {
-    with_gpu(|gpu| gpu.launching(host_stub, may_part))
 }
 
 fn closing(stream: usize) -> usize {
@@ -75,9 +72,16 @@ fn copy_to_symbol(host_stub: usize, stream: usize, copy: impl Fn(usize) -> i32) 
     })
 }
 
-fn launched(status: i32, function: &str, host_stub: usize, stream: usize) -> i32 {
-    if status == 0 {
-        with_gpu(|gpu| gpu.launched(host_stub, stream_of(function, stream)));
+/// Calls `real` with the kernel's handle. With `may_part`, work of ours may come before it.
+fn launch(host_stub: usize, stream: usize, may_part: bool, real: impl FnOnce(usize) -> i32) -> i32 {
+    let this = Launch::new(host_stub, stream);
+    if let Some(handle) = this.handle() {
+        return real(handle);
+    }
+    let handle = with_gpu(|gpu| gpu.launching(host_stub, may_part));
+    let status = real(handle);
+    if status == 0 && with_gpu(|gpu| gpu.launched(host_stub, stream)) {
+        this.remember(handle);
     }
     status
 }
@@ -170,15 +174,16 @@ shims! {
 
     [cudaLaunchKernel, cudaLaunchKernel_ptsz, cudaLaunchCooperativeKernel, cudaLaunchCooperativeKernel_ptsz]
     (function, grid: Dim3, block: Dim3, arguments, shared, stream)
-        => launched(real(launching(function, true), grid, block, arguments, shared, stream), called, function, stream);
-    [cudaLaunchKernelExC, cudaLaunchKernelExC_ptsz] (config: Option<&LaunchConfig>, function, arguments)
+        => launch(function, stream_of(called, stream), true, |kernel| real(kernel, grid, block, arguments, shared, stream));
+    [cudaLaunchKernelExC, cudaLaunchKernelExC_ptsz] (config: Option<&LaunchConfig>, function, arguments) => {
         // A kernel with attributes may be meant to overlap the one before.
-        => launched(real(config, launching(function, config.is_none_or(|config| config[6] as u32 == 0)), arguments), called, function, config.map_or(0, |config| config[4]));
-    [cudaGraphLaunch, cudaGraphLaunch_ptsz] (graph, stream) => {
-        launching(0, true);
-        with_gpu(|gpu| gpu.refresh_stale_constants(stream_of(called, stream)));
-        launched(real(graph, stream), called, 0, stream)
+        let (stream, is_plain) = config.map_or((0, true), |config| (config[4], config[6] as u32 == 0));
+        launch(function, stream_of(called, stream), is_plain, |kernel| real(config, kernel, arguments))
     };
+    [cudaGraphLaunch, cudaGraphLaunch_ptsz] (graph, stream) => launch(0, stream_of(called, stream), true, |_| {
+        with_gpu(|gpu| gpu.refresh_stale_constants(stream_of(called, stream)));
+        real(graph, stream)
+    });
     // What follows is being timed.
     [cudaEventRecord, cudaEventRecord_ptsz] (event, stream) => {
         with_gpu(|gpu| gpu.preload(usize::MAX));
