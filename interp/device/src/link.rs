@@ -236,6 +236,7 @@ impl Code {
             &target::nvptx(&self.target.arch, self.target.ptx),
             "default<O3>",
         )?;
+        crate::math::keep_rounded_products(&module)?;
         Ok(module)
     }
 

@@ -115,6 +115,31 @@ impl Mode {
     }
 }
 
+/// In an optimised module. LLVM would fuse a product into a sum even if something else uses it
+/// rounded. nvcc does not, and libdevice's `powf` relies on that.
+pub(crate) fn keep_rounded_products(module: &Module) -> warplit_llvm::Result<()> {
+    use InstructionOpcode::{FAdd, FMul, FSub};
+    let opcode = |step: &Value| step.instruction().get_opcode();
+    let is_sum = |user: &Value| matches!(opcode(user), FAdd | FSub);
+    let builder = module.get_context().create_builder();
+    let functions = module.get_functions().map(Value::of);
+    for product in functions
+        .flat_map(Value::instructions)
+        .filter(|step| opcode(step) == FMul)
+    {
+        let users = product.users();
+        if users.iter().any(is_sum) && !users.iter().all(is_sum) {
+            // A flag cannot be taken away, so the product is made again with none.
+            builder.position_before(&product.instruction());
+            let factors = product.operands();
+            let rounded = builder.build_binop(FMul, factors[0].basic(), factors[1].basic(), "")?;
+            product.replace_uses(Value::of(rounded));
+            product.remove();
+        }
+    }
+    Ok(())
+}
+
 /// Adds to the flags of an arithmetic instruction.
 fn allow(step: Value, flags: FastMathFlags) {
     _ = step.instruction().set_fast_math_flags(flags);
