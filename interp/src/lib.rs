@@ -36,6 +36,10 @@ pub use warplit_base::records::{Comment, Diagnostic, Judge, Place, Severity, Sid
 pub use warplit_base::settings::DeviceChoice;
 #[doc(hidden)]
 pub use warplit_base::settings::NO_PROGRAM_FILE;
+#[doc(hidden)]
+pub use warplit_base::settings::{
+    CPU_DEVICE_NAME, cpu_device_id, parse_cpu_devices, visible_cpu_devices,
+};
 pub use warplit_base::target::ProbeError;
 pub use warplit_base::toolkit::{Library, Toolkit, ToolkitError};
 pub use warplit_gpu::probe::{Gpu, Gpus, probe_gpus};

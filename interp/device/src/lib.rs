@@ -26,6 +26,9 @@ pub trait Device: Send + Sync {
     /// The address of a function of the CUDA runtime, such as `cudaMalloc`.
     fn runtime_function(&self, name: &str) -> Option<usize>;
 
+    /// That shared library is about to be loaded.
+    fn prepare_for_library(&self, _path: &std::path::Path) {}
+
     /// The address that the host and the device share for a `__managed__` variable.
     fn managed_variable(&self, name: &str) -> Result<usize>;
 

@@ -192,6 +192,15 @@ impl Cpu {
         Status::NotSupported
     }
 
+    /// Makes the calls of libraries that are loaded from now on come here.
+    fn interpose(&self, library: Option<&Path>) {
+        if let Err(why) = api::interpose(&self.target.toolkit, library) {
+            self.code.lock().fail(format!(
+                "--device cpu cannot take a library's calls of CUDA: {why}"
+            ));
+        }
+    }
+
     /// Fails once the script has been told of a fault: the error is sticky.
     fn usable(&self) -> Result {
         let state = self.state();
@@ -253,7 +262,14 @@ impl Objects {
 
 impl Device for Cpu {
     fn runtime_function(&self, name: &str) -> Option<usize> {
+        if matches!(name, "dlopen" | "dlmopen") {
+            self.interpose(None);
+        }
         api::find(name, &self.target.toolkit)
+    }
+
+    fn prepare_for_library(&self, path: &Path) {
+        self.interpose(Some(path));
     }
 
     fn managed_variable(&self, name: &str) -> warplit_device::Result<usize> {

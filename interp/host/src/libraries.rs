@@ -1,11 +1,15 @@
 //! Shared libraries: finding them, loading them, and finding symbols in them.
 #![allow(unsafe_code)]
 
+mod stand_in;
+
 use std::ffi::{CString, c_char};
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::{FromRawFd, IntoRawFd};
 use std::path::{Path, PathBuf};
 
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_LOCAL};
 use nix::libc;
 use object::{Object, ObjectSymbol, archive};
 
@@ -47,7 +51,7 @@ impl Binary {
     /// By the file's first bytes.
     pub fn of(path: &Path) -> Option<Self> {
         let mut start = Vec::new();
-        let file = std::fs::File::open(path).ok()?;
+        let file = File::open(path).ok()?;
         file.take(17).read_to_end(&mut start).ok()?;
         match start[..] {
             [0x7f, b'E', b'L', b'F', .., kind] if u16::from(kind) == object::elf::ET_REL => {
@@ -218,18 +222,54 @@ impl Libraries {
         Some(thread_local_address(name.as_ptr())).filter(|&address| address != 0)
     }
 
+    /// The names that a shared library defines, or else those that it needs.
+    pub fn dynamic_symbols(path: &Path, defined: bool) -> Vec<String> {
+        let Ok(reader) = File::open(path).map(object::ReadCache::new) else {
+            return Vec::new();
+        };
+        let names = |library: object::File<_>| {
+            let all = library.dynamic_symbols();
+            all.filter(|symbol| {
+                if defined {
+                    symbol.is_definition()
+                } else {
+                    symbol.is_undefined()
+                }
+            })
+            .filter_map(|symbol| Some(symbol.name().ok()?.to_owned()))
+            .collect()
+        };
+        object::File::parse(&reader).map(names).unwrap_or_default()
+    }
+
+    /// Loads a library called `soname`, for good, whose symbols have the given addresses. If it is
+    /// `global`, libraries that are loaded later find those before any others.
+    pub fn stand_in(soname: &str, symbols: &[(String, usize)], global: bool) -> io::Result<()> {
+        // SAFETY: the name is a C string, and the descriptor is new.
+        let mut file = unsafe {
+            let descriptor = libc::memfd_create(c"stand-in".as_ptr(), libc::MFD_CLOEXEC);
+            File::from_raw_fd(nix::errno::Errno::result(descriptor)?)
+        };
+        let machine = if cfg!(target_arch = "aarch64") {
+            object::elf::EM_AARCH64
+        } else {
+            object::elf::EM_X86_64
+        };
+        file.write_all(&stand_in::image(machine, soname, symbols))?;
+        // The descriptor stays open, since the loader would take its next use for this library.
+        let path = format!("/proc/self/fd/{}", file.into_raw_fd());
+        let scope = if global { RTLD_GLOBAL } else { RTLD_LOCAL };
+        // SAFETY: it has no code.
+        let library = unsafe { Library::open(Some(path), RTLD_LAZY | scope) };
+        library.map(std::mem::forget).map_err(io::Error::other)
+    }
+
     /// A library in the user's folders that defines `name`.
     pub fn suggest(&self, name: &str) -> Option<PathBuf> {
         let defines = |path: &PathBuf| {
-            let Ok(file) = std::fs::File::open(path) else {
-                return false;
-            };
-            let reader = object::ReadCache::new(file);
-            object::File::parse(&reader).is_ok_and(|library| {
-                library
-                    .dynamic_symbols()
-                    .any(|symbol| symbol.is_definition() && symbol.name() == Ok(name))
-            })
+            Self::dynamic_symbols(path, true)
+                .iter()
+                .any(|own| own == name)
         };
         self.folders
             .iter()

@@ -126,6 +126,9 @@ impl Engine {
             Some(Binary::Archive) => read_archive(path),
             Some(Binary::Object) => read_object(path).map(|package| vec![package]),
             _ => {
+                if let Some(device) = &self.device {
+                    device.prepare_for_library(path);
+                }
                 let loaded = self.stores.host.load_library(path, owner);
                 return loaded.map_err(|why| client.error(place, &why));
             }

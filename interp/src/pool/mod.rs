@@ -72,6 +72,8 @@ pub struct PoolOptions {
 pub struct Monitoring {
     /// What the CPU device looks for.
     pub checks: crate::Checks,
+    /// How many devices it has, if that was said.
+    pub cpu_devices: Option<usize>,
     /// What builds their code.
     pub compiler: crate::Compiler,
     /// Where each interpreter leaves its [`Coverage`](crate::Coverage).
@@ -177,6 +179,7 @@ impl Pool {
         let inherited = Settings::with_device(options.device);
         let settings = Settings {
             checks: monitoring.checks,
+            cpu_devices: monitoring.cpu_devices,
             compiler: monitoring.compiler,
             cuda_path: absolute(&options.cuda_path)?.or_else(found),
             coverage_folder: absolute(&monitoring.coverage_dir)?,

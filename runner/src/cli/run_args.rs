@@ -208,6 +208,9 @@ pub(crate) struct ExecutionArgs {
         allow_hyphen_values = true
     )]
     pub(crate) checks: Option<warplit_interp::Checks>,
+    /// How many GPUs --device cpu emulates; tests are then shared among them as among real ones
+    #[arg(long, value_name = "N", help_heading = "Device", value_parser = warplit_interp::parse_cpu_devices)]
+    pub(crate) cpu_devices: Option<usize>,
     /// Run GPU tests under compute-sanitizer, once for each tool [default: memcheck]
     #[arg(
         long,
@@ -300,6 +303,11 @@ impl RunArgs {
             (device.device != DeviceChoice::Auto).then(|| format!("--device={}", device.device)),
         );
         words.extend(execution.checks.map(|checks| format!("--checks={checks}")));
+        words.extend(
+            execution
+                .cpu_devices
+                .map(|count| format!("--cpu-devices={count}")),
+        );
         words.extend(
             device
                 .cuda_path

@@ -115,6 +115,10 @@ impl Machine {
             Feature::Emulated => require(emulated, Unavailable::NotEmulated),
             Feature::Toolkit => self.toolkit().map(drop),
             Feature::Runtime if emulated => self.toolkit().map(drop),
+            Feature::ExclusiveGpu if self.emulated.is_some() => Ok(()),
+            Feature::MultiGpu if self.emulated.is_some() => {
+                require(self.gpus().len() > 1, Unavailable::OneGpu)
+            }
             Feature::Runtime | Feature::Hardware | Feature::ExclusiveGpu => {
                 self.hardware().map(drop)
             }

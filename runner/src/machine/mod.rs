@@ -17,6 +17,8 @@ pub(crate) struct Machine {
     toolkit: OnceLock<Result<Toolkit, Unavailable>>,
     libraries: OnceLock<Vec<&'static str>>,
     hardware: OnceLock<Result<Hardware, Unavailable>>,
+    /// The visible ones of those that `--cpu-devices` asked for.
+    emulated: Option<Vec<Gpu>>,
 }
 
 pub(crate) struct Hardware {
@@ -42,6 +44,23 @@ impl Machine {
             toolkit: OnceLock::new(),
             libraries: OnceLock::new(),
             hardware: OnceLock::new(),
+            emulated: None,
+        }
+    }
+
+    pub(crate) fn with_cpu_devices(self, count: Option<usize>) -> Self {
+        let gpu = |slot| Gpu {
+            name: warplit_interp::CPU_DEVICE_NAME.into(),
+            uuid: warplit_interp::cpu_device_id(slot),
+            // It has the architecture that a test is compiled for, and takes as many tests as any GPU.
+            sm: 0,
+            memory: u64::MAX,
+            is_exclusive: false,
+        };
+        let visible = count.map(warplit_interp::visible_cpu_devices);
+        Self {
+            emulated: visible.map(|slots| slots.into_iter().map(gpu).collect()),
+            ..self
         }
     }
 
@@ -114,13 +133,21 @@ impl Machine {
             .map_err(Clone::clone)
     }
 
+    /// Those that tests are shared among.
     pub(crate) fn gpus(&self) -> &[Gpu] {
-        self.hardware().map_or(&[], |hardware| &hardware.gpus)
+        let real = || self.hardware().map_or(&[][..], |hardware| &hardware.gpus);
+        self.emulated.as_deref().unwrap_or_else(real)
     }
 
     /// Fails if the command line asked for something that is not there.
     pub(crate) fn check_demands(&self) -> Result<(), UnmetDemand> {
         let (option, found) = match self.device {
+            DeviceChoice::Cpu if self.emulated.as_ref().is_some_and(Vec::is_empty) => {
+                ("--cpu-devices", Err(Unavailable::NoneVisible))
+            }
+            choice if choice != DeviceChoice::Cpu && self.emulated.is_some() => {
+                ("--cpu-devices", Err(Unavailable::NotEmulated))
+            }
             DeviceChoice::Gpu => ("--device gpu", self.hardware().map(drop)),
             DeviceChoice::Cpu => ("--device cpu", self.toolkit().map(drop)),
             _ if self.cuda_path.is_some() => ("--cuda-path", self.toolkit().map(drop)),

@@ -20,6 +20,8 @@ pub(crate) enum Unavailable {
     NoDevice,
     #[error("only one GPU is visible")]
     OneGpu,
+    #[error("CUDA_VISIBLE_DEVICES names none of them")]
+    NoneVisible,
     #[error("the GPU is sm_{0}")]
     Architecture(u32),
     #[error("the toolkit is CUDA {0}.{1}")]

@@ -54,7 +54,8 @@ pub(crate) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub(crate) fn new(args: &'a RunArgs, trace_dir: Option<&Path>) -> Result<Self> {
-        let machine = Machine::new(args.device.device, args.device.cuda_path.as_deref());
+        let machine = Machine::new(args.device.device, args.device.cuda_path.as_deref())
+            .with_cpu_devices(args.execution.cpu_devices);
         machine.check_demands()?;
         let sanitizer = (!args.execution.sanitize.is_empty())
             .then(|| find_sanitizer(&machine))
@@ -79,6 +80,7 @@ impl<'a> Session<'a> {
             .transpose()?;
         let mut monitoring = Monitoring::default();
         monitoring.checks = args.execution.checks.unwrap_or_default();
+        monitoring.cpu_devices = args.execution.cpu_devices;
         monitoring.compiler = args.execution.compiler;
         monitoring.coverage_dir = coverage.as_ref().map(|report| report.folder().into());
         let options = PoolOptions {

@@ -5,6 +5,7 @@ mod checkpoints;
 mod cmake;
 mod config;
 mod coverage;
+mod cpu_devices;
 mod diagnosis;
 mod faults;
 mod generator;

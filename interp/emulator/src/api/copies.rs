@@ -212,7 +212,11 @@ impl Cpu {
     }
 
     fn set_box(&self, memory: Pitched, byte: i32, Size(extent): Size, stream: usize) -> Result {
-        self.set(box_in(memory, [0; 3], extent)?, byte, stream)
+        let area = match extent {
+            [width, 1, 1] => Area::row(memory.start, width),
+            _ => box_in(memory, [0; 3], extent)?,
+        };
+        self.set(area, byte, stream)
     }
 
     /// Copies on the default stream, and waits.
@@ -234,6 +238,7 @@ impl Cpu {
     }
 
     fn home(&self, host_stub: usize) -> Result<Home> {
+        self.refuse_foreign(host_stub)?;
         let name = self.code.lock().name_of_stub(host_stub).map(String::from);
         let name = name.ok_or(Status::InvalidSymbol)?;
         self.with_loader(|loader, code| warplit_device::Loader::variable(loader, code, &name))

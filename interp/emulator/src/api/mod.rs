@@ -30,6 +30,7 @@ mod device;
 mod graphs;
 mod instances;
 mod launch;
+mod libraries;
 mod limits;
 mod memory;
 mod missing;
@@ -43,6 +44,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 pub(super) use advice::Advice;
+pub(super) use libraries::interpose;
 pub(super) use limits::Limits;
 
 use super::access::Pointer;
@@ -95,26 +97,29 @@ fn all_functions<const PER_THREAD: bool>() -> HashMap<&'static str, usize> {
 }
 
 pub(super) fn find(symbol: &str, toolkit: &Toolkit) -> Option<usize> {
-    let own = || {
-        let per_thread = symbol
-            .strip_suffix("_ptsz")
-            .or(symbol.strip_suffix("_ptds"));
-        let name = per_thread.unwrap_or(symbol);
-        let functions = &FUNCTIONS[usize::from(per_thread.is_some())];
-        let found = |name: &str| functions.get(name).copied();
-        match (toolkit.version().0, name.rsplit_once("_v")) {
-            (13.., _) => found(name),
-            (_, Some(("cudaStreamGetCaptureInfo", "2"))) => found("cudaStreamGetCaptureInfo_v1"),
-            (_, Some((stem, _))) => found(stem),
-            (_, None) if name == "cudaMemcpyBatchAsync" => None,
-            (_, None) => found(&format!("{name}_v1")).or_else(|| found(name)),
-        }
+    find_own(symbol, toolkit).or_else(|| missing::find(symbol, toolkit))
+}
+
+fn find_own(symbol: &str, toolkit: &Toolkit) -> Option<usize> {
+    symbol
+        .trim_start_matches('_')
+        .starts_with("cuda")
+        .then_some(())?;
+    let per_thread = symbol
+        .strip_suffix("_ptsz")
+        .or(symbol.strip_suffix("_ptds"));
+    let name = per_thread.unwrap_or(symbol);
+    let functions = &FUNCTIONS[usize::from(per_thread.is_some())];
+    let found = |name: &str| functions.get(name).copied();
+    let emulated = match (toolkit.version().0, name.rsplit_once("_v")) {
+        (13.., _) => found(name),
+        (_, Some(("cudaStreamGetCaptureInfo", "2"))) => found("cudaStreamGetCaptureInfo_v1"),
+        (_, Some((stem, _))) => found(stem),
+        (_, None) if name == "cudaMemcpyBatchAsync" => None,
+        (_, None) if name == "cudaThreadSynchronize" => found("cudaDeviceSynchronize"),
+        (_, None) => found(&format!("{name}_v1")).or_else(|| found(name)),
     };
-    let is_cudas = symbol.trim_start_matches('_').starts_with("cuda");
-    is_cudas
-        .then(own)
-        .flatten()
-        .or_else(|| missing::find(symbol, toolkit))
+    emulated.or_else(|| libraries::find(name))
 }
 
 /// Makes a call, and keeps its error for `cudaGetLastError`.

@@ -16,11 +16,7 @@ pub(super) fn services() -> Vec<Service> {
         service!("wl.fetch", fetch(_, _, _, _, _, _, _, _), ReadsHidden),
         service!("wl.gather", gather(_, _, _, _, _, _, _, _), ReadsHidden),
         service!("wl.fetch_index", fetch_index(_, _), ReadsHidden),
-        service!(
-            "wl.level",
-            level(_, _, _, _, _, _, _, _, _, _, _),
-            ReadsHidden
-        ),
+        service!("wl.level", level(_, _, _, _, _, _, _, _), ReadsHidden),
         service!("wl.texture_sizes", sizes(_), ReadsHidden),
         service!(
             "wl.read_surface",
@@ -108,13 +104,10 @@ extern "C" fn fetch_index(handle: usize, index: u32) -> Pair {
     }))
 }
 
-/// From a point and its two gradients.
+/// From two gradients.
 extern "C" fn level(
     handle: usize,
     shape: Shape,
-    x: f32,
-    y: f32,
-    z: f32,
     a: f32,
     b: f32,
     c: f32,
@@ -123,7 +116,7 @@ extern "C" fn level(
     f: f32,
 ) -> f32 {
     using(handle, Misuse::NoTexture, |texture| {
-        texture.level_for(shape, [x, y, z], [[a, b, c], [d, e, f]])
+        texture.level_for(shape, [[a, b, c], [d, e, f]])
     })
 }
 

@@ -77,10 +77,11 @@ pub(crate) enum Misuse {
     Misaligned,
     Seamless,
     Anisotropic,
+    CubeGradients,
 }
 
 /// By [`Misuse`]: the runtime's code, and what the thread did or what is not emulated.
-pub(crate) const MISUSES: [(Status, &str); 7] = [
+pub(crate) const MISUSES: [(Status, &str); 8] = [
     (
         Status::IllegalAddress,
         "used a texture object that its device does not have",
@@ -106,6 +107,7 @@ pub(crate) const MISUSES: [(Status, &str); 7] = [
         "linear filtering across the faces of a seamless cubemap",
     ),
     (Status::NotSupported, "anisotropic filtering"),
+    (Status::NotSupported, "gradients on a mipmapped cubemap"),
 ];
 
 /// `cudaSurfaceBoundaryMode`.

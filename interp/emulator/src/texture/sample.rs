@@ -44,7 +44,6 @@ impl Sampler {
         Self {
             sampling,
             addressing: sampling.addressing.map(|mode| match mode {
-                _ if is_cube && sampling.filter == 0 => CLAMP,
                 WRAP | MIRROR if sampling.normalized_coordinates == 0 => CLAMP,
                 _ => mode,
             }),
@@ -102,15 +101,14 @@ fn share(weight: u32, fraction: u32, favours_second: bool) -> [u32; 2] {
 }
 
 /// The face that a direction points at, and where, from -1 to 1, if it is divided by the last.
-fn project([x, y, z]: [f32; 3], vector: [f32; 3]) -> (u32, [f32; 3]) {
-    let [u, v, w] = vector;
+fn project([x, y, z]: [f32; 3]) -> (u32, [f32; 3]) {
     match () {
-        _ if z.abs() >= x.abs().max(y.abs()) && z < 0.0 => (5, [-u, -v, -w]),
-        _ if z.abs() >= x.abs().max(y.abs()) => (4, [u, -v, w]),
-        _ if y.abs() >= x.abs() && y < 0.0 => (3, [u, -w, -v]),
-        _ if y.abs() >= x.abs() => (2, [u, w, v]),
-        _ if x < 0.0 => (1, [w, -v, -u]),
-        _ => (0, [-w, -v, u]),
+        _ if z.abs() >= x.abs().max(y.abs()) && z < 0.0 => (5, [-x, -y, -z]),
+        _ if z.abs() >= x.abs().max(y.abs()) => (4, [x, -y, z]),
+        _ if y.abs() >= x.abs() && y < 0.0 => (3, [x, -z, -y]),
+        _ if y.abs() >= x.abs() => (2, [x, z, y]),
+        _ if x < 0.0 => (1, [z, -y, -x]),
+        _ => (0, [-z, -y, x]),
     }
 }
 
@@ -155,12 +153,12 @@ impl Bound {
         let [width, height, slices] = self.levels[0].sides;
         (!self.is_linear && self.shape.suits(fetch.shape) && width * height > 0).then_some(())?;
         if fetch.shape.is_cube() {
-            let (face, [u, v, major]) = project(fetch.point, fetch.point);
+            let (face, [u, v, major]) = project(fetch.point);
             let side = |along: f32| {
                 if major == 0.0 {
                     0.5
                 } else {
-                    along * major.recip() * 0.5 + 0.5
+                    along / major * 0.5 + 0.5
                 }
             };
             fetch.point = [side(u), side(v), 0.0];
@@ -298,22 +296,13 @@ impl Bound {
     }
 
     /// The level at which the coordinates' changes along two axes are a texel long.
-    pub(crate) fn level_for(
-        &self,
-        shape: Shape,
-        point: [f32; 3],
-        changes: [[f32; 3]; 2],
-    ) -> Result<f32, Misuse> {
+    pub(crate) fn level_for(&self, shape: Shape, changes: [[f32; 3]; 2]) -> Result<f32, Misuse> {
         if self.sampler()?.sampling.anisotropy > 1 {
             return Err(Misuse::Anisotropic);
+        } else if shape.is_cube() && self.levels.len() > 1 {
+            return Err(Misuse::CubeGradients);
         }
-        let [a, b] = changes.map(|mut change| {
-            if shape.is_cube() {
-                let ((_, [u, v, major]), (_, [du, dv, dmajor])) =
-                    (project(point, point), project(point, change));
-                let along = |at: f32, change: f32| (change - at * dmajor / major) / major / 2.0;
-                change = [along(u, du), along(v, dv), 0.0];
-            }
+        let [a, b]: [[f32; 3]; 2] = changes.map(|change| {
             std::array::from_fn(|axis| change[axis] * self.levels[0].sides[axis] as f32)
         });
         let diagonal = |sign: f32| {

@@ -107,9 +107,10 @@ impl<'a> Body<'a> {
                 ),
                 Some("grad") => {
                     let gradients = [floats(vector(coordinate)?), floats(vector(coordinate)?)];
-                    let level: super::ir::Real = self
-                        .ir
-                        .call("wl.level", &[&start[..], gradients.as_flattened()].concat());
+                    let level: super::ir::Real = self.ir.call(
+                        "wl.level",
+                        &[&start[..2], gradients.as_flattened()].concat(),
+                    );
                     ("wl.fetch", level.into())
                 }
                 Some(channel) => (
