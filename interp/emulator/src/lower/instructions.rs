@@ -3,6 +3,7 @@
 mod atomics;
 mod divisions;
 mod floats;
+mod nans;
 mod waits;
 
 use std::collections::HashMap;

@@ -21,8 +21,17 @@ const fn format(name: &'static str, exponent_bits: u32, fraction_bits: u32) -> F
     }
 }
 
+/// With no infinity and no NaN.
+const fn finite(name: &'static str, exponent_bits: u32, fraction_bits: u32) -> Format {
+    Format {
+        largest: (1 << (exponent_bits + fraction_bits)) - 1,
+        has_infinity: false,
+        ..format(name, exponent_bits, fraction_bits)
+    }
+}
+
 const BRAIN_FLOAT: Format = format("bf16", 8, 7);
-const FORMATS: [Format; 3] = [
+const FORMATS: [Format; 6] = [
     BRAIN_FLOAT,
     format("e5m2", 5, 2),
     Format {
@@ -30,11 +39,14 @@ const FORMATS: [Format; 3] = [
         has_infinity: false,
         ..format("e4m3", 4, 3)
     },
+    finite("e3m2", 3, 2),
+    finite("e2m3", 2, 3),
+    finite("e2m1", 2, 1),
 ];
 
-/// The number of the 8-bit format that PTX calls `name`.
+/// The number of the format of 8 bits or fewer that PTX calls `name`.
 pub(crate) fn number_of(name: &str) -> Option<usize> {
-    let is_it = |format: &Format| format.name == name && format.sign() == 0x80;
+    let is_it = |format: &Format| format.name == name && format.sign() <= 0x80;
     FORMATS.iter().position(is_it)
 }
 
@@ -136,6 +148,9 @@ mod tests {
     fn the_largest_numbers_are_those_of_the_manual() {
         let largest =
             FORMATS.map(|format| format.decode(format.encode(1e300, Rounding::Nearest, true)));
-        assert_eq!(largest, [f32::from_bits(0x7f7f_0000), 57344.0, 448.0]);
+        assert_eq!(
+            largest,
+            [f32::from_bits(0x7f7f_0000), 57344.0, 448.0, 28.0, 7.5, 6.0]
+        );
     }
 }

@@ -1,5 +1,5 @@
-//! Makes LLVM's own arithmetic round as a GPU's does: products are fused with their sums,
-//! subnormal numbers are flushed under `--ftz`, and a `float` that is no number is 0x7fffffff.
+//! Makes LLVM's own arithmetic round as a GPU's does: products are fused with their sums, and
+//! subnormal numbers are flushed under `--ftz`.
 
 use std::collections::HashSet;
 
@@ -26,7 +26,7 @@ const COMPUTING: [&str; 23] = [
 ];
 
 /// Its name, less `llvm.` and its types.
-fn intrinsic_of(call: Value) -> Option<String> {
+pub(super) fn intrinsic_of(call: Value) -> Option<String> {
     let name = call.callee()?.name();
     Some(name.strip_prefix("llvm.")?.split('.').next()?.to_owned())
 }
@@ -39,13 +39,13 @@ fn computes(value: Value) -> bool {
 }
 
 /// Whether an instruction takes floats for their values, so that all NaNs are alike to it.
-fn reads_values(user: Value) -> bool {
+pub(super) fn reads_values(user: Value) -> bool {
     computes(user)
         || matches!(user.opcode(), Some(LLVMFCmp | LLVMFPToSI | LLVMFPToUI))
         || intrinsic_of(user).is_some_and(|name| name.starts_with("fpto"))
 }
 
-fn is_float(value: Value) -> bool {
+pub(super) fn is_float(value: Value) -> bool {
     value.kind().is_float_type() && value.kind().into_float_type().get_bit_width() == 32
 }
 
@@ -54,6 +54,14 @@ fn allows(value: Value, flag: FastMathFlags) -> bool {
         .is_instruction()
         .then(|| value.instruction().get_fast_math_flags());
     flags.is_some_and(|flags| flags.is_ok_and(|flags| flags.contains(flag)))
+}
+
+fn is_sum(step: Value) -> bool {
+    matches!(step.opcode(), Some(LLVMFAdd | LLVMFSub)) && allows(step, FastMathFlags::AllowContract)
+}
+
+fn only_sums(user: Value) -> bool {
+    is_sum(user) || (user.opcode() == Some(LLVMFNeg) && user.users().into_iter().all(is_sum))
 }
 
 impl Lowering<'_, '_> {
@@ -80,7 +88,7 @@ impl Lowering<'_, '_> {
     }
 }
 
-struct Rewriter<'m, 'c> {
+pub(super) struct Rewriter<'m, 'c> {
     module: &'m Module<'c>,
     builder: Builder<'c>,
     flushes: u32,
@@ -113,7 +121,7 @@ pub(super) fn round_as_a_gpu<'c>(module: &Module<'c>, function: Value<'c>) {
 
 impl<'c> Rewriter<'_, 'c> {
     /// What `make` builds before `place`, from the values of `operands`.
-    fn build<'a, const N: usize>(
+    pub(super) fn build<'a, const N: usize>(
         &'a self,
         place: Value<'c>,
         operands: [Value<'c>; N],
@@ -141,39 +149,42 @@ impl<'c> Rewriter<'_, 'c> {
     /// As with nvcc, a product is fused only if nothing needs it rounded: libdevice relies on that.
     /// Left to this processor's back end, fusion would depend on the effort.
     fn fuse(&self, sum: Value<'c>) {
-        let contracts = |value: Value| allows(value, FastMathFlags::AllowContract);
-        let is_sum =
-            |step: Value| matches!(step.opcode(), Some(LLVMFAdd | LLVMFSub)) && contracts(step);
         if !is_sum(sum) || !sum.kind().is_float_type() {
             return;
         }
-        let (terms, subtracts) = (sum.operands(), sum.opcode() == Some(LLVMFSub));
-        let is_product = |side: &usize| {
-            let term = terms[*side];
+        let terms = sum.operands();
+        // Each term with no negation, and whether it is taken away.
+        let [first, second] = [0, 1].map(|side| {
+            let subtracts = side == 1 && sum.opcode() == Some(LLVMFSub);
+            match terms[side].opcode() {
+                Some(LLVMFNeg) => (terms[side].operands()[0], !subtracts),
+                _ => (terms[side], subtracts),
+            }
+        });
+        let is_fusible = |term: Value| {
             term.opcode() == Some(LLVMFMul)
-                && contracts(term)
-                && term.users().into_iter().all(is_sum)
+                && allows(term, FastMathFlags::AllowContract)
+                && term.users().into_iter().all(only_sums)
                 && term.instruction().get_parent() == sum.instruction().get_parent()
         };
-        let Some(side) = (0..2)
-            .filter(is_product)
-            .min_by_key(|&side| terms[side].users().len())
+        let choices = [[first, second], [second, first]].into_iter();
+        let choices = choices.filter(|[(term, _), _]| is_fusible(*term));
+        let Some([(product, is_negative), (other, subtracts)]) =
+            choices.min_by_key(|[(term, _), _]| term.users().len())
         else {
             return;
         };
-        let (product, factors) = (terms[side], terms[side].operands());
-        let fused = self.build(
-            sum,
-            [factors[0], factors[1], terms[1 - side]],
-            |[a, b, c]| match (subtracts, side) {
-                (false, _) => a.apply("fma", &[b, c]),
-                (true, 0) => a.apply("fma", &[b, -c]),
-                (true, _) => (-a).apply("fma", &[b, c]),
-            },
-        );
+        let factors = product.operands();
+        let fused = self.build(sum, [factors[0], factors[1], other], |[a, b, c]| {
+            let [a, c] = [(a, is_negative), (c, subtracts)]
+                .map(|(value, flips)| if flips { -value } else { value });
+            a.apply("fma", &[b, c])
+        });
         self.replace(sum, fused);
-        if !product.is_used() {
-            product.remove();
+        for step in terms.into_iter().chain([product]) {
+            if matches!(step.opcode(), Some(LLVMFNeg | LLVMFMul)) && !step.is_used() {
+                step.remove();
+            }
         }
     }
 
@@ -255,74 +266,6 @@ impl<'c> Rewriter<'_, 'c> {
                 )
             },
         )
-    }
-
-    /// A result's NaN is replaced only on the way to what can see its bits, so a chain of
-    /// arithmetic, and a loop of it, pay once.
-    fn settle_nans<'a>(&'a self, instructions: &[Value<'a>], mut results: HashSet<Value<'a>>) {
-        let is_number = |value: Value| {
-            let real = value.basic().into_float_value();
-            // inkwell takes any constant for a literal.
-            let literal = || {
-                real.get_constant()
-                    .is_some_and(|(number, _)| !number.is_nan())
-            };
-            real.is_undef() || (value.is_constant() && value.opcode().is_none() && literal())
-        };
-        let is_choice =
-            |step: &Value| is_float(*step) && matches!(step.opcode(), Some(LLVMPHI | LLVMSelect));
-        // A choice among results and numbers is itself a result.
-        let choices = instructions
-            .iter()
-            .copied()
-            .filter(|step| is_choice(step) && !results.contains(step));
-        let mut pending: Vec<_> = choices.collect();
-        let mut chosen: HashSet<_> = pending.iter().copied().collect();
-        while let Some(choice) = pending.pop() {
-            let is_foreign = |value: &Value| {
-                is_float(*value)
-                    && !results.contains(value)
-                    && !chosen.contains(value)
-                    && !is_number(*value)
-            };
-            if chosen.contains(&choice) && choice.operands().iter().any(is_foreign) {
-                chosen.remove(&choice);
-                pending.extend(choice.users());
-            }
-        }
-        results.extend(chosen);
-        for &result in instructions.iter().filter(|step| results.contains(step)) {
-            let observers: Vec<_> = result
-                .users()
-                .into_iter()
-                .filter(|user| !results.contains(user) && sees_bits(*user))
-                .collect();
-            let mut after =
-                std::iter::successors(result.instruction().get_next_instruction(), |step| {
-                    step.get_next_instruction()
-                });
-            let place = after.find(|step| Value::of(*step).opcode() != Some(LLVMPHI));
-            if let Some(place) = place.filter(|_| !observers.is_empty()) {
-                self.builder.position_before(&place);
-                let value: Real = Ir::new(self.module, &self.builder).wrap(result.basic());
-                redirect(
-                    &observers,
-                    result,
-                    Value::of(inkwell::values::BasicValueEnum::from(
-                        value.with_canonical_nan(),
-                    )),
-                );
-            }
-        }
-    }
-}
-
-fn sees_bits(user: Value) -> bool {
-    let changes_sign =
-        user.opcode() == Some(LLVMFNeg) || intrinsic_of(user).is_some_and(|name| name == "fabs");
-    match changes_sign {
-        true => !user.users().into_iter().all(reads_values),
-        false => !reads_values(user),
     }
 }
 

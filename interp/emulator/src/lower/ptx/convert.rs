@@ -5,17 +5,16 @@ use super::ir::{Int, Real};
 use super::parse::{Class, Instruction, Type};
 use super::rounding::{drop_bits, odd_double, widen};
 use super::{Body, WORD};
-use crate::run::small::{self, Rounding};
+use crate::run::small::Rounding;
 
-const PAIR: Type = Type::unsigned(16);
 /// How many bits of a `float` a tf32 lacks.
 const TF32_DROPPED: u32 = 13;
 
 impl<'a> Body<'a> {
     pub(super) fn convert(&self, instruction: &Instruction) -> Option<()> {
-        let eight_bits = instruction.all(|word| small::number_of(word.strip_suffix("x2")?));
-        let value = match (&instruction.types()[..], &eight_bits[..]) {
-            (&[kind], &[format]) => self.eight_bits(instruction, kind, format)?,
+        let tiny = instruction.all(super::tiny::Tiny::named);
+        let value = match (&instruction.types()[..], &tiny[..]) {
+            (&[kind], &[format]) => self.convert_tiny(instruction, kind, format)?,
             _ if instruction.has("pack") => self.pack_integers(instruction)?,
             (&[from], _) if instruction.has("tf32") => self.to_tf32(instruction, from)?,
             (&[to, from], []) if instruction.operands.len() == 1 + to.lanes as usize => {
@@ -180,49 +179,6 @@ impl<'a> Body<'a> {
         let rest = self.read(instruction.operand(3).unwrap_or("0"), WORD)?;
         Some(rest.shift_left(self.ir.word(2 * bits)) | self.ir.pack(&[lower?, upper?]))
     }
-
-    /// To or from a pair of 8-bit floats. `kind` is the other type.
-    fn eight_bits(&self, instruction: &Instruction, kind: Type, format: usize) -> Option<Int<'a>> {
-        let format = self.ir.word(format as u32).into();
-        let lanes = if packs(instruction) {
-            instruction.ignore(&["satfinite"]);
-            (kind.is_float() && instruction.rounding() == Rounding::Nearest).then_some(())?;
-            // The first source fills the upper lane.
-            let sources = if kind.lanes == 1 {
-                [(2, 0), (1, 0)]
-            } else {
-                [(1, 0), (1, 1)]
-            };
-            sources.map(|(index, lane)| {
-                let value = clamp(
-                    instruction,
-                    self.read_float(instruction, index, kind, lane)?,
-                );
-                Some(
-                    self.ir
-                        .call::<Int>("wl.narrow", &[value.resize(32).into(), format])
-                        .unsigned(8),
-                )
-            })
-        } else {
-            ((kind.class, kind.bits, kind.lanes) == (Class::Float, 16, 2)).then_some(())?;
-            let [both] = self.sources(instruction, PAIR)?;
-            [0, 1].map(|lane| {
-                let value = self.ir.call(
-                    "wl.widen",
-                    &[both.part(8, lane).unsigned(32).into(), format],
-                );
-                Some(finish(instruction, value, kind))
-            })
-        };
-        Some(self.ir.pack(&[lanes[0]?, lanes[1]?]))
-    }
-}
-
-/// Whether the small format is the result's, which comes before the source's.
-fn packs(instruction: &Instruction) -> bool {
-    let types = instruction.all(|word| Some(word).filter(|word| word.ends_with("x2")));
-    types.first().is_some_and(|word| word.starts_with('e'))
 }
 
 /// A NaN stays one.

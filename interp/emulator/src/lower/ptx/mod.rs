@@ -21,6 +21,7 @@ pub(super) mod parse;
 pub(super) mod rounding;
 mod texture;
 mod threads;
+mod tiny;
 mod video;
 
 use std::collections::HashMap;
