@@ -1,5 +1,5 @@
 // CUDA_VISIBLE_DEVICES picks among the emulated devices, if a number of them was asked for.
-// DEFINE: %{run} = %warplit run %s
+// DEFINE: %{run} = %warplit run -x cu %s
 // RUN: env WARPLIT_CPU_DEVICES=4 CUDA_VISIBLE_DEVICES=3,1,7,0 %{run} | FileCheck %s --check-prefix=SOME
 // RUN: env WARPLIT_CPU_DEVICES=2 CUDA_VISIBLE_DEVICES= %{run} | FileCheck %s --check-prefix=NONE
 // RUN: env -u WARPLIT_CPU_DEVICES CUDA_VISIBLE_DEVICES=5 %{run} | FileCheck %s --check-prefix=ONE
