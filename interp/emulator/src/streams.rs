@@ -4,17 +4,21 @@
 //! waiting for the host or for another stream. That gets a thread of its own, and if it is not done
 //! soon the script goes on, and what must follow it is queued.
 
+mod ticket;
+
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
+
+pub(crate) use ticket::Ticket;
 
 use crate::graph::{Attributes, Link};
 use crate::handles::{CURRENT_DEVICE, MAX_DEVICES, fresh_handle};
 use crate::status::{Result, Status, require};
 use crate::timeline::Point;
 use crate::work::Work;
-use crate::{Cpu, devices, unpoisoned};
+use crate::{Cpu, devices};
 
 /// The null stream stands for one of the next two: `cudaStreamLegacy` and `cudaStreamPerThread`.
 pub(crate) const DEFAULT: usize = 0;
@@ -50,33 +54,6 @@ pub(crate) fn resolve(handle: usize) -> usize {
 
 pub(crate) fn is_legacy(handle: usize) -> bool {
     (FIRST_LEGACY..FIRST_LEGACY + MAX_DEVICES).contains(&resolve(handle))
-}
-
-/// Tells when some work on another thread is done.
-#[derive(Clone, Default)]
-pub(crate) struct Ticket {
-    done: Arc<Mutex<bool>>,
-    changed: Arc<Condvar>,
-}
-
-impl Ticket {
-    pub(crate) fn is_done(&self) -> bool {
-        *unpoisoned(self.done.lock())
-    }
-
-    fn wait_for(&self, time: Duration) {
-        let done = unpoisoned(self.done.lock());
-        drop(self.changed.wait_timeout_while(done, time, |done| !*done));
-    }
-
-    pub(crate) fn wait(&self) {
-        self.wait_for(Duration::MAX);
-    }
-
-    fn finish(&self) {
-        *unpoisoned(self.done.lock()) = true;
-        self.changed.notify_all();
-    }
 }
 
 /// Where a stream or an event is in a capture.

@@ -37,6 +37,7 @@ mod missing;
 mod nodes;
 mod pools;
 mod streams;
+mod symbols;
 mod textures;
 
 use std::cell::Cell;
@@ -88,6 +89,7 @@ fn all_functions<const PER_THREAD: bool>() -> HashMap<&'static str, usize> {
         nodes::table::<PER_THREAD>,
         pools::table::<PER_THREAD>,
         streams::table::<PER_THREAD>,
+        symbols::table::<PER_THREAD>,
         textures::table::<PER_THREAD>,
     ];
     let functions = tables.into_iter().flat_map(|table| table());

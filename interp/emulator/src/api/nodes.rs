@@ -4,9 +4,9 @@ mod parameters;
 
 use parameters::{FillParameters, HostParameters, KernelParameters};
 
-use super::copies::Part;
 use super::graphs::links;
 use super::put;
+use super::symbols::Part;
 use crate::Cpu;
 use crate::access::Pointer;
 use crate::graph::{Action, Link};

@@ -225,7 +225,13 @@ impl Bound {
         }
         let level = &self.levels[0];
         let counts = [level.pitch / size, level.sides[1], level.sides[2]];
-        let place = [place[0] / size as i32, place[1], place[2]];
+        // A layer has no sign, so a negative one is past the last.
+        let slice = if place[2] < 0 && self.shape != Shape::Box {
+            i32::MAX
+        } else {
+            place[2]
+        };
+        let place = [place[0] / size as i32, place[1], slice];
         let is_inside = place
             .iter()
             .zip(counts)

@@ -3,6 +3,7 @@
 mod array;
 mod bound;
 mod format;
+mod gradient;
 mod object;
 mod sample;
 mod texel;
