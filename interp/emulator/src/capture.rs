@@ -233,10 +233,11 @@ impl Objects {
             .captures
             .values_mut()
             .filter(|capture| forbids(capture));
-        spoilt.fold(Ok(()), |_, capture| {
-            capture.is_invalid = true;
-            Err(status)
-        })
+        let mut outcome = Ok(());
+        for capture in spoilt {
+            (capture.is_invalid, outcome) = (true, Err(status));
+        }
+        outcome
     }
 
     pub(crate) fn forbid_captures_on(&mut self, device: usize) -> Result {

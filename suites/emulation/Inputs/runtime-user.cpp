@@ -3,7 +3,8 @@
 
 extern "C" {
 void **__cudaRegisterFatBinary(void *);
-void __cudaRegisterFunction(void **, const char *, char *, const char *, int, uint3 *, uint3 *, dim3 *, dim3 *, int *);
+void __cudaRegisterFunction(void **, const char *, char *, const char *, int, uint3 *, uint3 *,
+                            dim3 *, dim3 *, int *);
 
 int clear(int *cell) { return cudaMemset(cell, 0, sizeof *cell); }
 int share(int *cell) {
@@ -21,7 +22,8 @@ int *allocated_early() { return early; }
 
 int launch() {
   static char stub, image;
-  __cudaRegisterFunction(__cudaRegisterFatBinary(&image), &stub, nullptr, "_Z5scalePf", -1, 0, 0, 0, 0, 0);
+  __cudaRegisterFunction(__cudaRegisterFatBinary(&image), &stub, nullptr, "_Z5scalePf", -1, 0, 0, 0,
+                         0, 0);
   return cudaLaunchKernel(&stub, 1, 1, nullptr, 0, nullptr);
 }
 #endif

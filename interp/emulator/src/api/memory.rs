@@ -4,8 +4,8 @@ use super::{Size, put};
 use crate::access::Pointer;
 use crate::memory::{Allocation, Kind};
 use crate::status::{Result, Status, require, valid};
+use crate::streams::Until;
 use crate::texture::Pitched;
-use crate::timeline::Point;
 use crate::{Cpu, unpoisoned};
 
 const PITCH_ALIGNMENT: usize = 512;
@@ -52,17 +52,24 @@ impl Cpu {
             .map(drop)
     }
 
-    /// Waits, and frees it.
+    /// Waits for the devices that may be using it, and frees it.
     pub(super) fn free(&self, address: usize, kinds: &[Kind]) -> Result {
         self.objects().forbid_unsafe_call()?;
         if address == 0 {
             return Ok(());
         }
-        // Any device may be using it.
+        let reaches = |device: usize| {
+            let memory = unpoisoned(self.memory.read());
+            memory
+                .holding(address)
+                .is_some_and(|found| memory.reaches(device, found))
+        };
         for device in crate::devices::all() {
-            device.wait_for_work();
+            if device.number == self.number || reaches(device.number) {
+                device.wait_for_work();
+            }
         }
-        self.deliver(Point::EVERYTHING)?;
+        self.deliver(self.point(Until::AllDone)?)?;
         let place = self.place();
         unpoisoned(self.memory.write()).free(address, kinds, &place)?;
         self.note_caller(address, "freed");

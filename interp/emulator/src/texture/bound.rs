@@ -143,9 +143,12 @@ pub(crate) struct Bound {
     pub(super) squares: RefCell<Vec<Square>>,
 }
 
+/// With its handle and its device.
+type Known = ([usize; 2], Rc<Bound>);
+
 thread_local! {
-    /// The objects that this core has used, by handle and device, and the generation of that.
-    static RECENT: RefCell<(u64, Vec<([usize; 2], Rc<Bound>)>)> = const { RefCell::new((0, Vec::new())) };
+    /// The objects that this core has used, and the generation of that.
+    static RECENT: RefCell<(u64, Vec<Known>)> = const { RefCell::new((0, Vec::new())) };
 }
 
 impl Bound {
@@ -166,10 +169,8 @@ impl Bound {
                 return Ok(bound.clone());
             }
             let object = super::find(handle).filter(|object| object.device == device);
-            let bound = Rc::new(Self::new(
-                &*object.ok_or(missing)?,
-                &*unpoisoned(memory.read()),
-            )?);
+            let memory = unpoisoned(memory.read());
+            let bound = Rc::new(Self::new(&*object.ok_or(missing)?, &memory)?);
             known.push(([handle, device], bound.clone()));
             Ok(bound)
         })
