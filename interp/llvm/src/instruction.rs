@@ -1,10 +1,11 @@
 //! What the lowering needs of LLVM's instructions, and inkwell does not offer on untyped values.
 #![allow(unsafe_code)]
 
+use inkwell::basic_block::BasicBlock;
 use inkwell::builder::Builder;
 use inkwell::targets::TargetData;
 use inkwell::types::{AnyTypeEnum, BasicTypeEnum, FunctionType};
-use inkwell::values::{BasicValueEnum, CallSiteValue, FunctionValue};
+use inkwell::values::{BasicValueEnum, CallSiteValue, FunctionValue, PhiValue};
 use llvm_sys::LLVMOpcode;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
@@ -40,6 +41,53 @@ impl<'c> Value<'c> {
     pub fn kind(self) -> AnyTypeEnum<'c> {
         // SAFETY: any value has a type.
         unsafe { AnyTypeEnum::new(LLVMTypeOf(self.raw())) }
+    }
+
+    /// The type of a value that an instruction can take.
+    pub fn ty(self) -> BasicTypeEnum<'c> {
+        BasicTypeEnum::try_from(self.kind()).expect("it has a result")
+    }
+
+    /// Whether it has no result.
+    pub fn is_void(self) -> bool {
+        self.kind().is_void_type()
+    }
+
+    /// Whether it is an `or` of numbers that have no bit in common, and so a sum.
+    pub fn is_disjoint(self) -> bool {
+        let is_or = self.is_instruction() && self.opcode() == Some(LLVMOpcode::LLVMOr);
+        // SAFETY: it is that instruction.
+        is_or && unsafe { LLVMGetIsDisjoint(self.raw()) } != 0
+    }
+
+    /// Copies what `model` allows in its floating-point arithmetic, if both have such flags.
+    pub fn take_float_flags(self, model: Self) {
+        // SAFETY: both are instructions that can have the flags.
+        unsafe {
+            let has_flags =
+                |it: Self| it.is_instruction() && LLVMCanValueUseFastMathFlags(it.raw()) != 0;
+            if has_flags(self) && has_flags(model) {
+                LLVMSetFastMathFlags(self.raw(), LLVMGetFastMathFlags(model.raw()));
+            }
+        }
+    }
+
+    /// The values of a phi, each with the block that it comes from. Empty for anything else.
+    pub fn incoming(self) -> Vec<(Self, BasicBlock<'c>)> {
+        let phi = self.is_instruction().then(|| self.instruction());
+        let phi = phi.and_then(|phi| PhiValue::try_from(phi).ok());
+        let all = phi.iter().flat_map(|phi| phi.get_incomings());
+        all.map(|(value, from)| (Self::of(value), from)).collect()
+    }
+
+    /// Moves a function's debug information to `heir`, which takes over its source lines.
+    pub fn bequeath_lines(self, heir: Self) {
+        assert!(self.is_function() && heir.is_function());
+        // SAFETY: both are functions, and null means no information.
+        unsafe {
+            LLVMSetSubprogram(heir.raw(), LLVMGetSubprogram(self.raw()));
+            LLVMGlobalClearMetadata(self.raw());
+        }
     }
 
     /// Of the value's type, in memory.

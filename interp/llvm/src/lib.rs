@@ -5,8 +5,10 @@
 
 mod annotations;
 pub mod backtrace;
+mod control;
 pub mod coverage;
 pub mod edit;
+pub mod emit;
 mod error;
 mod fatal;
 mod ffi;

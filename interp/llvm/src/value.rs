@@ -34,7 +34,7 @@ pub fn globals<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
 }
 
 impl<'c> Value<'c> {
-    fn new(raw: LLVMValueRef) -> Option<Self> {
+    pub(crate) fn new(raw: LLVMValueRef) -> Option<Self> {
         (!raw.is_null()).then_some(Self(raw, PhantomData))
     }
 
