@@ -25,6 +25,7 @@ const DEVICE: &str = "WARPLIT_DEVICE";
 const CPU_DEVICES: &str = "WARPLIT_CPU_DEVICES";
 const CHECKS: &str = "WARPLIT_CHECKS";
 const COMPILER: &str = "WARPLIT_COMPILER";
+const LOCKSTEP: &str = "WARPLIT_LOCKSTEP";
 const CUDA_PATH: &str = "CUDA_PATH";
 const NO_CACHE: &str = "WARPLIT_NO_CACHE";
 const CACHE_FOLDER: &str = "WARPLIT_CACHE_DIR";
@@ -207,6 +208,15 @@ impl Settings {
 /// The toolkit that the environment names.
 pub fn cuda_path() -> Option<PathBuf> {
     folder(CUDA_PATH)
+}
+
+/// Whether the CPU device is `always` to run warps in lockstep, or `never`. Else it chooses.
+pub fn lockstep() -> Option<bool> {
+    match text(LOCKSTEP)?.as_str() {
+        "always" => Some(true),
+        "never" => Some(false),
+        _ => None,
+    }
 }
 
 /// The disk cache that the environment asks for.

@@ -24,6 +24,7 @@ mod status;
 mod streams;
 mod texture;
 mod timeline;
+mod versions;
 mod work;
 
 use std::collections::HashMap;
@@ -59,6 +60,8 @@ pub struct Cpu {
     target: Target,
     cache: Option<Cache>,
     checks: Checks,
+    /// Whether warps must run in lockstep from the start, or never may.
+    lockstep: Option<bool>,
 }
 
 struct Faulted {
@@ -124,6 +127,7 @@ impl Cpu {
             timeline: Arc::clone(&timeline),
             memory: memory.clone(),
             checks: settings.checks,
+            lockstep: warplit_base::settings::lockstep(),
             target: target.clone(),
             cache: settings.cache.clone(),
         };
@@ -177,7 +181,6 @@ impl Cpu {
             memory: &self.memory,
             loaded: &mut loaded,
             checks: self.checks,
-            effort: lower::Effort::Quick,
         };
         // All devices have the same managed variables, and borrow them for as long as they load.
         let managed = &mut *unpoisoned(self.managed.lock());

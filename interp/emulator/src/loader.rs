@@ -15,14 +15,12 @@ use warplit_device::{
 use warplit_llvm::{Jit, demangle, target};
 
 use crate::access::Span;
-use crate::lower::{self, Effort, Job, Lowered};
+use crate::geometry::Dim3;
+use crate::lower::{self, Effort, Job, Lowered, Recipe};
 use crate::memory::{Kind, Memory};
-use crate::run::{Compiled, services, watch};
+use crate::run::{Compiled, services};
 use crate::unpoisoned;
 
-/// A kernel is optimised in full for a launch of this many threads, or once it has run this long.
-const MANY_THREADS: u64 = 1 << 22;
-const LONG: Duration = Duration::from_millis(200);
 const BUILT_IN: [&str; 4] = ["threadIdx", "blockIdx", "blockDim", "gridDim"];
 
 /// Code that has the address of a variable in it is good only while that variable stays there.
@@ -32,13 +30,14 @@ enum Reuse {
     Never,
 }
 
-#[derive(Clone)]
-pub(crate) struct Kernel {
-    compiled: Arc<Compiled>,
-    effort: Effort,
-    ran_for: Duration,
+/// The versions of one kernel, and what its launches have cost.
+#[derive(Default)]
+pub(crate) struct Versions {
+    pub(crate) optimised: Vec<(Recipe, Arc<Compiled>)>,
+    /// By the size of block.
+    pub(crate) ran_for: HashMap<Dim3, Duration>,
     /// How much of the budget for watching it has taken.
-    watched: u64,
+    pub(crate) watched: u64,
 }
 
 /// Where a variable lives.
@@ -52,7 +51,10 @@ pub(crate) struct Home {
 #[derive(Default)]
 pub(crate) struct Loaded {
     jit: Option<Jit>,
-    kernels: Kernels<Kernel>,
+    /// The quick version of each.
+    kernels: Kernels<Arc<Compiled>>,
+    /// By the address of the quick version's entry.
+    versions: HashMap<usize, Versions>,
     /// By the name of their entry, those that refer to no variable.
     reusable: HashMap<String, Arc<Compiled>>,
     objects: u64,
@@ -61,11 +63,8 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
-    pub(crate) fn note_run(&mut self, host_stub: usize, time: Duration, watched: u64) {
-        if let Some(kernel) = self.kernels.get_mut(host_stub) {
-            kernel.ran_for += time;
-            kernel.watched += watched;
-        }
+    pub(crate) fn versions(&mut self, quick: &Compiled) -> &mut Versions {
+        self.versions.entry(quick.entry).or_default()
     }
 
     /// Variables start afresh, but for managed ones, whose addresses host code has.
@@ -80,16 +79,14 @@ pub(crate) struct CpuLoader<'a> {
     pub(crate) memory: &'a RwLock<Memory>,
     pub(crate) loaded: &'a mut Loaded,
     pub(crate) checks: Checks,
-    /// For the next kernel that is compiled.
-    pub(crate) effort: Effort,
 }
 
 impl Loader for CpuLoader<'_> {
-    type Kernel = Kernel;
+    type Kernel = Arc<Compiled>;
     type Variable = Home;
     const EMULATED: bool = true;
 
-    fn kernels(&mut self) -> &mut Kernels<Kernel> {
+    fn kernels(&mut self) -> &mut Kernels<Self::Kernel> {
         &mut self.loaded.kernels
     }
 
@@ -101,14 +98,13 @@ impl Loader for CpuLoader<'_> {
         }
     }
 
-    fn compile(&mut self, code: &Code, _: usize, name: &str, plan: &Plan) -> Result<Kernel> {
-        let compiled = self.translate(code, name, plan)?;
-        Ok(Kernel {
-            compiled,
-            effort: self.effort,
-            ran_for: Duration::ZERO,
-            watched: 0,
-        })
+    fn compile(&mut self, code: &Code, _: usize, name: &str, plan: &Plan) -> Result<Self::Kernel> {
+        let recipe = Recipe {
+            effort: Effort::Quick,
+            lockstep: None,
+            checks: self.checks,
+        };
+        self.translate(code, name, plan, recipe)
     }
 
     fn allocate(
@@ -146,40 +142,35 @@ impl Loader for CpuLoader<'_> {
 }
 
 impl CpuLoader<'_> {
-    /// The kernel `name`, ready for a launch of `threads`.
-    pub(crate) fn kernel_for(
+    /// Another version of the kernel whose quick one is `quick`, unless that has been redefined.
+    pub(crate) fn version(
         &mut self,
         code: &Code,
-        host_stub: usize,
-        name: &str,
-        threads: u64,
-    ) -> Result<Arc<Compiled>> {
-        let known = self.loaded.kernels.get_mut(host_stub);
-        let is_spent = !self.checks.thorough
-            && (known.as_ref()).is_some_and(|kernel| kernel.watched >= watch::BUDGET);
-        if is_spent {
-            self.checks = self.checks.without(&lower::WATCHED);
-        }
-        if is_spent || threads >= MANY_THREADS || known.as_ref().is_some_and(|it| it.ran_for > LONG)
-        {
-            self.effort = Effort::Full;
-        }
-        if known.is_some_and(|kernel| is_spent || kernel.effort < self.effort) {
-            self.loaded.kernels.forget(host_stub);
-        }
-        Ok(self.kernel(code, host_stub, name)?.compiled)
+        (host_stub, name): (usize, &str),
+        quick: &Compiled,
+        recipe: Recipe,
+    ) -> Result<Option<Arc<Compiled>>> {
+        let is_current = code.name_of_stub(host_stub) == Some(name)
+            && self.kernel(code, host_stub, name)?.entry == quick.entry;
+        let compile = || self.translate(code, name, &code.plan(name)?, recipe);
+        is_current.then(compile).transpose()
     }
 
-    fn translate(&mut self, code: &Code, kernel: &str, plan: &Plan) -> Result<Arc<Compiled>> {
-        let (sm, effort) = (code.target.sm, self.effort);
+    fn translate(
+        &mut self,
+        code: &Code,
+        kernel: &str,
+        plan: &Plan,
+        recipe: Recipe,
+    ) -> Result<Arc<Compiled>> {
+        let sm = code.target.sm;
         let libdevice = Stamp::of(&code.target.toolkit.libdevice);
         let inputs = (
             code.digest(plan),
             kernel,
             sm,
             libdevice,
-            effort,
-            self.checks,
+            recipe,
             target::describe_this_cpu(),
         );
         let key = cache::key("emulated kernel", &inputs);
@@ -201,8 +192,9 @@ impl CpuLoader<'_> {
             entry: &entry,
             toolkit: code.target.toolkit.root(),
             sm,
-            effort,
-            checks: self.checks,
+            effort: recipe.effort,
+            lockstep: recipe.lockstep,
+            checks: recipe.checks,
         };
         let lowered = lower::lower(&context, &module, &job)?;
         if let Some(cache) = self.cache

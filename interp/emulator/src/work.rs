@@ -25,6 +25,7 @@ pub(crate) struct Kernel {
     pub(crate) name: String,
     pub(crate) compiled: Arc<Compiled>,
     pub(crate) geometry: Geometry,
+    pub(crate) cluster: Option<crate::geometry::Dim3>,
     pub(crate) arguments: Vec<u128>,
     pub(crate) cooperative: bool,
 }
@@ -238,22 +239,21 @@ impl Cpu {
                 .fill(0);
         }
         let has_other_streams = self.has_other_streams(*turn);
-        let launch = Arc::new(Launch {
+        let launch = Launch {
             device: self.number,
             checks: self.checks,
             has_other_streams,
             kernel: kernel.compiled.clone(),
             geometry: kernel.geometry,
+            cluster: kernel.cluster,
             arguments: kernel.arguments.clone(),
             memory: self.memory.clone(),
             heap_limit: self.state().limits.heap(),
             workspace,
             place: place.clone(),
             ledger: Default::default(),
-        });
-        let started = Instant::now();
-        let (output, fault, findings) = launch.run();
-        unpoisoned(self.loaded.lock()).note_run(kernel.host_stub, started.elapsed(), findings.cost);
+        };
+        let (output, fault, findings) = self.run_best_version(kernel, launch);
         if kernel.cooperative {
             unpoisoned(self.memory.write()).free(workspace, &[Kind::Device], place)?;
         }

@@ -16,6 +16,7 @@ mod lit_config;
 mod lit_formats;
 mod one_file;
 mod programs;
+mod regions;
 mod reports;
 mod routing;
 mod scripts;

@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use warplit_device::Loader;
+
 use super::put;
 use crate::Cpu;
 use crate::access::Pointer;
@@ -78,21 +80,19 @@ fn pack_arguments(shape: &Shape, pointers: Pointer) -> Result<Vec<u128>> {
 }
 
 impl Cpu {
-    fn kernel(&self, host_stub: usize, threads: u64) -> Result<(String, Arc<Compiled>)> {
+    fn kernel(&self, host_stub: usize) -> Result<(String, Arc<Compiled>)> {
         let name = self.code.lock().name_of_stub(host_stub).map(String::from);
         let name = name.ok_or(if host_stub == 0 {
             Status::InvalidDeviceFunction
         } else {
             Status::InvalidResourceHandle
         })?;
-        let compiled =
-            self.with_loader(|loader, code| loader.kernel_for(code, host_stub, &name, threads));
+        let compiled = self.with_loader(|loader, code| loader.kernel(code, host_stub, &name));
         Ok((name, compiled.ok_or(Status::InvalidDeviceFunction)?))
     }
 
-    /// For a question about the kernel, with no launch to optimise it for.
     fn compiled(&self, host_stub: usize) -> Result<Arc<Compiled>> {
-        self.kernel(host_stub, 0).map(|(_, compiled)| compiled)
+        self.kernel(host_stub).map(|(_, compiled)| compiled)
     }
 
     fn max_dynamic_shared(&self, host_stub: usize, kernel: &Compiled) -> usize {
@@ -114,8 +114,7 @@ impl Cpu {
             dynamic_shared,
         } = geometry;
         self.check_sizes(geometry)?;
-        let (name, compiled) =
-            self.kernel(host_stub, grid.count().saturating_mul(block.count()))?;
+        let (name, compiled) = self.kernel(host_stub)?;
         let allowed = block.count() <= compiled.shape.max_threads.into()
             && dynamic_shared <= self.max_dynamic_shared(host_stub, &compiled);
         require(allowed, Status::InvalidValue)?;
@@ -141,6 +140,7 @@ impl Cpu {
             name,
             compiled,
             geometry,
+            cluster: None,
             arguments,
             cooperative,
         })))

@@ -5,19 +5,17 @@ use inkwell::AddressSpace;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use llvm_sys::LLVMOpcode::*;
 
+use super::bounds::{CHECK_KNOWN, CHECKED};
 use super::{Lowering, Result, THREAD};
-use crate::run::Cause;
+use crate::run::{Cause, UNKNOWN_LENGTH, shared};
 use warplit_base::checks::Check;
 use warplit_llvm::value::Value;
 
 /// The widest access of a GPU.
 const MAX_ALIGNMENT: u64 = 16;
 
-/// Whether an allocation can go away under the kernel, because the kernel calls `free`.
-pub(super) enum Extents {
-    Fixed,
-    Changing,
-}
+/// How many choices among pointers are followed, in the search for the one that they came from.
+const MAX_CHOICES: usize = 16;
 
 pub(super) struct Access<'c> {
     /// Which operand is the pointer.
@@ -27,8 +25,7 @@ pub(super) struct Access<'c> {
     pub(super) cause: Cause,
 }
 
-/// The pointer that `pointer` was computed from.
-pub(super) fn base_of(mut pointer: Value) -> Value {
+fn without_offsets(mut pointer: Value) -> Value {
     while matches!(
         pointer.opcode(),
         Some(LLVMGetElementPtr | LLVMAddrSpaceCast)
@@ -38,15 +35,36 @@ pub(super) fn base_of(mut pointer: Value) -> Value {
     pointer
 }
 
-impl<'c> Lowering<'_, 'c> {
-    /// With `proves`, the checks that can be made before a row of threads runs are copied there.
-    pub(super) fn add_checks(&mut self, proves: bool) -> Result {
-        let (extents, extent) = match self.calls_of("wl.free").is_empty() {
-            true => (Extents::Fixed, "wl.extent"),
-            false => (Extents::Changing, "wl.extent_now"),
+/// The pointer that `pointer` was computed from, even if a loop has moved it since.
+pub(super) fn base_of(pointer: Value) -> Value {
+    let nearest = without_offsets(pointer);
+    let (mut seen, mut origin, mut next) = (vec![nearest], None, 0);
+    while let Some(&one) = seen.get(next) {
+        let sources = match one.opcode() {
+            _ if seen.len() > MAX_CHOICES => return nearest,
+            Some(LLVMPHI) => one.operands(),
+            Some(LLVMSelect) => one.operands().split_off(1),
+            _ if origin.replace(one).is_some() => return nearest,
+            _ => Vec::new(),
         };
-        self.text
-            .add(&include_str!("checks.ll").replace("EXTENT", extent));
+        for source in sources.into_iter().map(without_offsets) {
+            if !seen.contains(&source) {
+                seen.push(source);
+            }
+        }
+        next += 1;
+    }
+    origin.unwrap_or(nearest)
+}
+
+/// The slot of shared memory that `base` is in, if that is known before the kernel runs.
+pub(super) fn shared_slot(base: Value) -> Option<usize> {
+    let is_number = base.opcode() == Some(LLVMIntToPtr);
+    shared::slot_of(is_number.then(|| base.operands()[0].integer())?? as usize)
+}
+
+impl<'c> Lowering<'_, 'c> {
+    pub(super) fn add_checks(&mut self) -> Result {
         for function in self.functions() {
             let instructions = function.instructions();
             if !function.name().starts_with("wl.") {
@@ -64,9 +82,7 @@ impl<'c> Lowering<'_, 'c> {
                 self.defuse(instruction)?;
             }
         }
-        if proves {
-            self.add_proof(extents)?;
-        }
+        self.define_local_checks();
         Ok(())
     }
 
@@ -165,10 +181,16 @@ impl<'c> Lowering<'_, 'c> {
         ];
         if let Some(length) = length {
             arguments.push(self.word(length));
-            return self.call("wl.check_known", None, &arguments).map(drop);
+            return self.call(CHECK_KNOWN, None, &arguments).map(drop);
         }
-        arguments.push(Value::of(self.context.bool_type().const_zero()));
-        let real = self.call("wl.checked", Some(generic.into()), &arguments)?;
+        let index = shared_slot(base).and_then(|slot| slot.checked_sub(1));
+        let variable = index.and_then(|index| Some((index, self.shape.shared.get(index)?.size)));
+        if let Some((index, _)) = variable {
+            let start = self.word(shared::variable_address(index) as u64);
+            arguments[0] = self.emit().cast(LLVMIntToPtr, start, generic.into());
+        }
+        arguments.push(self.word(variable.map_or(UNKNOWN_LENGTH, |(_, size)| size) as u64));
+        let real = self.call(CHECKED, Some(generic.into()), &arguments)?;
         instruction.set_operand(
             access.operand,
             cast(real, pointer.kind().into_pointer_type())?,

@@ -3,16 +3,38 @@
 use inkwell::AddressSpace;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::module::Linkage;
-use inkwell::types::BasicTypeEnum;
 use inkwell::values::FunctionValue;
 
-use super::proof::PROOF;
+use super::helpers::{INLINE, declare, define, promise, register};
 use super::{Lowering, Result, THREAD, literals_of};
-use crate::run::REGISTERS;
+use crate::run::{BLOCK_INDEX, BLOCK_SIZE, THREAD_INDEX};
+use warplit_llvm::emit::Emitter;
 use warplit_llvm::value::{Value, globals};
 
 /// Of each packed argument.
 const ALIGNMENT: usize = 16;
+/// Of a thread's copy of a struct among the arguments.
+const COPY_ALIGNMENT: u32 = 64;
+
+/// Runs `body` for each value of the register `index`, from `first` to before `end`.
+pub(super) fn each_index<'c>(
+    emit: Emitter<'_, 'c>,
+    index: usize,
+    [first, end]: [Value<'c>; 2],
+    body: impl FnOnce(Value<'c>),
+) {
+    let place = register(emit, index);
+    emit.count(first, end, |value| {
+        emit.store(value, place);
+        body(value);
+    });
+}
+
+/// The first of `blocks` along x, which is the one in the registers, and the end.
+pub(super) fn batch<'c>(emit: Emitter<'_, 'c>, blocks: Value<'c>) -> [Value<'c>; 2] {
+    let first = emit.load(blocks.ty(), register(emit, BLOCK_INDEX));
+    [first, emit.add(first, blocks)]
+}
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn add_thread(&mut self, kernel: &str) -> Result {
@@ -22,30 +44,35 @@ impl<'c> Lowering<'_, 'c> {
             .ok_or_else(|| warplit_llvm::Error::Backend("it has no definition".into()))?;
         Value::of(kernel).rename("wl.kernel");
         kernel.set_linkage(Linkage::External);
-        let mut loads = String::new();
-        let (mut kinds, mut arguments) = (Vec::new(), Vec::new());
-        for (index, parameter) in kernel.get_param_iter().enumerate() {
-            let kind = parameter.get_type();
-            loads += &self.unpack(kernel, index as u32, kind);
-            let kind = kind.print_to_string().to_string();
-            arguments.push(format!("{kind} %p{index}"));
-            kinds.push(kind);
-        }
-        self.text.add(&format!(
-            "declare void @wl.kernel({})
-             define void @{THREAD}(ptr %arguments, i1 %proven) alwaysinline null_pointer_is_valid {{
-               {loads}
-               call void @wl.kernel({})
-               ret void
-             }}",
-            kinds.join(", "),
-            arguments.join(", "),
-        ));
+        let copied: Vec<_> = (0..kernel.count_params())
+            .map(|index| self.place_parameter(kernel, index))
+            .collect();
+        let thread = declare(self.module, THREAD, None, &[self.emit().pointer()]);
+        define(self.module, thread, &INLINE, |emit, parameters| {
+            let unpack = |(index, is_copied): (usize, bool)| {
+                let (offset, size) = self.shape.parameters[index];
+                let address = emit.offset(parameters[0], self.word(offset as u64));
+                if !is_copied {
+                    return emit.load(kernel.get_params()[index].get_type(), address);
+                }
+                // A copy, so that an index into it is checked as one into any local variable.
+                let copy = emit.slot(self.context.i8_type().array_type(size as u32).into());
+                _ = copy.instruction().set_alignment(COPY_ALIGNMENT);
+                let (size, volatile) = (self.word(size as u64), emit.constant(emit.integer(1), 0));
+                let overloads = [copy.ty(), address.ty(), size.ty()];
+                emit.intrinsic("llvm.memcpy", &overloads, &[copy, address, size, volatile]);
+                copy
+            };
+            let arguments: Vec<_> = copied.into_iter().enumerate().map(unpack).collect();
+            emit.call(kernel, &arguments);
+            None
+        });
         Ok(())
     }
 
-    /// Gives a parameter its place among the packed arguments, and returns the code that reads it.
-    fn unpack(&mut self, kernel: FunctionValue<'c>, index: u32, kind: BasicTypeEnum<'c>) -> String {
+    /// Gives a parameter its place among the packed arguments. Returns whether it is a struct,
+    /// which the kernel takes by address.
+    fn place_parameter(&mut self, kernel: FunctionValue<'c>, index: u32) -> bool {
         let (parameter, byval) = (
             AttributeLoc::Param(index),
             Attribute::get_named_enum_kind_id("byval"),
@@ -53,44 +80,55 @@ impl<'c> Lowering<'_, 'c> {
         let by_value = kernel
             .get_enum_attribute(parameter, byval)
             .and_then(|attribute| self.size_by_value(attribute));
+        let kind = kernel.get_params()[index as usize].get_type();
         let size = by_value.unwrap_or(self.layout.get_abi_size(&kind));
         let offset = self.shape.arguments_size().next_multiple_of(ALIGNMENT);
         self.shape.parameters.push((offset, size as usize));
-        let address = format!("%at{index} = getelementptr i8, ptr %arguments, i64 {offset}");
-        if by_value.is_none() {
-            let kind = kind.print_to_string().to_string();
-            return format!("{address}\n%p{index} = load {kind}, ptr %at{index}, align 1\n");
-        }
-        // A copy, so that an index into it is checked as one into any local variable.
         kernel.remove_enum_attribute(parameter, byval);
-        format!(
-            "{address}
-             %p{index} = alloca [{size} x i8], align 64
-             call void @llvm.memcpy.p0.p0.i64(ptr %p{index}, ptr %at{index}, i64 {size}, i1 false)\n"
-        )
+        by_value.is_some()
     }
 
-    pub(super) fn add_entry(&mut self, entry: &str, proves: bool) -> Result {
-        self.list_literals(&literals_of(entry));
-        self.text.add(&format!(
-            "declare void @{THREAD}(ptr, i1)\ndeclare i1 @{PROOF}(ptr)"
-        ));
-        let bytes = self.shape.arguments_size().max(1);
-        let definition = if self.shape.needs_fibers {
-            format!(
-                "define void @{entry}(ptr noalias readonly %arguments, i32 %blocks) {{
-                   call void @{THREAD}(ptr %arguments, i1 false)
-                   ret void
-                 }}"
-            )
-        } else {
-            let loops = include_str!("loops.ll")
-                .replace("ENTRY", entry)
-                .replace("BYTES", &bytes.to_string());
-            loops.replace("PROVES", &proves.to_string())
-        };
-        self.text.add(&definition);
-        Ok(())
+    /// Defines the function that is launched. It takes the arguments, and how many blocks to run.
+    pub(super) fn define_entry(
+        &mut self,
+        name: &str,
+        body: impl FnOnce(Emitter<'_, 'c>, Value<'c>, Value<'c>),
+    ) {
+        self.list_literals(&literals_of(name));
+        let emit = self.emit();
+        let entry = declare(self.module, name, None, &[emit.pointer(), emit.integer(32)]);
+        let arguments = [
+            ("noalias", 0),
+            ("readonly", 0),
+            ("align", ALIGNMENT as u64),
+            ("dereferenceable", self.shape.arguments_size().max(1) as u64),
+        ];
+        promise(entry, AttributeLoc::Param(0), &arguments);
+        define(self.module, entry, &[], |emit, parameters| {
+            body(emit, parameters[0], parameters[1]);
+            None
+        });
+    }
+
+    /// The entry of a kernel that runs a thread at a time. If threads never wait, it runs them all.
+    pub(super) fn add_entry(&mut self, name: &str) {
+        let thread = declare(self.module, THREAD, None, &[self.emit().pointer()]);
+        let needs_fibers = self.shape.needs_fibers;
+        self.define_entry(name, |emit, arguments, blocks| {
+            let run = |_| _ = emit.call(thread, &[arguments]);
+            if needs_fibers {
+                return run(blocks);
+            }
+            let side = |axis| emit.load(blocks.ty(), register(emit, BLOCK_SIZE + axis));
+            let [x, y, z] = [0, 1, 2].map(|axis| [emit.like(blocks, 0), side(axis)]);
+            each_index(emit, BLOCK_INDEX, batch(emit, blocks), |_| {
+                each_index(emit, THREAD_INDEX + 2, z, |_| {
+                    each_index(emit, THREAD_INDEX + 1, y, |_| {
+                        each_index(emit, THREAD_INDEX, x, run);
+                    });
+                });
+            });
+        });
     }
 
     /// The variables that are still in the module are constant, and a pointer may lead into one.
@@ -108,45 +146,5 @@ impl<'c> Lowering<'_, 'c> {
             .module
             .add_global(words.get_type(), Some(AddressSpace::default()), name);
         table.set_initializer(&words);
-    }
-
-    /// Where no other function reads the special registers, the entry keeps them in variables,
-    /// which the optimiser sees through. They are written back when the kernel stops.
-    pub(super) fn keep_registers_private(&self, entry: &str) -> Result {
-        let Some(entry) = self.module.get_function(entry) else {
-            return Ok(());
-        };
-        let entry = Value::of(entry);
-        let is_the_scripts =
-            |function: &Value| *function != entry && !function.name().starts_with("wl.");
-        if self.functions().iter().any(is_the_scripts) {
-            return Ok(());
-        }
-        let mentions = self.calls_of("wl.registers");
-        let instructions = entry.instructions();
-        let kind = self.context.i32_type().array_type(REGISTERS.len() as u32);
-        let size = self
-            .word(4 * REGISTERS.len() as u64)
-            .basic()
-            .into_int_value();
-        self.builder.position_before(&instructions[0].instruction());
-        let own = self.builder.build_alloca(kind, "")?;
-        let public = self
-            .call("wl.registers", None, &[])?
-            .basic()
-            .into_pointer_value();
-        self.builder.build_memcpy(own, 4, public, 4, size)?;
-        for stop in instructions
-            .iter()
-            .filter(|call| call.calls("wl.stop") || call.calls("wl.__assertfail"))
-        {
-            self.builder.position_before(&stop.instruction());
-            self.builder.build_memcpy(public, 4, own, 4, size)?;
-        }
-        for mention in mentions {
-            mention.replace_uses(Value::of(own));
-            mention.remove();
-        }
-        Ok(())
     }
 }

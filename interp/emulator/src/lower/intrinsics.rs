@@ -39,6 +39,12 @@ pub(super) fn as_ptx(name: &str, function: FunctionValue) -> Option<String> {
     let all = operands(0..results.len() + function.count_params() as usize);
     let (pair, width) = (results.len() == 2, || width_of(*results.first()?));
     Some(match words[..] {
+        ["read", "ptx", "sreg", "cluster", ..] => {
+            format!("mov.u32 $0, %cluster_{}", words[4..].join("."))
+        }
+        ["is_explicit_cluster"] => format!("mov.pred $0, %{name}"),
+        ["mapa" | "getctarank", ..] => format!("{}.u64 {all}", words[0]),
+        ["barrier", "cluster", ..] => name,
         ["read", "ptx", "sreg", ..] => format!("mov.u{} $0, %{}", width()?, words[3..].join(".")),
         ["barrier", "cta", .., "all" | "count"] => {
             format!("{} {all}", words[..words.len() - 1].join("."))

@@ -3,15 +3,17 @@
 //! What only a GPU has is replaced by portable code ([`portable`]), and the kernel is inlined into
 //! the function of one thread. Then the places where a thread must let others run are marked
 //! ([`waiting`]), each access is reported ([`watching`]) and checked ([`checks`]), arithmetic is made total ([`defuse`]), and
-//! the loops over threads are added ([`entry`]).
+//! the loops over threads are added ([`entry`]), or the function is widened to a warp ([`lockstep`]).
 
+mod bounds;
 mod checks;
 mod defuse;
 mod entry;
+mod helpers;
 mod instructions;
 mod intrinsics;
+mod lockstep;
 mod portable;
-mod proof;
 mod ptx;
 mod text;
 mod waiting;
@@ -24,13 +26,16 @@ use inkwell::builder::Builder;
 use inkwell::context::Context;
 use inkwell::module::{Linkage, Module};
 use inkwell::targets::{FileType, TargetData, TargetMachine};
-use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum};
-use inkwell::values::BasicMetadataValueEnum;
+use inkwell::types::BasicTypeEnum;
 use serde::{Deserialize, Serialize};
 
+use crate::geometry::Dim3;
+use crate::run::CLUSTER_INDEX;
+use crate::run::warp::LANES;
 use crate::run::watch::Sites;
 use text::Text;
 use warplit_base::checks::{Check, Checks};
+use warplit_llvm::emit::Emitter;
 use warplit_llvm::value::{Value, globals};
 use warplit_llvm::{Error, backtrace, target};
 
@@ -45,6 +50,14 @@ const COORDINATES: [&str; 4] = ["threadIdx", "blockDim", "blockIdx", "gridDim"];
 pub(super) enum Effort {
     Quick,
     Full,
+}
+
+/// How one version of a kernel is compiled. The fields are those of a [`Job`].
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub(super) struct Recipe {
+    pub(super) effort: Effort,
+    pub(super) lockstep: Option<Dim3>,
+    pub(super) checks: Checks,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,8 +77,13 @@ pub(super) struct Shape {
     pub(super) max_threads: u32,
     /// The sides that `__cluster_dims__` gives, if any.
     pub(super) cluster: Vec<u32>,
-    /// Whether a thread may wait for another. If so the entry runs one thread, else whole blocks.
+    /// Whether a thread may wait for another. If so the entry runs one thread or one warp, else
+    /// whole blocks.
     pub(super) needs_fibers: bool,
+    /// Whether each warp runs as vector code. Such code is for one size of block.
+    pub(super) is_lockstep: bool,
+    /// Whether it reads the registers that tell a block's place in its cluster.
+    pub(super) knows_cluster: bool,
     /// Whether it may spin on memory or on the clock.
     pub(super) polls: bool,
     /// Whether it tells `run::watch` of its accesses.
@@ -77,6 +95,8 @@ pub(super) struct Shape {
     /// Its accesses, if it is watched.
     pub(super) sites: Sites,
     pub(super) stack_size: usize,
+    /// How many it has before any check is added.
+    pub(super) instructions: u32,
     /// How many pairs of an address and a size the table of literals has.
     pub(super) literals: usize,
     pub(super) refusals: Vec<String>,
@@ -88,6 +108,20 @@ impl Shape {
         self.parameters
             .last()
             .map_or(0, |(offset, size)| offset + size)
+    }
+
+    /// How many threads of a block take turns, and how many of those each fiber runs.
+    pub(super) fn turns(&self, block: Dim3) -> (usize, usize) {
+        match (self.needs_fibers, self.is_lockstep) {
+            (false, _) => (1, 1),
+            (true, false) => (block.count() as usize, 1),
+            (true, true) => (block.count() as usize, LANES),
+        }
+    }
+
+    /// Whether one call of the entry may run several blocks, one after another.
+    pub(super) fn runs_in_batches(&self) -> bool {
+        (self.is_lockstep || !self.needs_fibers) && !self.polls && !self.knows_cluster
     }
 
     pub(super) fn static_shared_size(&self) -> usize {
@@ -122,6 +156,8 @@ pub(super) struct Job<'a> {
     pub(super) sm: u32,
     pub(super) toolkit: &'a Path,
     pub(super) effort: Effort,
+    /// The size of block, if warps are to run in lockstep where they can.
+    pub(super) lockstep: Option<Dim3>,
     pub(super) checks: Checks,
 }
 
@@ -134,53 +170,92 @@ pub(super) fn literals_of(entry: &str) -> String {
 
 /// `module` is linked, and its variables are bound.
 pub(super) fn lower<'c>(context: &'c Context, module: &Module<'c>, job: &Job) -> Result<Lowered> {
-    let machine = target::this_cpu(job.effort == Effort::Full);
-    let lowering = Lowering {
-        context,
-        module,
-        builder: context.create_builder(),
-        layout: machine.get_target_data(),
-        machine,
-        text: Text::default(),
-        shape: Shape::default(),
-        checks: job.checks,
+    let attempt = |module, lockstep| {
+        let machine = target::this_cpu(job.effort == Effort::Full);
+        let lowering = Lowering {
+            context,
+            module,
+            builder: context.create_builder(),
+            layout: machine.get_target_data(),
+            machine,
+            text: Text::default(),
+            shape: Shape::default(),
+            checks: job.checks,
+        };
+        lowering.run(job, lockstep)
     };
-    lowering.run(job)
+    let copy = (job.lockstep.is_some() && module.verify().is_ok()).then(|| module.clone());
+    let first = copy.as_ref().map(|copy| attempt(copy, job.lockstep));
+    match first.transpose()?.flatten() {
+        Some(lowered) => Ok(lowered),
+        None => Ok(attempt(module, None)?.expect("any kernel can run a thread at a time")),
+    }
 }
 
 impl<'c> Lowering<'_, 'c> {
-    fn run(mut self, job: &Job) -> Result<Lowered> {
+    /// `None` if the kernel cannot run in lockstep.
+    fn run(mut self, job: &Job, lockstep: Option<Dim3>) -> Result<Option<Lowered>> {
         self.make_portable(job)?;
         self.add_thread(job.kernel)?;
         self.link_text(&[THREAD])?;
         self.flatten()?;
+        self.survey();
         self.mark_waiting()?;
         self.shape.is_watched = WATCHED.iter().any(|&check| job.checks.has(check));
         if self.shape.is_watched {
             self.add_watching(job)?;
         }
-        let proves = job.effort == Effort::Full && !self.shape.needs_fibers;
-        self.add_checks(proves)?;
-        self.add_entry(job.entry, proves)?;
-        self.link_text(&[job.entry, &literals_of(job.entry)])?;
-        self.passes("function(simplifycfg),always-inline,globaldce")?;
-        if proves {
-            self.keep_registers_private(job.entry)?;
+        self.add_checks()?;
+        match lockstep {
+            Some(block) if !self.add_lockstep_entry(job.entry, block)? => return Ok(None),
+            Some(_) => {}
+            None => self.add_entry(job.entry),
         }
-        self.module
-            .verify()
-            .map_err(|error| Error::InvalidIr(error.to_string()))?;
-        self.passes(match job.effort {
-            Effort::Quick => "function(early-cse,simplifycfg,loop-mssa(licm))",
-            Effort::Full => "default<O2>",
-        })?;
+        self.define_checked();
+        self.link_text(&[job.entry, &literals_of(job.entry)])?;
+        self.verify()?;
+        self.passes("function(simplifycfg),always-inline,globaldce")?;
+        self.expand_atomic_sums()?;
+        match (lockstep, job.effort) {
+            (Some(block), _) => self.optimise_lockstep(job.entry, block)?,
+            (_, Effort::Quick) => self.passes("function(early-cse,simplifycfg,loop-mssa(licm))")?,
+            (_, Effort::Full) => self.passes("default<O2>")?,
+        }
         backtrace::show_coordinates(self.module, "wl.registers", &COORDINATES);
-        self.shape.stack_size = self.stack_size();
+        self.shape.stack_size += self.stack_size();
         self.shape.refusals = self.text.refusals;
-        Ok(Lowered {
+        Ok(Some(Lowered {
             object: target::emit(self.module, &self.machine, FileType::Object)?,
             shape: self.shape,
-        })
+        }))
+    }
+
+    /// It writes where the builder is.
+    fn emit(&self) -> Emitter<'_, 'c> {
+        Emitter::new(&self.builder, self.module)
+    }
+
+    /// Notes the kernel's size, and whether it reads the registers of its cluster.
+    fn survey(&mut self) {
+        let all = self.functions().into_iter().flat_map(Value::instructions);
+        let all: Vec<_> = all.collect();
+        self.shape.instructions = all.len() as u32;
+        let mut registers = all.into_iter().filter_map(|it| self.register_read_by(it));
+        self.shape.knows_cluster = registers.any(|index| index >= Some(CLUSTER_INDEX));
+    }
+
+    /// If `instruction` reads a special register: its position among them, if that is fixed.
+    fn register_read_by(&self, instruction: Value<'c>) -> Option<Option<usize>> {
+        let is_load = instruction.opcode() == Some(llvm_sys::LLVMOpcode::LLVMLoad);
+        let address = is_load.then(|| instruction.operands()[0])?;
+        let (base, offset) = watching::offset_from(address, &self.layout);
+        let is_word = |offset: &usize| offset % 4 == 0 && instruction.size(&self.layout) == 4;
+        (base.calls("wl.registers")).then(|| offset.filter(is_word).map(|offset| offset / 4))
+    }
+
+    fn verify(&self) -> Result {
+        let outcome = self.module.verify();
+        outcome.map_err(|error| Error::InvalidIr(error.to_string()))
     }
 
     fn passes(&self, pipeline: &str) -> Result {
@@ -230,24 +305,9 @@ impl<'c> Lowering<'_, 'c> {
         if let Some(service) = text::services::declare(self.module, name) {
             return Ok(text::services::call(&self.builder, service, arguments)?);
         }
-        let function = self.module.get_function(name).unwrap_or_else(|| {
-            let kinds = arguments
-                .iter()
-                .map(|argument| argument.basic().get_type().into());
-            let kinds: Vec<BasicMetadataTypeEnum> = kinds.collect();
-            let kind = match result {
-                Some(result) => result.fn_type(&kinds, false),
-                None => self.context.void_type().fn_type(&kinds, false),
-            };
-            self.module.add_function(name, kind, None)
-        });
-        let arguments: Vec<BasicMetadataValueEnum> = arguments
-            .iter()
-            .map(|argument| argument.basic().into())
-            .collect();
-        Ok(Value::of(
-            self.builder.build_call(function, &arguments, "")?,
-        ))
+        let kinds: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
+        let function = helpers::declare(self.module, name, result, &kinds);
+        Ok(self.emit().call(function, arguments))
     }
 
     /// The size of a stack slot or a defined variable, if it is fixed.

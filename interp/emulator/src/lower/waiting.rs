@@ -8,11 +8,34 @@ use llvm_sys::LLVMOpcode;
 use super::checks::base_of;
 use super::{Lowering, Result, THREAD};
 use crate::run::{Cause, bit_of_site};
+use warplit_base::checks::Check;
 use warplit_llvm::value::Value;
 
-/// The services that switch to another thread: to let time pass, and for other reasons.
-const POLLING: [&str; 4] = ["wl.clock", "wl.pause", "wl.poll", "wl.sleep"];
-const MEETING: [&str; 4] = ["wl.give_way", "wl.barrier", "wl.warp", "wl.exit"];
+/// The services that switch to another thread. The first few do so to let time pass.
+pub(super) const WAITING: [&str; 8] = [
+    "wl.clock",
+    "wl.pause",
+    "wl.poll",
+    "wl.sleep",
+    "wl.give_way",
+    "wl.barrier",
+    "wl.warp",
+    "wl.exit",
+];
+const POLLING: usize = 4;
+
+/// Whether it is a call that may switch to another thread.
+pub(super) fn waits(instruction: Value) -> bool {
+    let callee = instruction.callee();
+    callee.is_some_and(|callee| WAITING.contains(&callee.name().as_str()))
+}
+
+/// Whether it does so to let time pass.
+pub(super) fn polls(instruction: Value) -> bool {
+    WAITING[..POLLING]
+        .iter()
+        .any(|name| instruction.calls(name))
+}
 
 fn block_of(instruction: Value) -> BasicBlock {
     instruction
@@ -81,7 +104,8 @@ impl<'c> Lowering<'_, 'c> {
                         Value::of(self.context.i32_type().const_int(sites.into(), false)),
                     );
                 }
-                if is_barrier && is_thread && bit_of_site(sites) != 0 {
+                let is_checked = is_thread && self.checks.has(Check::Barriers);
+                if is_barrier && is_checked && bit_of_site(sites) != 0 {
                     let (after, before) = (forwards.reach(block), backwards.reach(block));
                     for &beyond in after.difference(&before) {
                         *passed.entry(beyond).or_default() |= bit_of_site(sites);
@@ -93,7 +117,7 @@ impl<'c> Lowering<'_, 'c> {
             }
             self.mark_passing(&instructions, passed)?;
         }
-        let [polls, meets] = [&POLLING[..], &MEETING]
+        let [polls, meets] = [&WAITING[..POLLING], &WAITING[POLLING..]]
             .map(|names| names.iter().any(|name| !self.calls_of(name).is_empty()));
         (self.shape.polls, self.shape.needs_fibers) = (polls, polls || meets);
         Ok(())

@@ -12,8 +12,8 @@ use crate::status::Status;
 use crate::texture::MISUSES;
 use crate::unpoisoned;
 
-/// Among the details of an access, where its object must be looked up. `lower/checks.ll` has it as -1.
-pub(super) const UNKNOWN_LENGTH: usize = usize::MAX;
+/// Among the details of an access, where its object must be looked up.
+pub(crate) const UNKNOWN_LENGTH: usize = usize::MAX;
 
 /// An access has the details: base pointer, address, size, and the object's length.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -181,19 +181,21 @@ fn access(
 }
 
 fn in_shared_memory(launch: &Launch, base: usize, address: usize, size: usize) -> Option<Location> {
-    let slot = shared::slot_of(base)?;
-    let (start, length) = (
-        shared::address_of(slot),
-        shared::layout(launch).0.get(slot)?.len(),
-    );
+    let (seen_at, own) = (shared::slot_of(base)?, shared::slots_of(launch));
+    let (slot, rank) = (seen_at % own, (seen_at / own).checked_sub(1));
+    let blocks = launch.cluster.map_or(0, |size| size.count() as usize);
+    rank.is_none_or(|rank| rank < blocks).then_some(())?;
+    let start = shared::address_of(seen_at);
+    let length = shared::layout(launch).0[slot].len();
     let what = match launch.kernel.shape.shared.get(slot.wrapping_sub(1)) {
         None if slot == 0 => "the reserved shared memory".into(),
         Some(variable) => format!("the {length}-byte __shared__ variable '{}'", variable.name),
         None => format!("the {length} bytes of dynamic shared memory"),
     };
+    let whose = rank.map(|rank| format!(" of the block of rank {rank}"));
     Some(Location::in_object(
         start..start + length,
-        &what,
+        &(what + &whose.unwrap_or_default()),
         address,
         size,
     ))

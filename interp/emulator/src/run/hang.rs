@@ -6,8 +6,9 @@ use warplit_base::records::{Diagnostic, Place, Severity};
 use warplit_base::rendering::render;
 use warplit_base::sites::{Frame, with_frames};
 
+use super::block::Block;
 use super::fault::position;
-use super::fiber::Fiber;
+use super::warp::{LANES, lanes};
 use crate::geometry::Dim3;
 
 struct Group {
@@ -18,9 +19,13 @@ struct Group {
 }
 
 /// It prints at once, since the process is about to end.
-pub(super) fn report(launched: &Place, fibers: &mut [Fiber]) {
+pub(super) fn report(launched: &Place, block: &mut Block) {
     let mut groups: Vec<Group> = Vec::new();
-    for fiber in fibers {
+    let warps = block.warps.iter().enumerate();
+    let live =
+        warps.flat_map(|(index, warp)| lanes(warp.live).map(move |lane| index * LANES + lane));
+    for thread in live.collect::<Vec<_>>() {
+        let fiber = block.fiber_of(thread);
         let (frames, first) = (fiber.frames(), position(&fiber.thread));
         match groups.iter_mut().find(|group| group.frames == frames) {
             Some(group) => group.count += 1,

@@ -6,7 +6,8 @@ mod table;
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use super::block::{Arrival, Request};
+use super::barrier::Arrival;
+use super::block::Request;
 use super::fiber::Thread;
 use super::surroundings::{Extent, SERVICE_STACK};
 use super::warp::{Collective, OPERATIONS};
@@ -25,6 +26,9 @@ const MODULES: &[fn() -> Vec<Service>] = &[
     general,
     super::textures::services,
     waiting,
+    super::lockstep::services,
+    super::regions::services,
+    super::cluster::services,
     watch::services,
 ];
 
@@ -168,10 +172,10 @@ extern "C" fn shift(address: usize) -> usize {
     Thread::running().extent(address).shift
 }
 
-/// 0 for global memory, 1 for shared and 2 for local.
+/// 0 for global memory, 1 for shared, 2 for local, and 3 for the shared memory of another block.
 extern "C" fn space(address: usize) -> u32 {
     match shared::slot_of(address) {
-        Some(_) => 1,
+        Some(slot) => 1 + 2 * u32::from(slot >= Thread::running().block.own_slots()),
         None => 2 * u32::from(Thread::running().stack.contains(&address)),
     }
 }
@@ -207,7 +211,7 @@ extern "C" fn assert_fail(expression: usize, file: usize, line: u32, function: u
 extern "C" fn check_stack() {
     let thread = Thread::running();
     let here = &raw const thread as usize;
-    if here < thread.stack.start + SERVICE_STACK + thread.block.launch.kernel.shape.stack_size {
+    if here < thread.stack.start + SERVICE_STACK + thread.block.version.shape.stack_size {
         stop(Cause::StackOverflow, 0, 0, 0, 0);
     }
 }
@@ -219,12 +223,12 @@ extern "C" fn pass(barriers: u64) {
         .update(|passed| passed | barriers);
 }
 
-extern "C" fn barrier(site: u32, barrier: u32, count: u32, vote: u32, waits: u32) -> u64 {
+extern "C" fn barrier(site: u32, barrier: u32, count: u32, votes: u32, waits: u32) -> u64 {
     let arrival = Arrival {
         site,
         barrier,
         count,
-        vote: vote != 0,
+        votes,
         waits: waits != 0,
     };
     Thread::running().ask(Request::Barrier(arrival))

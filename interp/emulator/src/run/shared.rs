@@ -26,8 +26,19 @@ pub(super) fn address_of(slot: usize) -> usize {
     WINDOW + slot * SLOT + SLOT / 4
 }
 
-pub(super) fn slot_of(address: usize) -> Option<usize> {
+pub(crate) fn slot_of(address: usize) -> Option<usize> {
     Some(address.checked_sub(WINDOW)? / SLOT).filter(|&slot| slot < SLOTS)
+}
+
+/// How many slots each block has.
+pub(super) fn slots_of(launch: &Launch) -> usize {
+    launch.kernel.shape.shared.len() + 2
+}
+
+/// Whether there are slots enough for a block to see each of `blocks` beside its own.
+#[expect(dead_code)]
+pub(crate) fn can_map(variables: usize, blocks: usize) -> bool {
+    blocks == 1 || (variables + 2) * (blocks + 1) <= SLOTS
 }
 
 /// Where each slot is in a block's memory, and how much they take together.

@@ -2,10 +2,10 @@
 
 use crate::properties::WARP_SIZE;
 
-pub(super) const LANES: usize = WARP_SIZE as usize;
+pub(crate) const LANES: usize = WARP_SIZE as usize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Operation {
+pub(crate) enum Operation {
     #[default]
     Sync,
     ActiveMask,
@@ -30,7 +30,7 @@ pub(super) enum Operation {
 }
 
 /// Each with the words that its PTX opcode has.
-pub(super) const OPERATIONS: [(Operation, &[&str]); 20] = [
+pub(crate) const OPERATIONS: [(Operation, &[&str]); 20] = [
     (Operation::Sync, &["bar"]),
     (Operation::ActiveMask, &["activemask"]),
     (Operation::ShuffleUp, &["shfl", "up"]),
@@ -58,6 +58,42 @@ pub(crate) fn number_of(opcode: &str) -> Option<usize> {
     OPERATIONS
         .iter()
         .position(|(_, words)| words.iter().all(has))
+}
+
+/// Sets of lanes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Warp {
+    pub(super) live: u32,
+    pub(super) ready: u32,
+    /// Those at a warp instruction.
+    pub(super) gathering: u32,
+    /// Those that have arrived at the cluster's barrier since it last opened, and those that wait.
+    pub(super) reached_cluster: u32,
+    pub(super) awaits_cluster: u32,
+    /// How often in a row some lanes in lockstep have paused, with others waiting for a turn.
+    pub(super) pauses: u32,
+}
+
+impl Warp {
+    /// A new one, with the first of `threads`.
+    pub(super) fn of(threads: usize) -> Self {
+        let live = u32::MAX >> (LANES - threads.min(LANES));
+        Self {
+            live,
+            ready: live,
+            ..Self::default()
+        }
+    }
+
+    /// A lane waits only if the barrier has not opened since it arrived.
+    pub(super) fn reach_cluster_barrier(&mut self, lanes: u32, waits: bool) {
+        if waits {
+            self.awaits_cluster |= lanes & self.reached_cluster;
+        } else {
+            self.reached_cluster |= lanes;
+        }
+        self.ready |= lanes & !self.awaits_cluster;
+    }
 }
 
 /// One lane's part in an instruction.

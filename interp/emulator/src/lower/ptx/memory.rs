@@ -121,11 +121,13 @@ impl<'a> Body<'a> {
             ("global", 0),
             ("shared", 1),
             ("shared::cta", 1),
-            ("shared::cluster", 1),
             ("local", 2),
         ];
         let [address] = self.sources(instruction, LONG)?;
         let space: Int = self.ir.call("wl.space", &[address.into()]);
+        if instruction.has("shared::cluster") {
+            return self.result(instruction, (space & 1).equals(1));
+        }
         self.result(instruction, space.equals(instruction.look_up(&spaces)?))
     }
 }

@@ -6,6 +6,7 @@
 
 mod atomic;
 mod bits;
+mod clusters;
 mod compare;
 mod convert;
 mod copies;
@@ -232,6 +233,8 @@ impl<'a> Body<'a> {
             "isspacep" => self.is_in_space(instruction),
             "prefetch" | "prefetchu" | "createpolicy" | "applypriority" | "discard"
             | "setmaxnreg" | "griddepcontrol" => self.hint(instruction),
+            "mapa" | "getctarank" => self.cluster(instruction),
+            "barrier" if instruction.has("cluster") => self.cluster(instruction),
             "mbarrier" => self.mbarrier(instruction),
             "tex" | "tld4" => self.fetch(instruction),
             "suld" | "sust" => self.surface(instruction),

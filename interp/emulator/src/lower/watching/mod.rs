@@ -55,7 +55,10 @@ struct Hooks<'h, 'm, 'c> {
 }
 
 /// The pointer that `pointer` was computed from, and how far on it is if that is fixed.
-fn offset_from<'c>(mut pointer: Value<'c>, layout: &TargetData) -> (Value<'c>, Option<usize>) {
+pub(super) fn offset_from<'c>(
+    mut pointer: Value<'c>,
+    layout: &TargetData,
+) -> (Value<'c>, Option<usize>) {
     let mut offset = Some(0usize);
     while let Some(opcode @ (LLVMGetElementPtr | LLVMAddrSpaceCast)) = pointer.opcode() {
         if opcode == LLVMGetElementPtr {

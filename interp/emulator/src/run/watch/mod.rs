@@ -244,6 +244,24 @@ impl BlockWatch {
         address | usize::from(self.rounds.get() % 4) << ADDRESS_BITS
     }
 
+    /// The barrier of the cluster that has these blocks opens.
+    pub(super) fn cluster_barrier<'w>(blocks: impl Iterator<Item = &'w Self> + Clone) {
+        // No memory is there.
+        let key = blocks
+            .clone()
+            .next()
+            .map_or(0, |first| !(first.number as usize));
+        for block in blocks.clone() {
+            block.barrier();
+            block.with_clock(|clock| clock.fence(0, false));
+            block.release(0, key);
+        }
+        for block in blocks {
+            block.acquire(0, key);
+            block.barrier();
+        }
+    }
+
     fn release(&self, thread: u16, address: usize) {
         let address = self.channel(address, true);
         let told = self.with_clock(|clock| clock.release(thread.into(), address));
