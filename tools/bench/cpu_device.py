@@ -1,125 +1,140 @@
 #!/usr/bin/env python3
-"""Time kernels under `--device cpu` beside the same loops in C++, and print a Markdown table.
+"""Time kernels under `--device cpu` beside a peer on the same cores, and print a Markdown table.
 
-Usage: cpu_device.py WARPLIT [ROUNDS]
+Usage: cpu_device.py WARPLIT [ROUNDS [WORKLOAD...]]
 
-The C++ is built by `clang++-22 -O2`, and shares its loop among as many threads as there are cores.
-The two take turns. Each figure is the best time of all rounds, and both must give the same sum.
+The peer is PoCL, which runs the same kernel as OpenCL C (Debian: pocl-opencl-icd and
+ocl-icd-opencl-dev), or a loop that `clang++-22 -O2` builds and that all cores share.
+They take turns. Each figure is the best time of all rounds, and all must give the same digest.
 """
 
+import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
+from cpu_workloads import WORKLOADS, Workload
 
-class Workload(NamedTuple):
-    name: str
-    size: int
-    kernel: str
-    launch: str
-    # Does rows or elements `first` to `last`, of `parts`.
-    loop: str
-    parts: str
-
-
-def elementwise(name: str, size: int, body: str) -> Workload:
-    kernel = f"int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) {{ {body} }}"
-    loop = f"for (int i = first; i < last; ++i) {{ {body} }}"
-    return Workload(name, size, kernel, "(n + 255) / 256, 256", loop, "n")
-
-
-TILED_KERNEL = """
-  __shared__ float left[16][16], right[16][16];
-  int tx = threadIdx.x, ty = threadIdx.y, row = blockIdx.y * 16 + ty, column = blockIdx.x * 16 + tx;
-  float sum = 0;
-  for (int tile = 0; tile < 512; tile += 16) {
-    left[ty][tx] = x[row * 512 + tile + tx];
-    right[ty][tx] = x[(tile + ty) * 512 + column];
-    __syncthreads();
-    for (int k = 0; k < 16; ++k) sum += left[ty][k] * right[k][tx];
-    __syncthreads();
-  }
-  y[row * 512 + column] = sum;
-"""
-TILED_LOOP = """
-  for (int top = first * 16; top < last * 16; top += 16)
-    for (int side = 0; side < 512; side += 16) {
-      float sums[16][16] = {};
-      for (int tile = 0; tile < 512; tile += 16)
-        for (int ty = 0; ty < 16; ++ty)
-          for (int tx = 0; tx < 16; ++tx)
-            for (int k = tile; k < tile + 16; ++k)
-              sums[ty][tx] += x[(top + ty) * 512 + k] * x[k * 512 + side + tx];
-      for (int ty = 0; ty < 16; ++ty)
-        for (int tx = 0; tx < 16; ++tx) y[(top + ty) * 512 + side + tx] = sums[ty][tx];
-    }
-"""
-WORKLOADS = [
-    elementwise("saxpy", 1 << 24, "y[i] += 2 * x[i];"),
-    elementwise("gather", 1 << 24, "y[i] = x[i ^ (int)x[i]];"),
-    elementwise(
-        "collatz",
-        1 << 18,
-        "int steps = 0; for (long v = i + 1; v > 1; ++steps) v = v % 2 ? 3 * v + 1 : v / 2;"
-        "y[i] = steps;",
-    ),
-    Workload("tiled", 512 * 512, TILED_KERNEL, "dim3(32, 32), dim3(16, 16)", TILED_LOOP, "32"),
-]
-
-# `once` runs the workload. The first runs are where warplit compiles.
+# The default checks stop following a kernel that has cost enough, and these never do.
+CHECKS = ["--checks=bounds", "--checks=barriers,races,unset,sync"]
+HEADERS = "".join(f"#include <{name}>\n" for name in ("chrono", "cstdio", "thread", "vector"))
+FILL = "for (int i = 0; i < n; ++i) x[i] = i % 7, y[i] = 0;"
+# `once` runs the workload. The first runs are where a kernel is compiled.
 TIMER = """
-void measure(const float *x, float *y, int n) {
-  double best = 1e9, sum = 0;
-  for (int run = 0; run < 20; ++run) {
+template <class Once, class Fetch> void measure(int n, Once once, Fetch fetch) {
+  double best = 1e9, digest = 0;
+  for (int run = 0; run < 12; ++run) {
     auto start = std::chrono::steady_clock::now();
-    once(x, y, n);
+    once();
     std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
     best = std::min(best, time.count());
   }
-  for (int i = 0; i < n; ++i) sum += y[i];
-  printf("%.9f %.0f\\n", best, sum);
+  const T *y = fetch();
+  for (int i = 0; i < n; ++i) digest += y[i] * (i % 5 + 1.0);
+  printf("%.9f %.0f\\n", best, digest);
 }
 """
-HEADERS = "".join(f"#include <{name}>\n" for name in ("chrono", "cstdio", "thread", "vector"))
-FILL = "for (int i = 0; i < n; ++i) x[i] = i % 7, y[i] = 0;"
-
-
-def script(workload: Workload) -> str:
-    return f"""{HEADERS}
-__global__ void kernel(const float *x, float *y, int n) {{ {workload.kernel} }}
-void once(const float *x, float *y, int n) {{
-  kernel<<<{workload.launch}>>>(x, y, n);
-  cudaDeviceSynchronize();
-}}
-{TIMER}
-int n = {workload.size};
-float *x, *y;
-cudaMallocManaged(&x, n * sizeof *x); cudaMallocManaged(&y, n * sizeof *y);
-{FILL}
-measure(x, y, n);
+OPENCL_NAMES = {
+    "threadIdx": "get_local_id",
+    "blockIdx": "get_group_id",
+    "blockDim": "get_local_size",
+}
+OPENCL_MACROS = """
+#define __shared__ __local
+#define __syncthreads() barrier(CLK_LOCAL_MEM_FENCE)
+#define atomicAdd atomic_add
 """
 
 
-def program(workload: Workload) -> str:
-    return f"""{HEADERS}
-void part(const float *x, float *y, int first, int last) {{ {workload.loop} }}
-void once(const float *x, float *y, int n) {{
-  static const long cores = std::thread::hardware_concurrency();
-  long parts = {workload.parts};
-  std::vector<std::thread> others;
-  for (long core = 1; core < cores; ++core)
-    others.emplace_back(part, x, y, parts * core / cores, parts * (core + 1) / cores);
-  part(x, y, 0, parts / cores);
-  for (auto &other : others) other.join();
-}}
-{TIMER}
+def prelude(workload: Workload) -> str:
+    return f"{HEADERS}using T = {workload.element};\nconst int n = {workload.size};\n{TIMER}"
+
+
+def cuda_program(workload: Workload) -> str:
+    return f"""{prelude(workload)}
+__global__ void kernel(const T *x, T *y, int n) {{ {workload.kernel} }}
 int main() {{
-  int n = {workload.size};
-  float *x = new float[n], *y = new float[n];
+  std::vector<T> x(n), y(n);
   {FILL}
-  measure(x, y, n);
+  T *in, *out;
+  cudaMalloc(&in, n * sizeof(T)), cudaMalloc(&out, n * sizeof(T));
+  cudaMemcpy(in, x.data(), n * sizeof(T), cudaMemcpyDefault);
+  cudaMemcpy(out, y.data(), n * sizeof(T), cudaMemcpyDefault);
+  auto once = [&] {{
+    kernel<<<dim3{workload.grid}, dim3{workload.block}>>>(in, out, n);
+    cudaDeviceSynchronize();
+  }};
+  measure(n, once, [&] {{
+    cudaMemcpy(y.data(), out, n * sizeof(T), cudaMemcpyDefault);
+    return y.data();
+  }});
+}}
+"""
+
+
+def opencl_program(workload: Workload) -> str:
+    body = re.sub(
+        rf"({'|'.join(OPENCL_NAMES)})\.([xy])",
+        lambda found: f"(unsigned){OPENCL_NAMES[found[1]]}({'xy'.index(found[2])})",
+        workload.kernel,
+    )
+    pointer = f"__global {workload.element} *"
+    kernel = f"{OPENCL_MACROS}__kernel void run(const {pointer}x, {pointer}y, int n) {{ {body} }}"
+    (columns, rows), (width, height) = workload.grid, workload.block
+    return f"""#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <cstdlib>
+{prelude(workload)}
+void check(cl_int code) {{
+  if (code) fprintf(stderr, "OpenCL gave the error %d\\n", code), exit(1);
+}}
+int main() {{
+  std::vector<T> x(n), y(n);
+  {FILL}
+  cl_platform_id platform;
+  cl_device_id device;
+  check(clGetPlatformIDs(1, &platform, 0));
+  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, 0));
+  cl_context context = clCreateContext(0, 1, &device, 0, 0, 0);
+  cl_command_queue queue = clCreateCommandQueue(context, device, 0, 0);
+  const char *source = R"cl({kernel})cl";
+  cl_program program = clCreateProgramWithSource(context, 1, &source, 0, 0);
+  check(clBuildProgram(program, 1, &device, "", 0, 0));
+  cl_kernel kernel = clCreateKernel(program, "run", 0);
+  cl_mem in = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, n * sizeof(T), x.data(), 0);
+  cl_mem out = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, n * sizeof(T), y.data(), 0);
+  check(clSetKernelArg(kernel, 0, sizeof in, &in));
+  check(clSetKernelArg(kernel, 1, sizeof out, &out));
+  check(clSetKernelArg(kernel, 2, sizeof n, &n));
+  size_t all[] = {{{columns * width}, {rows * height}}}, group[] = {{{width}, {height}}};
+  auto once = [&] {{
+    check(clEnqueueNDRangeKernel(queue, kernel, 2, 0, all, group, 0, 0, 0));
+    clFinish(queue);
+  }};
+  measure(n, once, [&] {{
+    check(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, n * sizeof(T), y.data(), 0, 0, 0));
+    return y.data();
+  }});
+}}
+"""
+
+
+def loop_program(workload: Workload) -> str:
+    return f"""{prelude(workload)}
+void part(const T *x, T *y, int first, int last) {{ {workload.loop} }}
+int main() {{
+  std::vector<T> x(n), y(n);
+  {FILL}
+  long cores = std::thread::hardware_concurrency(), parts = {workload.parts};
+  auto once = [&] {{
+    std::vector<std::thread> others;
+    for (long i = 1; i < cores; ++i)
+      others.emplace_back(part, x.data(), y.data(), parts * i / cores, parts * (i + 1) / cores);
+    part(x.data(), y.data(), 0, parts / cores);
+    for (auto &other : others) other.join();
+  }};
+  measure(n, once, [&] {{ return y.data(); }});
 }}
 """
 
@@ -128,35 +143,41 @@ def run(command: list[str], text: str = "") -> str:
     return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def compare(warplit: str, workload: Workload, peer: str, rounds: int) -> tuple[float, float]:
-    """Return the best seconds of the C++ and of the kernel."""
-    run(["clang++-22", "-O2", "-pthread", "-x", "c++", "-", "-o", peer], program(workload))
-    repl = [warplit, "repl", "--nologo", "-x", "cuda", "--device", "cpu"]
-    theirs, ours = [], []
-    for _ in range(rounds):
-        their_time, their_sum = run([peer]).split()
-        our_time, our_sum = run(repl, script(workload)).split()
-        if our_sum != their_sum:
-            sys.exit(f"{workload.name}: the kernel's sum is {our_sum}, and the loop's {their_sum}")
-        theirs.append(float(their_time))
-        ours.append(float(our_time))
-    return min(theirs), min(ours)
+def compare(warplit: str, workload: Workload, folder: Path, rounds: int) -> list[float]:
+    """Return the best seconds of the peer, and of the kernel under each of CHECKS."""
+    peer, source = str(folder / "peer"), folder / "kernel.cu"
+    build = ["clang++-22", "-O2", "-pthread", "-x", "c++", "-", "-o", peer]
+    if workload.loop:
+        run(build, loop_program(workload))
+    else:
+        run([*build, "-lOpenCL"], opencl_program(workload))
+    source.write_text(cuda_program(workload))
+    commands = [[peer]] + [[warplit, "run", "--device=cpu", it, str(source)] for it in CHECKS]
+    results = [[run(command).split() for command in commands] for _ in range(rounds)]
+    digests = [digest for turn in results for _, digest in turn]
+    if len(set(digests)) > 1:
+        sys.exit(f"{workload.name}: the results differ, with the digests {digests}")
+    return [min(float(time) for time, _ in column) for column in zip(*results, strict=True)]
 
 
-def main(warplit: str, rounds: int) -> None:
-    print("| Workload | C++ | `--device cpu` | Times as long |")
-    print("| --- | --- | --- | --- |")
+def main(warplit: str, rounds: int, names: list[str]) -> None:
+    if unknown := set(names) - {workload.name for workload in WORKLOADS}:
+        sys.exit(f"there is no workload {', '.join(sorted(unknown))}")
+    print("| Workload | What it is | Peer | `bounds` | To the peer | Default checks | To `bounds` |")
+    print("| --- " * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
-        for workload in WORKLOADS:
-            theirs, ours = compare(warplit, workload, str(Path(folder, "peer")), rounds)
+        for workload in (it for it in WORKLOADS if it.name in names or not names):
+            peer, bounds, default = compare(warplit, workload, Path(folder), rounds)
             print(
-                f"| `{workload.name}` | {theirs * 1e3:.2f} ms | {ours * 1e3:.2f} ms "
-                f"| {ours / theirs:.2f} |",
+                f"| `{workload.name}` | {workload.what} "
+                f"| {'C++' if workload.loop else 'PoCL'}, {peer * 1e3:.1f} ms "
+                f"| {bounds * 1e3:.1f} ms | {bounds / peer:.2f} "
+                f"| {default * 1e3:.1f} ms | {default / bounds:.1f} |",
                 flush=True,
             )
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) < 2:
         sys.exit(__doc__)
-    main(sys.argv[1], int(sys.argv[2]) if len(sys.argv) == 3 else 3)
+    main(sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 3, sys.argv[3:])
