@@ -14,6 +14,7 @@ mod language;
 mod layers;
 mod lit_config;
 mod lit_formats;
+mod nvcc;
 mod one_file;
 mod programs;
 mod regions;
