@@ -95,12 +95,8 @@ pub trait Loader {
             loaded.checked = checked;
             return Ok(loaded.kernel.clone());
         }
-        let refused = plan.runtime_call.clone().filter(|_| Self::EMULATED);
-        let kernel = refused
-            .map_or_else(
-                || self.compile(code, stub, name, &plan),
-                |call| Err(Error::DeviceRuntime(call)),
-            )
+        let kernel = self
+            .compile(code, stub, name, &plan)
             .map_err(|cause| match cause {
                 Error::Runtime => cause,
                 _ => Error::Compile {

@@ -77,10 +77,7 @@ struct Context {
     /// What kernels have printed since the last wait.
     output: Vec<u8>,
     limits: api::Limits,
-    /// The dynamic shared memory that `cudaFuncSetAttribute` allowed, by host stub.
-    shared_allowed: HashMap<usize, usize>,
     /// Settings that tune a GPU, and are only read back here.
-    carveouts: HashMap<usize, i32>,
     device_flags: u32,
     cache_preference: u32,
 }

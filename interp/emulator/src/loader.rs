@@ -30,9 +30,21 @@ enum Reuse {
     Never,
 }
 
+/// What `cudaFuncSetAttribute` has set.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tuning {
+    pub(crate) max_dynamic_shared: Option<usize>,
+    pub(crate) carveout: Option<i32>,
+    /// The sides that its clusters must have, or zeros.
+    pub(crate) cluster: [u32; 3],
+    pub(crate) allows_large_clusters: bool,
+    pub(crate) cluster_policy: u32,
+}
+
 /// The versions of one kernel, and what its launches have cost.
 #[derive(Default)]
 pub(crate) struct Versions {
+    pub(crate) tuning: Tuning,
     pub(crate) optimised: Vec<(Recipe, Arc<Compiled>)>,
     /// By the size of block.
     pub(crate) ran_for: HashMap<Dim3, Duration>,
@@ -71,6 +83,9 @@ impl Loaded {
     pub(crate) fn reset(&mut self) {
         self.kernels = Kernels::default();
         self.variables.clear();
+        for versions in self.versions.values_mut() {
+            versions.tuning = Tuning::default();
+        }
     }
 }
 
@@ -150,7 +165,7 @@ impl CpuLoader<'_> {
         quick: &Compiled,
         recipe: Recipe,
     ) -> Result<Option<Arc<Compiled>>> {
-        let is_current = code.name_of_stub(host_stub) == Some(name)
+        let is_current = code.library.get(name).is_some()
             && self.kernel(code, host_stub, name)?.entry == quick.entry;
         let compile = || self.translate(code, name, &code.plan(name)?, recipe);
         is_current.then(compile).transpose()

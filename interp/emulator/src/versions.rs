@@ -18,7 +18,7 @@ use crate::work::Kernel;
 const MANY_THREADS: u64 = 1 << 22;
 /// What optimising is taken to cost: so much, and so much more for each instruction.
 const LEAST_COST: Duration = Duration::from_millis(40);
-const COST_PER_INSTRUCTION: Duration = Duration::from_micros(300);
+const COST_PER_INSTRUCTION: Duration = Duration::from_micros(1500);
 /// A warp of fewer threads gains nothing from vectors.
 const MIN_LOCKSTEP_THREADS: u64 = 4;
 
@@ -74,6 +74,7 @@ impl Cpu {
 
     /// Runs `launch`, which has the quick version of `kernel`.
     pub(crate) fn run_best_version(&self, kernel: &Kernel, mut launch: Launch) -> Outcome {
+        launch.ledger.runtime = kernel.runtime.clone();
         let recipe = self.recipe_for(kernel);
         let patience = self.patience(kernel, recipe);
         if patience.is_zero()

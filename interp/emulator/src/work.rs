@@ -8,8 +8,9 @@ use std::time::Instant;
 
 use crate::access::Span;
 use crate::area::Area;
-use crate::geometry::Geometry;
+use crate::geometry::{Dim3, Geometry};
 use crate::memory::Kind;
+use crate::run::nested::DeviceRuntime;
 use crate::run::{Compiled, Fault, Launch};
 use crate::status::{Result, Status};
 use crate::timeline::Turn;
@@ -25,9 +26,11 @@ pub(crate) struct Kernel {
     pub(crate) name: String,
     pub(crate) compiled: Arc<Compiled>,
     pub(crate) geometry: Geometry,
-    pub(crate) cluster: Option<crate::geometry::Dim3>,
+    pub(crate) cluster: Option<Dim3>,
     pub(crate) arguments: Vec<u128>,
     pub(crate) cooperative: bool,
+    /// What answers its calls of the device runtime, once it is about to run.
+    pub(crate) runtime: Option<Arc<dyn DeviceRuntime>>,
 }
 
 /// A copy, with its `cudaMemcpyKind`.
@@ -124,6 +127,9 @@ impl Cpu {
             return Ok(());
         }
         match work {
+            Work::Kernel(it) if it.compiled.shape.calls_runtime && it.runtime.is_none() => {
+                self.run_family(it, |work| self.perform_openly(work, place, turn))?
+            }
             Work::Kernel(kernel) => {
                 texture::note_change();
                 self.run(kernel, place, turn)?

@@ -1,4 +1,7 @@
-//! Launches, and questions about kernels.
+//! Launches: their checks, and the copy of their arguments.
+
+mod attributes;
+mod from_device;
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -7,19 +10,18 @@ use warplit_device::Loader;
 
 use super::put;
 use crate::Cpu;
-use crate::access::Pointer;
+use crate::access::{Pointer, Span};
 use crate::geometry::{Dim3, Geometry};
 use crate::lower::Shape;
-use crate::properties::{self, DEFAULT_SHARED, MAX_THREADS};
+use crate::properties::{self, MAX_THREADS};
 use crate::run::Compiled;
-use crate::status::{Result, Status, require};
+use crate::status::{Result, Status, require, valid};
 use crate::work::{Kernel, Work};
 
-/// `cudaFuncAttributeMaxDynamicSharedMemorySize`.
-const MAX_DYNAMIC_SHARED: u32 = 8;
-/// `cudaFuncAttributePreferredSharedMemoryCarveout`, and its value until it is set.
-const CARVEOUT: u32 = 9;
-const NO_CARVEOUT: i32 = -1;
+/// The values of `cudaLaunchAttributeID` that change how a kernel runs, and the highest of CUDA 13.0.
+const COOPERATIVE: u32 = 2;
+const CLUSTER_SIZE: u32 = 4;
+const LAST_ATTRIBUTE: u32 = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mode {
@@ -27,6 +29,18 @@ pub(super) enum Mode {
     /// All blocks are resident at once, and may wait for each other.
     Cooperative,
 }
+
+/// How a kernel is to be launched.
+#[derive(Clone, Copy)]
+struct Request {
+    geometry: Geometry,
+    /// The sides of each cluster, as they were given.
+    cluster: Option<[u32; 3]>,
+    mode: Mode,
+}
+
+/// The address that stands for a kernel, its name, and its quick version.
+type Found = (usize, String, Arc<Compiled>);
 
 thread_local! {
     /// What `<<<...>>>` gave, with the stream. Launches nest in each other's arguments.
@@ -54,33 +68,40 @@ struct Attribute {
     value: [u32; 16],
 }
 
-/// The start of a `cudaFuncAttributes`.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-struct FunctionAttributes {
-    shared: usize,
-    constant_and_local: [usize; 2],
-    max_threads: u32,
-    registers: u32,
-    ptx_and_binary: [u32; 2],
-    cache_mode: u32,
-    max_dynamic_shared: u32,
-    carveout: i32,
-    clusters: [u32; 7],
+impl Configuration {
+    fn request(self) -> Result<Request> {
+        let mut request = Request {
+            geometry: Geometry {
+                grid: self.grid,
+                block: self.block,
+                dynamic_shared: self.dynamic_shared,
+            },
+            cluster: None,
+            mode: Mode::Plain,
+        };
+        for Attribute { id, value, .. } in self.attributes.list(self.count as usize)? {
+            match id {
+                COOPERATIVE if value[0] != 0 => request.mode = Mode::Cooperative,
+                CLUSTER_SIZE => request.cluster = value.first_chunk().copied(),
+                _ => valid(id <= LAST_ATTRIBUTE)?,
+            }
+        }
+        Ok(request)
+    }
 }
 
-/// In units that are aligned for any argument.
-fn pack_arguments(shape: &Shape, pointers: Pointer) -> Result<Vec<u128>> {
+/// In units that are aligned for any argument. `sources` has the bytes of each.
+fn pack_arguments(shape: &Shape, sources: impl Iterator<Item = Result<Span>>) -> Result<Vec<u128>> {
     let mut arguments = vec![0u128; shape.arguments_size() / size_of::<u128>() + 1];
-    let pointers = pointers.list::<Pointer>(shape.parameters.len())?;
-    for (pointer, &(offset, size)) in pointers.into_iter().zip(&shape.parameters) {
-        pointer.span(size)?.copy_into(&mut arguments, offset);
+    for (source, &(offset, _)) in sources.zip(&shape.parameters) {
+        source?.copy_into(&mut arguments, offset);
     }
     Ok(arguments)
 }
 
 impl Cpu {
-    fn kernel(&self, host_stub: usize) -> Result<(String, Arc<Compiled>)> {
+    fn kernel(&self, host_stub: usize) -> Result<Found> {
+        self.refuse_foreign(host_stub)?;
         let name = self.code.lock().name_of_stub(host_stub).map(String::from);
         let name = name.ok_or(if host_stub == 0 {
             Status::InvalidDeviceFunction
@@ -88,16 +109,15 @@ impl Cpu {
             Status::InvalidResourceHandle
         })?;
         let compiled = self.with_loader(|loader, code| loader.kernel(code, host_stub, &name));
-        Ok((name, compiled.ok_or(Status::InvalidDeviceFunction)?))
+        Ok((
+            host_stub,
+            name,
+            compiled.ok_or(Status::InvalidDeviceFunction)?,
+        ))
     }
 
     fn compiled(&self, host_stub: usize) -> Result<Arc<Compiled>> {
-        self.kernel(host_stub).map(|(_, compiled)| compiled)
-    }
-
-    fn max_dynamic_shared(&self, host_stub: usize, kernel: &Compiled) -> usize {
-        let allowed = self.state().shared_allowed.get(&host_stub).copied();
-        allowed.unwrap_or(DEFAULT_SHARED.saturating_sub(kernel.shape.static_shared_size()))
+        self.kernel(host_stub).map(|(.., compiled)| compiled)
     }
 
     /// Checks a launch, and copies its arguments, to which `pointers` point.
@@ -108,41 +128,61 @@ impl Cpu {
         pointers: Pointer,
         mode: Mode,
     ) -> Result<Work> {
-        let Geometry {
-            grid,
-            block,
-            dynamic_shared,
-        } = geometry;
+        let request = Request {
+            geometry,
+            cluster: None,
+            mode,
+        };
+        self.prepare_request(host_stub, request, pointers)
+    }
+
+    fn prepare_request(
+        &self,
+        host_stub: usize,
+        request: Request,
+        pointers: Pointer,
+    ) -> Result<Work> {
+        let found = self.kernel(host_stub)?;
+        let kernel = found.2.clone();
+        self.checked_launch(found, request, || {
+            let parameters = &kernel.shape.parameters;
+            let pointers = pointers.list::<Pointer>(parameters.len())?.into_iter();
+            let sources = pointers
+                .zip(parameters)
+                .map(|(at, &(_, size))| at.span(size));
+            pack_arguments(&kernel.shape, sources)
+        })
+    }
+
+    fn checked_launch(
+        &self,
+        (host_stub, name, compiled): Found,
+        request: Request,
+        arguments: impl FnOnce() -> Result<Vec<u128>>,
+    ) -> Result<Work> {
+        let geometry = request.geometry;
+        let (threads, shared) = (geometry.block.count(), geometry.dynamic_shared);
         self.check_sizes(geometry)?;
-        let (name, compiled) = self.kernel(host_stub)?;
-        let allowed = block.count() <= compiled.shape.max_threads.into()
-            && dynamic_shared <= self.max_dynamic_shared(host_stub, &compiled);
-        require(allowed, Status::InvalidValue)?;
-        let mut sides = [grid.0, grid.1, grid.2]
-            .into_iter()
-            .zip(&compiled.shape.cluster);
-        require(
-            sides.all(|(side, &cluster)| cluster == 0 || side.is_multiple_of(cluster)),
-            Status::InvalidClusterSize,
-        )?;
-        let cooperative = mode == Mode::Cooperative;
+        valid(threads <= compiled.shape.max_threads.into())?;
+        let cluster = self.cluster_of(&compiled, &request)?;
+        let cooperative = request.mode == Mode::Cooperative;
         if cooperative {
-            let each = self.occupancy(&compiled, block.count() as u32, dynamic_shared);
-            let resident = each * properties::MULTIPROCESSORS;
+            let each = self.occupancy(&compiled, threads as i32, shared)?;
             require(
-                grid.count() <= resident.into(),
+                geometry.grid.count() <= (each * properties::MULTIPROCESSORS).into(),
                 Status::CooperativeLaunchTooLarge,
             )?;
         }
-        let arguments = pack_arguments(&compiled.shape, pointers)?;
+        valid(shared <= self.max_dynamic_shared(&compiled))?;
         Ok(Work::Kernel(Box::new(Kernel {
             host_stub,
             name,
             compiled,
             geometry,
-            cluster: None,
-            arguments,
+            cluster,
+            arguments: arguments()?,
             cooperative,
+            runtime: None,
         })))
     }
 
@@ -158,84 +198,10 @@ impl Cpu {
         };
         require(possible, status)
     }
+}
 
-    fn launch_configured(
-        &self,
-        configuration: Configuration,
-        host_stub: usize,
-        pointers: Pointer,
-    ) -> Result {
-        const COOPERATIVE: u32 = 2;
-        const CLUSTER_SIZE: u32 = 4;
-        let Configuration {
-            grid,
-            block,
-            dynamic_shared,
-            stream,
-            attributes,
-            count,
-        } = configuration;
-        let mut mode = Mode::Plain;
-        for Attribute { id, value, .. } in attributes.list(count as usize)? {
-            if id == COOPERATIVE && value[0] != 0 {
-                mode = Mode::Cooperative;
-            }
-            if id == CLUSTER_SIZE && value[..3].iter().any(|&size| size > 1) {
-                return Err(self.refuse("clusters of blocks"));
-            }
-        }
-        let geometry = Geometry {
-            grid,
-            block,
-            dynamic_shared,
-        };
-        self.submit(stream, self.prepare(host_stub, geometry, pointers, mode)?)
-    }
-
-    /// How many blocks one multiprocessor holds.
-    fn occupancy(&self, kernel: &Compiled, threads: u32, dynamic_shared: usize) -> u32 {
-        let shared = kernel
-            .shape
-            .static_shared_size()
-            .saturating_add(dynamic_shared)
-            .max(1);
-        let by_shared = (properties::max_shared(self.target.sm) / shared) as u32;
-        let (max_threads, max_blocks) = properties::capacity(self.target.sm);
-        let by_threads = max_threads
-            / threads
-                .clamp(1, MAX_THREADS)
-                .next_multiple_of(properties::WARP_SIZE);
-        if threads > kernel.shape.max_threads {
-            return 0;
-        }
-        by_threads.min(by_shared).min(max_blocks)
-    }
-
-    fn function_attributes(&self, host_stub: usize) -> Result<FunctionAttributes> {
-        let kernel = self.compiled(host_stub)?;
-        let carveout = self.state().carveouts.get(&host_stub).copied();
-        Ok(FunctionAttributes {
-            carveout: carveout.unwrap_or(NO_CARVEOUT),
-            shared: kernel.shape.static_shared_size(),
-            max_threads: kernel.shape.max_threads,
-            // As many as let a multiprocessor fill up.
-            registers: 32,
-            ptx_and_binary: [self.target.sm; 2],
-            max_dynamic_shared: self.max_dynamic_shared(host_stub, &kernel) as u32,
-            ..Default::default()
-        })
-    }
-
-    fn allow_shared(&self, host_stub: usize, size: i32) -> Result {
-        let size = usize::try_from(size).or(Err(Status::InvalidValue))?;
-        let total = self.compiled(host_stub)?.shape.static_shared_size() + size;
-        require(
-            total <= properties::max_shared(self.target.sm),
-            Status::InvalidValue,
-        )?;
-        self.state().shared_allowed.insert(host_stub, size);
-        Ok(())
-    }
+pub(super) fn attributes<const PER_THREAD: bool>() -> Vec<super::Function> {
+    attributes::table::<PER_THREAD>()
 }
 
 functions! {
@@ -259,22 +225,8 @@ functions! {
         => cpu.submit(stream, cpu.prepare(kernel, Geometry { grid, block, dynamic_shared }, pointers, Mode::Plain)?);
     [cudaLaunchCooperativeKernel] (kernel, grid: Dim3, block: Dim3, pointers: Pointer, dynamic_shared, stream)
         => cpu.submit(stream, cpu.prepare(kernel, Geometry { grid, block, dynamic_shared }, pointers, Mode::Cooperative)?);
-    [cudaLaunchKernelExC] (configuration: Pointer, kernel, pointers: Pointer) => cpu.launch_configured(configuration.read()?, kernel, pointers);
-
-    [cudaFuncGetAttributes] (result: Pointer, kernel) => put(result, cpu.function_attributes(kernel)?);
-    [cudaFuncSetAttribute] (kernel, attribute: u32, value: i32) => match attribute {
-        MAX_DYNAMIC_SHARED => cpu.allow_shared(kernel, value),
-        CARVEOUT => {
-            cpu.compiled(kernel).and(require((NO_CARVEOUT..=100).contains(&value), Status::InvalidValue))?;
-            cpu.state().carveouts.insert(kernel, value);
-            Ok(())
-        }
-        _ => cpu.compiled(kernel).map(drop),
-    };
-    [cudaFuncSetCacheConfig, cudaFuncSetSharedMemConfig] (kernel) => cpu.compiled(kernel).map(drop);
-    [cudaOccupancyMaxActiveBlocksPerMultiprocessor, cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags]
-    (result: Pointer, kernel, threads: u32, dynamic_shared) => {
-        require(threads > 0, Status::InvalidValue)?;
-        put(result, cpu.occupancy(&*cpu.compiled(kernel)?, threads, dynamic_shared))
+    [cudaLaunchKernelExC] (configuration: Pointer, kernel, pointers: Pointer) => {
+        let configuration: Configuration = configuration.read()?;
+        cpu.submit(configuration.stream, cpu.prepare_request(kernel, configuration.request()?, pointers)?)
     };
 }

@@ -39,7 +39,7 @@ impl Limits {
         self.has_printed |= printed;
     }
 
-    fn get(&self, limit: usize, sm: u32) -> Result<usize> {
+    pub(super) fn get(&self, limit: usize, sm: u32) -> Result<usize> {
         require(limit != SYNC_DEPTH || sm < 90, Status::UnsupportedLimit)?;
         self.values.get(limit).copied().ok_or(Status::InvalidValue)
     }

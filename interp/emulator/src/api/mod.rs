@@ -80,6 +80,7 @@ fn all_functions<const PER_THREAD: bool>() -> HashMap<&'static str, usize> {
         device::without_device,
         graphs::table::<PER_THREAD>,
         instances::table::<PER_THREAD>,
+        launch::attributes::<PER_THREAD>,
         launch::find::<PER_THREAD>,
         launch::find_configuration::<PER_THREAD>,
         limits::table::<PER_THREAD>,

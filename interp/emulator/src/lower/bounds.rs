@@ -112,7 +112,7 @@ pub(super) fn stop<'c>(emit: Emitter<'_, 'c>, cause: Cause, [first, second]: [Va
 impl Lowering<'_, '_> {
     /// The service that finds an allocation. If the kernel calls `free`, one can go away under it.
     pub(super) fn lookup(&self) -> &'static str {
-        match self.calls_of("wl.free").is_empty() {
+        match self.calls_of("wl.free").is_empty() && !self.shape.frees {
             true => "wl.extent",
             false => "wl.extent_now",
         }

@@ -3,6 +3,7 @@
 use inkwell::AddressSpace;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::module::Linkage;
+use inkwell::types::BasicTypeEnum;
 use inkwell::values::FunctionValue;
 
 use super::helpers::{INLINE, declare, define, promise, register};
@@ -77,11 +78,18 @@ impl<'c> Lowering<'_, 'c> {
             AttributeLoc::Param(index),
             Attribute::get_named_enum_kind_id("byval"),
         );
-        let by_value = kernel
-            .get_enum_attribute(parameter, byval)
-            .and_then(|attribute| self.size_by_value(attribute));
-        let kind = kernel.get_params()[index as usize].get_type();
-        let size = by_value.unwrap_or(self.layout.get_abi_size(&kind));
+        let attribute = kernel.get_enum_attribute(parameter, byval);
+        let by_value = attribute.as_ref().map(Attribute::get_type_value);
+        let by_value = by_value.and_then(|kind| BasicTypeEnum::try_from(kind).ok());
+        let kind = by_value.unwrap_or(kernel.get_params()[index as usize].get_type());
+        let given =
+            kernel.get_enum_attribute(parameter, Attribute::get_named_enum_kind_id("align"));
+        let given = given
+            .filter(|_| by_value.is_some())
+            .map(|it| it.get_enum_value() as u32);
+        let alignment = given.unwrap_or(self.layout.get_abi_alignment(&kind));
+        self.shape.alignments.push(alignment as usize);
+        let size = self.layout.get_abi_size(&kind);
         let offset = self.shape.arguments_size().next_multiple_of(ALIGNMENT);
         self.shape.parameters.push((offset, size as usize));
         kernel.remove_enum_attribute(parameter, byval);

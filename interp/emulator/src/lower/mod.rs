@@ -13,8 +13,10 @@ mod helpers;
 mod instructions;
 mod intrinsics;
 mod lockstep;
+mod nested;
 mod portable;
 mod ptx;
+mod shape;
 mod text;
 mod waiting;
 mod watching;
@@ -31,8 +33,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::geometry::Dim3;
 use crate::run::CLUSTER_INDEX;
-use crate::run::warp::LANES;
-use crate::run::watch::Sites;
+pub(super) use shape::Shape;
+use shape::SharedVariable;
 use text::Text;
 use warplit_base::checks::{Check, Checks};
 use warplit_llvm::emit::Emitter;
@@ -58,75 +60,6 @@ pub(super) struct Recipe {
     pub(super) effort: Effort,
     pub(super) lockstep: Option<Dim3>,
     pub(super) checks: Checks,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct SharedVariable {
-    pub(super) name: String,
-    pub(super) size: usize,
-}
-
-/// What a launch must know about a kernel.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Shape {
-    /// The offset and the size of each, among the packed arguments.
-    pub(super) parameters: Vec<(usize, usize)>,
-    /// The static ones, in the order of their addresses.
-    pub(super) shared: Vec<SharedVariable>,
-    /// In a block, which `__launch_bounds__` may lower.
-    pub(super) max_threads: u32,
-    /// The sides that `__cluster_dims__` gives, if any.
-    pub(super) cluster: Vec<u32>,
-    /// Whether a thread may wait for another. If so the entry runs one thread or one warp, else
-    /// whole blocks.
-    pub(super) needs_fibers: bool,
-    /// Whether each warp runs as vector code. Such code is for one size of block.
-    pub(super) is_lockstep: bool,
-    /// Whether it reads the registers that tell a block's place in its cluster.
-    pub(super) knows_cluster: bool,
-    /// Whether it may spin on memory or on the clock.
-    pub(super) polls: bool,
-    /// Whether it tells `run::watch` of its accesses.
-    pub(super) is_watched: bool,
-    /// Whether it has a fence or a volatile store, by which it may tell the host of its results.
-    pub(super) signals: bool,
-    /// Whether it has an atomic operation whose scope takes in the host.
-    pub(super) is_open_to_host: bool,
-    /// Its accesses, if it is watched.
-    pub(super) sites: Sites,
-    pub(super) stack_size: usize,
-    /// How many it has before any check is added.
-    pub(super) instructions: u32,
-    /// How many pairs of an address and a size the table of literals has.
-    pub(super) literals: usize,
-    pub(super) refusals: Vec<String>,
-}
-
-impl Shape {
-    /// Of the packed arguments.
-    pub(super) fn arguments_size(&self) -> usize {
-        self.parameters
-            .last()
-            .map_or(0, |(offset, size)| offset + size)
-    }
-
-    /// How many threads of a block take turns, and how many of those each fiber runs.
-    pub(super) fn turns(&self, block: Dim3) -> (usize, usize) {
-        match (self.needs_fibers, self.is_lockstep) {
-            (false, _) => (1, 1),
-            (true, false) => (block.count() as usize, 1),
-            (true, true) => (block.count() as usize, LANES),
-        }
-    }
-
-    /// Whether one call of the entry may run several blocks, one after another.
-    pub(super) fn runs_in_batches(&self) -> bool {
-        (self.is_lockstep || !self.needs_fibers) && !self.polls && !self.knows_cluster
-    }
-
-    pub(super) fn static_shared_size(&self) -> usize {
-        self.shared.iter().map(|variable| variable.size).sum()
-    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -170,7 +103,7 @@ pub(super) fn literals_of(entry: &str) -> String {
 
 /// `module` is linked, and its variables are bound.
 pub(super) fn lower<'c>(context: &'c Context, module: &Module<'c>, job: &Job) -> Result<Lowered> {
-    let attempt = |module, lockstep| {
+    let attempt = |module: &Module<'c>, lockstep, unrolls| {
         let machine = target::this_cpu(job.effort == Effort::Full);
         let lowering = Lowering {
             context,
@@ -182,19 +115,21 @@ pub(super) fn lower<'c>(context: &'c Context, module: &Module<'c>, job: &Job) ->
             shape: Shape::default(),
             checks: job.checks,
         };
-        lowering.run(job, lockstep)
+        lowering.run(job, lockstep, unrolls)
     };
-    let copy = (job.lockstep.is_some() && module.verify().is_ok()).then(|| module.clone());
-    let first = copy.as_ref().map(|copy| attempt(copy, job.lockstep));
-    match first.transpose()?.flatten() {
-        Some(lowered) => Ok(lowered),
-        None => Ok(attempt(module, None)?.expect("any kernel can run a thread at a time")),
+    if job.lockstep.is_some() && module.verify().is_ok() {
+        for unrolls in [true, false] {
+            if let Some(lowered) = attempt(&module.clone(), job.lockstep, unrolls)? {
+                return Ok(lowered);
+            }
+        }
     }
+    Ok(attempt(module, None, false)?.expect("any kernel can run a thread at a time"))
 }
 
 impl<'c> Lowering<'_, 'c> {
     /// `None` if the kernel cannot run in lockstep.
-    fn run(mut self, job: &Job, lockstep: Option<Dim3>) -> Result<Option<Lowered>> {
+    fn run(mut self, job: &Job, lockstep: Option<Dim3>, unrolls: bool) -> Result<Option<Lowered>> {
         self.make_portable(job)?;
         self.add_thread(job.kernel)?;
         self.link_text(&[THREAD])?;
@@ -206,8 +141,9 @@ impl<'c> Lowering<'_, 'c> {
             self.add_watching(job)?;
         }
         self.add_checks()?;
+        self.shape.instructions = self.size();
         match lockstep {
-            Some(block) if !self.add_lockstep_entry(job.entry, block)? => return Ok(None),
+            Some(block) if !self.add_lockstep_entry(job.entry, block, unrolls)? => return Ok(None),
             Some(_) => {}
             None => self.add_entry(job.entry),
         }
@@ -235,13 +171,22 @@ impl<'c> Lowering<'_, 'c> {
         Emitter::new(&self.builder, self.module)
     }
 
-    /// Notes the kernel's size, and whether it reads the registers of its cluster.
+    /// How many instructions the module has.
+    fn size(&self) -> u32 {
+        let counts = self
+            .functions()
+            .into_iter()
+            .map(|it| it.instructions().len());
+        counts.sum::<usize>() as u32
+    }
+
+    /// Notes whether the kernel reads the registers of its cluster.
     fn survey(&mut self) {
         let all = self.functions().into_iter().flat_map(Value::instructions);
-        let all: Vec<_> = all.collect();
-        self.shape.instructions = all.len() as u32;
-        let mut registers = all.into_iter().filter_map(|it| self.register_read_by(it));
-        self.shape.knows_cluster = registers.any(|index| index >= Some(CLUSTER_INDEX));
+        let mut registers = all.filter_map(|it| self.register_read_by(it));
+        let knows = registers.any(|index| index >= Some(CLUSTER_INDEX));
+        drop(registers);
+        self.shape.knows_cluster = knows;
     }
 
     /// If `instruction` reads a special register: its position among them, if that is fixed.

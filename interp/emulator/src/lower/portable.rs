@@ -20,6 +20,7 @@ impl<'c> Lowering<'_, 'c> {
         self.shape.max_threads =
             sizes("nvvm.maxntid").map_or(MAX_THREADS, |all| all.iter().product());
         self.shape.cluster = sizes("nvvm.cluster_dim").unwrap_or_default();
+        self.number_kernels(job.kernel)?;
         self.answer_reflection(job.sm);
         self.place_shared_variables()?;
         for function in self.module.get_functions().collect::<Vec<_>>() {
@@ -27,6 +28,7 @@ impl<'c> Lowering<'_, 'c> {
                 self.retarget(function, Value::of(function).name() == job.kernel);
             }
         }
+        self.supply_device_runtime();
         self.translate_instructions()
     }
 

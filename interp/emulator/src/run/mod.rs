@@ -10,6 +10,7 @@ mod fiber;
 mod hang;
 pub(super) mod lockstep;
 pub(super) mod matrix;
+pub(super) mod nested;
 mod printf;
 pub(super) mod regions;
 pub(super) mod services;
@@ -123,6 +124,7 @@ pub(super) struct Launch {
 /// What the cores of a launch tell each other. Results carry the number of their block.
 #[derive(Default)]
 pub(super) struct Ledger {
+    pub(super) runtime: Option<Arc<dyn nested::DeviceRuntime>>,
     claimed: AtomicU64,
     failed: AtomicBool,
     /// A version of the kernel that was compiled during the launch, for the blocks that were left.

@@ -28,6 +28,7 @@ const MODULES: &[fn() -> Vec<Service>] = &[
     waiting,
     super::lockstep::services,
     super::regions::services,
+    super::nested::services,
     super::cluster::services,
     watch::services,
 ];
@@ -281,7 +282,7 @@ extern "C" fn exit() {
     Thread::running().ask(Request::Exit);
 }
 
-extern "C" fn malloc(size: usize) -> usize {
+pub(super) extern "C" fn malloc(size: usize) -> usize {
     aligned_malloc(size, 1)
 }
 

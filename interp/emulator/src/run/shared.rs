@@ -36,7 +36,6 @@ pub(super) fn slots_of(launch: &Launch) -> usize {
 }
 
 /// Whether there are slots enough for a block to see each of `blocks` beside its own.
-#[expect(dead_code)]
 pub(crate) fn can_map(variables: usize, blocks: usize) -> bool {
     blocks == 1 || (variables + 2) * (blocks + 1) <= SLOTS
 }

@@ -9,7 +9,7 @@ use inkwell::IntPredicate::EQ;
 use inkwell::types::BasicTypeEnum as Type;
 use llvm_sys::LLVMOpcode::*;
 
-use super::vectors::pick;
+use super::leaves::pick;
 use super::widen::Widener;
 use super::{LANE, WIDTH};
 use crate::lower::Lowering;

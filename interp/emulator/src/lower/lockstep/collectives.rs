@@ -8,8 +8,9 @@ use inkwell::basic_block::BasicBlock;
 
 use super::WIDTH;
 use super::divergence::Divergence;
+use super::leaves::pick;
 use super::regions::{BARRIER, mark};
-use super::vectors::{Form, pick};
+use super::vectors::Form;
 use super::widen::Widener;
 use crate::lower::helpers::service;
 use crate::run::warp::{OPERATIONS, Operation, Operation::*};

@@ -9,8 +9,9 @@ use llvm_sys::LLVMOpcode::*;
 
 use super::WIDTH;
 use super::addresses::Runs;
+use super::leaves::{concatenate, deinterleave, interleave, leaf_types, pick};
 use super::mover::{Mover, Objects};
-use super::vectors::{Form, concatenate, deinterleave, interleave, leaf_types, pick};
+use super::vectors::Form;
 use super::widen::Widener;
 use crate::lower::bounds::{Claim, Extent};
 use crate::run::Cause;

@@ -9,12 +9,15 @@
 
 mod addresses;
 mod collectives;
+mod crossings;
 mod divergence;
 mod flow;
+mod leaves;
 mod memory;
 mod mover;
 mod regions;
 mod serial;
+mod tiling;
 mod vectors;
 mod widen;
 
@@ -33,6 +36,7 @@ use crate::run::lockstep::{LOCALS_ALIGNMENT, Lanes};
 use crate::run::{BLOCK_INDEX, BLOCK_SIZE, THREAD_INDEX};
 use divergence::Divergence;
 use flow::Flow;
+use tiling::Tiling;
 use warplit_llvm::emit::Emitter;
 use warplit_llvm::value::Value;
 
@@ -43,83 +47,25 @@ const LANE: &str = "wl.lane";
 const WARP: &str = "wl.warp_number";
 const BLOCK: &str = "wl.block_number";
 
-/// Nothing here copies a barrier into two paths, or widens an index to 64 bits.
-const BEFORE: &str = "always-inline,function(sroa,early-cse<memssa>,simplifycfg,\
-    instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),instcombine<no-verify-fixpoint>,\
-    loop-unroll<O2;no-partial;no-runtime;no-peeling>,instcombine<no-verify-fixpoint>,simplifycfg,\
-    sroa,gvn<no-pre;no-load-pre>,correlated-propagation,instcombine<no-verify-fixpoint>,\
-    simplifycfg,sroa,dse,scalarizer,instcombine<no-verify-fixpoint>,adce,simplifycfg,lower-switch,\
-    fix-irreducible,loop-simplify,lcssa)";
+/// The passes before widening. None copies a barrier into two paths, or widens an index to 64 bits.
+const SIMPLIFY: &str = "always-inline,function(sroa,early-cse<memssa>,simplifycfg,\
+    instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),instcombine<no-verify-fixpoint>)";
+const UNROLL: &str = "function(loop-unroll<O2;no-partial;no-runtime;no-peeling>,\
+    instcombine<no-verify-fixpoint>,simplifycfg,sroa)";
+const PREPARE: &str = "function(gvn<no-pre;no-load-pre>,correlated-propagation,\
+    instcombine<no-verify-fixpoint>,simplifycfg,sroa,dse,scalarizer,\
+    instcombine<no-verify-fixpoint>,adce,simplifycfg,lower-switch,fix-irreducible,loop-simplify,\
+    lcssa)";
+/// Loops stay as they are if unrolling them would give more instructions than this.
+const MAX_UNROLLED: u32 = 1500;
+/// Past this many wide instructions, `instcombine` takes far more than its share of time.
+const MAX_COMBINED: u32 = 20_000;
+const AFTER_IF_LARGE: &str = "function(sroa,adce,early-cse,simplifycfg)";
 const AFTER: &str = "function(sroa,adce,early-cse<memssa>,simplifycfg,\
     instcombine<no-verify-fixpoint>,jump-threading,loop-mssa(licm),early-cse<memssa>,\
     instcombine<no-verify-fixpoint>,adce,simplifycfg)";
 
 const AFTER_SPLITTING: &str = "function(sroa,early-cse<memssa>,loop-mssa(licm),adce,simplifycfg)";
-
-/// The size of the blocks that the code is for.
-#[derive(Clone, Copy)]
-struct Tiling(Dim3);
-
-impl Tiling {
-    fn warps(self) -> u32 {
-        (self.0.count() as u32).div_ceil(WIDTH)
-    }
-
-    /// The lanes that `warp` has.
-    fn lanes<'c>(self, emit: Emitter<'_, 'c>, warp: Value<'c>) -> Value<'c> {
-        match self.0.count() % u64::from(WIDTH) {
-            0 => emit.like(warp, -1),
-            rest => {
-                let is_last = emit.equals(warp, i64::from(self.warps()) - 1);
-                emit.select(
-                    is_last,
-                    emit.like(warp, (1 << rest) - 1),
-                    emit.like(warp, -1),
-                )
-            }
-        }
-    }
-
-    /// `threadIdx`, in a form that shows which of its bits depend on the lane.
-    fn position<'c>(
-        self,
-        emit: Emitter<'_, 'c>,
-        warp: Value<'c>,
-        lane: Value<'c>,
-    ) -> [Value<'c>; 3] {
-        let (Dim3(width, height, depth), number) = (self.0, |it: u32| emit.like(warp, it.into()));
-        let split = |whole, size| {
-            (
-                emit.urem(whole, number(size)),
-                emit.udiv(whole, number(size)),
-            )
-        };
-        let join = |high, size, low| emit.add(emit.mul(high, number(size)), low);
-        let (x, row) = if height * depth == 1 {
-            (join(warp, WIDTH, lane), number(0))
-        } else if width.is_multiple_of(WIDTH) {
-            let (part, row) = split(warp, width / WIDTH);
-            (join(part, WIDTH, lane), row)
-        } else if WIDTH.is_multiple_of(width) {
-            let (x, part) = split(lane, width);
-            (x, join(warp, WIDTH / width, part))
-        } else {
-            split(join(warp, WIDTH, lane), width)
-        };
-        let (y, z) = match depth {
-            1 => (row, number(0)),
-            _ => split(row, height),
-        };
-        [x, y, z]
-    }
-
-    /// Puts one lane's `threadIdx` in the registers, for a function or a report that reads it.
-    fn stand_for<'c>(self, emit: Emitter<'_, 'c>, warp: Value<'c>, lane: Value<'c>) {
-        for (axis, index) in self.position(emit, warp, lane).into_iter().enumerate() {
-            emit.store(index, register(emit, THREAD_INDEX + axis));
-        }
-    }
-}
 
 /// Where the field of [`Lanes`] at `offset` is kept.
 fn lanes_field<'c>(emit: Emitter<'_, 'c>, offset: usize) -> Value<'c> {
@@ -129,7 +75,12 @@ fn lanes_field<'c>(emit: Emitter<'_, 'c>, offset: usize) -> Value<'c> {
 
 impl<'c> Lowering<'_, 'c> {
     /// Returns false if the kernel cannot run in lockstep, and the module is then of no use.
-    pub(super) fn add_lockstep_entry(&mut self, name: &str, block: Dim3) -> Result<bool> {
+    pub(super) fn add_lockstep_entry(
+        &mut self,
+        name: &str,
+        block: Dim3,
+        unrolls: bool,
+    ) -> Result<bool> {
         let (tiling, emit) = (Tiling(block), self.emit());
         let thread = declare(self.module, THREAD, None, &[emit.pointer()]);
         if !self.waits_only_in(thread) || !self.name_registers(thread, tiling) {
@@ -139,7 +90,14 @@ impl<'c> Lowering<'_, 'c> {
         for waiting in WAITING.iter().filter_map(|it| self.module.get_function(it)) {
             promise(waiting, AttributeLoc::Function, &[("convergent", 0)]);
         }
-        self.passes(BEFORE)?;
+        self.passes(SIMPLIFY)?;
+        if unrolls {
+            self.passes(UNROLL)?;
+            if self.size() > MAX_UNROLLED {
+                return Ok(false);
+            }
+        }
+        self.passes(PREPARE)?;
         self.compare_by_warp(thread);
         let Some(mut flow) = Flow::of(thread) else {
             return Ok(false);
@@ -186,7 +144,8 @@ impl<'c> Lowering<'_, 'c> {
 
     /// Once the functions are all linked and inlined.
     pub(super) fn optimise_lockstep(&self, entry: &str, block: Dim3) -> Result {
-        self.passes(AFTER)?;
+        let is_large = self.size() > MAX_COMBINED;
+        self.passes(if is_large { AFTER_IF_LARGE } else { AFTER })?;
         let entry = self.module.get_function(entry);
         if let Some(entry) = entry.filter(|_| !self.calls_of(regions::START).is_empty()) {
             self.split_into_regions(entry, Tiling(block).warps());

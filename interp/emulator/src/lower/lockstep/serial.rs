@@ -8,7 +8,8 @@ use llvm_sys::LLVMOpcode::*;
 
 use super::WIDTH;
 use super::divergence::is_own_call;
-use super::vectors::{Form, assemble, leaf_types, take_apart};
+use super::leaves::{assemble, leaf_types, take_apart};
+use super::vectors::Form;
 use super::widen::Widener;
 use crate::lower::bounds::{CHECKED, Claim};
 use crate::lower::checks::{base_of, shared_slot};

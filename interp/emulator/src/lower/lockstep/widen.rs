@@ -11,7 +11,8 @@ use inkwell::values::FunctionValue;
 
 use super::divergence::Divergence;
 use super::flow::Flow;
-use super::vectors::{Form, leaf_types};
+use super::leaves::leaf_types;
+use super::vectors::Form;
 use super::{Tiling, WIDTH, lanes_field};
 use crate::lower::Lowering;
 use crate::lower::helpers::service;
