@@ -18,6 +18,10 @@ const FIRST_ID: u64 = 1 << 40;
 const MAX_HOISTED: usize = 32;
 /// The folders of CUDA's own C++ libraries.
 const TOOLKIT_LIBRARIES: [&str; 3] = ["thrust/", "cub/", "cuda/"];
+/// Most code that uses their libraries includes these, and they read most of them.
+const COMMONEST: [&str; 2] = ["thrust/device_vector.h", "cub/cub.cuh"];
+/// CUDA code has read these already, and other code gets the same from them anywhere.
+const IN_PRELUDE: [&str; 2] = ["cuda.h", "cuda_runtime.h"];
 
 /// The inputs to start with in place of some includes.
 #[derive(Default)]
@@ -41,11 +45,13 @@ pub(crate) fn is_of_toolkit(header: &str) -> bool {
 }
 
 /// Where a header goes among its neighbours, if it may move. The heavy ones come first.
-fn rank(header: &str) -> Option<(bool, String)> {
+fn rank(header: &str) -> Option<(bool, bool, String)> {
     let is_standard = header
         .bytes()
         .all(|byte| matches!(byte, b'a'..=b'z' | b'_'));
-    (is_standard || is_of_toolkit(header)).then(|| (is_standard, header.into()))
+    let is_last = is_standard || IN_PRELUDE.contains(&header);
+    (is_last || is_of_toolkit(header))
+        .then(|| (is_last, !COMMONEST.contains(&header), header.into()))
 }
 
 pub(crate) fn arrange(flags: &Flags, includes: &[Input]) -> Arrangement {

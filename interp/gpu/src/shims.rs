@@ -8,8 +8,8 @@ use crate::repeats::Launch;
 use crate::{GpuDevice, LEGACY_STREAM, PER_THREAD_STREAM};
 use warplit_host::guard::shielded;
 
-/// A program with at most this many kernels has them all loaded at its first allocation, which
-/// comes before it starts a clock of its own.
+/// A program with at most this many kernels has them all loaded at its first allocation or
+/// wait, which comes before it starts a clock of its own.
 const FEW_KERNELS: usize = 16;
 
 #[repr(C)]
@@ -262,6 +262,7 @@ shims! {
     [cudaEventDestroy] (old) => real(destroying(Event, old));
 
     [cudaDeviceSynchronize] () => {
+        with_gpu(|gpu| gpu.preload(FEW_KERNELS));
         let status = waited(real());
         if status == 0 {
             with_gpu(|gpu| gpu.with_launches(|launches, _, _| launches.all_finished()));
