@@ -42,6 +42,12 @@ impl Objects {
         Ok(self.streams.stream(stream)?.capture.is_some())
     }
 
+    pub(crate) fn began_capture(&self, stream: usize) -> bool {
+        self.captures
+            .values()
+            .any(|capture| capture.stream == stream)
+    }
+
     /// Into a new graph, unless there is a `target`.
     pub(crate) fn begin_capture(
         &mut self,

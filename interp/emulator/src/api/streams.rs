@@ -49,8 +49,8 @@ impl Cpu {
 
     fn destroy_stream(&self, stream: usize) -> Result {
         let mut objects = self.objects();
-        if objects.is_captured(stream)? {
-            // That ends its capture, if it began one.
+        if objects.began_capture(stream) {
+            // That ends the capture, and nobody is given the graph.
             let _ = objects.end_capture(stream);
         }
         objects.streams.destroy_stream(stream)

@@ -55,8 +55,8 @@ impl Sampler {
         }
     }
 
-    /// In texels, along an axis that has `size` of them.
-    fn position(&self, coordinate: f32, size: usize) -> f64 {
+    /// In texels, along an `axis` that has `size` of them.
+    fn position(&self, axis: usize, coordinate: f32, size: usize) -> f64 {
         const FAR: f32 = (1 << 24) as f32;
         let known = coordinate.is_normal() || coordinate.is_infinite();
         let coordinate = f64::from(if known {
@@ -67,8 +67,14 @@ impl Sampler {
         if !self.is_normalized {
             return coordinate;
         }
-        let steps = f64::from(1 << (size.next_power_of_two().ilog2() + 6).max(21));
-        (coordinate * steps).floor() / steps * size as f64
+        // A fraction keeps this many bits.
+        let bits = match (axis, size) {
+            (_, ..=2048) | (0 | 1, ..=8192) => 21,
+            (_, ..=65536) => 22,
+            _ => 23,
+        };
+        let steps = f64::from(1 << bits);
+        floor(coordinate * steps) as f64 / steps * size as f64
     }
 
     /// `None` is on the border.
@@ -87,11 +93,17 @@ impl Sampler {
 
     /// The two texels around a position, and the weight of the second.
     fn neighbours(&self, axis: usize, position: f64, size: usize) -> ([Option<usize>; 2], u32) {
-        let fixed = (position * 256.0 - 127.5).floor() as i64;
+        let fixed = floor(position * 256.0 - 127.5);
         let pair = [0, 1].map(|next| self.index(axis, (fixed >> 8) + next, size));
         let is_clamped = self.addressing[axis] == CLAMP && pair[0] == pair[1];
         (pair, if is_clamped { 0 } else { fixed as u32 & 255 })
     }
+}
+
+/// Quicker than `f64::floor`, which is a call on a plain x86-64.
+fn floor(value: f64) -> i64 {
+    let whole = value as i64;
+    whole - i64::from(whole as f64 > value)
 }
 
 /// Shares a weight in the proportion of `fraction`. A tie goes to the second part, or the first.
@@ -171,13 +183,14 @@ impl Bound {
         squares: &mut Vec<Square>,
     ) {
         let position = |axis: usize| {
-            sampler.position(fetch.point[axis], level.sides[axis]) + f64::from(fetch.offset[axis])
+            sampler.position(axis, fetch.point[axis], level.sides[axis])
+                + f64::from(fetch.offset[axis])
         };
         let along = |axis: usize| match sampler.sampling.filter {
             _ if axis == 1 && self.shape == Shape::Rows => ([Some(0); 2], 0),
             _ if axis == 2 && fetch.shape != Shape::Box => ([Some(fetch.layer as usize); 2], 0),
             0 => (
-                [sampler.index(axis, position(axis).floor() as i64, level.sides[axis]); 2],
+                [sampler.index(axis, floor(position(axis)), level.sides[axis]); 2],
                 0,
             ),
             _ => sampler.neighbours(axis, position(axis), level.sides[axis]),
@@ -243,6 +256,8 @@ impl Bound {
             let reading = sampler.readings[channel];
             *result = if filter == 0 && level_filter == 0 {
                 reading.decode(squares[0][0].1[channel])
+            } else if squares[0][0].0 == WHOLE {
+                reading.pass(squares[0][0].1[channel])
             } else {
                 let mut own = [[(0, 0); 4]; 4];
                 for (own, square) in own.iter_mut().zip(squares.iter()) {
@@ -261,7 +276,7 @@ impl Bound {
             return Ok([0; 4]);
         };
         let [xs, ys] = [0, 1].map(|axis| {
-            let position = sampler.position(fetch.point[axis], level.sides[axis]);
+            let position = sampler.position(axis, fetch.point[axis], level.sides[axis]);
             sampler
                 .neighbours(
                     axis,

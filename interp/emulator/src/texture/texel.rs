@@ -123,10 +123,18 @@ impl Reading {
         }
     }
 
-    /// The same, for a gather, in which fractions pass through the filter.
+    /// What the filter makes of a texel that has all the weight.
+    pub(super) fn pass(self, raw: u32) -> u32 {
+        match self {
+            Self::Float if f32::from_bits(raw).is_normal() || raw == 0 => raw,
+            _ => self.blend(&[[(WHOLE, raw), (0, 0), (0, 0), (0, 0)]]),
+        }
+    }
+
+    /// What a gather makes of it, in which fractions pass through the filter.
     pub(super) fn gather(self, raw: u32) -> u32 {
         match self {
-            Self::SignedFraction(_) => self.blend(&[[(WHOLE, raw), (0, 0), (0, 0), (0, 0)]]),
+            Self::SignedFraction(_) => self.pass(raw),
             _ => self.decode(raw),
         }
     }
