@@ -16,6 +16,8 @@ use crate::work::Kernel;
 
 /// A launch of this many threads is optimised at once.
 const MANY_THREADS: u64 = 1 << 22;
+/// Or of this many, on tensor cores: such kernels often have a few blocks, which loop over the work.
+const MANY_MULTIPLYING: u64 = 1 << 11;
 /// What optimising is taken to cost: so much, and so much more for each instruction.
 const LEAST_COST: Duration = Duration::from_millis(40);
 const COST_PER_INSTRUCTION: Duration = Duration::from_micros(1500);
@@ -44,7 +46,11 @@ impl Cpu {
     /// How much longer the quick version should run.
     fn patience(&self, kernel: &Kernel, recipe: Recipe) -> Duration {
         let (geometry, size) = (kernel.geometry, kernel.compiled.shape.instructions);
-        let is_large = geometry.grid.count().saturating_mul(geometry.block.count()) >= MANY_THREADS;
+        let many = match kernel.compiled.shape.uses_tensor_cores {
+            true => MANY_MULTIPLYING,
+            false => MANY_THREADS,
+        };
+        let is_large = geometry.grid.count().saturating_mul(geometry.block.count()) >= many;
         if is_large || self.lockstep == Some(true) || recipe.checks != self.checks {
             return Duration::ZERO;
         }

@@ -180,13 +180,14 @@ impl<'c> Lowering<'_, 'c> {
         counts.sum::<usize>() as u32
     }
 
-    /// Notes whether the kernel reads the registers of its cluster.
+    /// Notes whether the kernel reads the registers of its cluster, or uses tensor cores.
     fn survey(&mut self) {
         let all = self.functions().into_iter().flat_map(Value::instructions);
         let mut registers = all.filter_map(|it| self.register_read_by(it));
         let knows = registers.any(|index| index >= Some(CLUSTER_INDEX));
         drop(registers);
         self.shape.knows_cluster = knows;
+        self.shape.uses_tensor_cores = !self.calls_of("wl.multiply").is_empty();
     }
 
     /// If `instruction` reads a special register: its position among them, if that is fixed.

@@ -36,6 +36,7 @@ pub(crate) struct Shape {
     pub(crate) is_lockstep: bool,
     /// Whether it reads the registers that tell a block's place in its cluster.
     pub(crate) knows_cluster: bool,
+    pub(crate) uses_tensor_cores: bool,
     /// Whether it may spin on memory or on the clock.
     pub(crate) polls: bool,
     /// Whether it tells `run::watch` of its accesses.

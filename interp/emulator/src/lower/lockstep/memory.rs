@@ -11,6 +11,7 @@ use super::WIDTH;
 use super::addresses::Runs;
 use super::leaves::{concatenate, deinterleave, interleave, leaf_types, pick};
 use super::mover::{Mover, Objects};
+use super::serial::check_of;
 use super::vectors::Form;
 use super::widen::Widener;
 use crate::lower::bounds::{Claim, Extent};
@@ -130,7 +131,7 @@ impl<'c> Widener<'_, 'c> {
         let bits = layout.get_bit_size(&leaf);
         let is_plain = leaves.first() == Some(&leaf) && bits >= 8 && bits.is_power_of_two();
         (is_plain && size <= MAX_SIZE && !self.is_deferred(data)).then_some(())?;
-        let check = self.check_of(pointer).filter(|_| self.is_deferred(pointer));
+        let check = check_of(pointer).filter(|_| self.is_deferred(pointer));
         let claim = check.map(|check| Claim::of(&check.operands()));
         let is_fixed = |claim: Claim| {
             let are_constant = claim.low.is_constant() && claim.length.is_constant();

@@ -54,8 +54,7 @@ const UNROLL: &str = "function(loop-unroll<O2;no-partial;no-runtime;no-peeling>,
     instcombine<no-verify-fixpoint>,simplifycfg,sroa)";
 const PREPARE: &str = "function(gvn<no-pre;no-load-pre>,correlated-propagation,\
     instcombine<no-verify-fixpoint>,simplifycfg,sroa,dse,scalarizer,\
-    instcombine<no-verify-fixpoint>,adce,simplifycfg,lower-switch,fix-irreducible,loop-simplify,\
-    lcssa)";
+    instcombine<no-verify-fixpoint>,adce,simplifycfg,lower-switch,fix-irreducible,loop-simplify)";
 /// Loops stay as they are if unrolling them would give more instructions than this.
 const MAX_UNROLLED: u32 = 1500;
 /// Past this many wide instructions, `instcombine` takes far more than its share of time.
@@ -98,6 +97,8 @@ impl<'c> Lowering<'_, 'c> {
             }
         }
         self.passes(PREPARE)?;
+        self.repeat_checks(thread);
+        self.passes("function(dce,lcssa)")?;
         self.compare_by_warp(thread);
         let Some(mut flow) = Flow::of(thread) else {
             return Ok(false);
@@ -163,6 +164,35 @@ impl<'c> Lowering<'_, 'c> {
             for &call in node.instructions.iter().filter(|&&it| waits(it)) {
                 self.shape.needs_fibers |= !collectives::needs_no_fiber(call, is_whole, divergence);
                 self.shape.polls |= polls(call);
+            }
+        }
+    }
+
+    /// Gives an access its own copy of a check that is in another block. The result of a check that
+    /// left a loop would be a vector of addresses about which nothing is known.
+    fn repeat_checks(&self, thread: FunctionValue<'c>) {
+        let block_of = |it: Value<'c>| it.instruction().get_parent();
+        for access in Value::of(thread).instructions() {
+            let index = match access.opcode() {
+                Some(LLVMLoad | LLVMAtomicRMW | LLVMAtomicCmpXchg) => 0,
+                Some(LLVMStore) => 1,
+                _ => continue,
+            };
+            let pointer = access.operands()[index];
+            if let Some(check) = serial::check_of(pointer)
+                && block_of(check) != block_of(access)
+            {
+                self.builder.position_before(&access.instruction());
+                let copy = check.copy_to(&self.builder);
+                let cast = || self.emit().cast(LLVMAddrSpaceCast, copy, pointer.ty());
+                access.set_operand(
+                    index,
+                    if copy.ty() == pointer.ty() {
+                        copy
+                    } else {
+                        cast()
+                    },
+                );
             }
         }
     }

@@ -139,19 +139,11 @@ impl<'c> Widener<'_, 'c> {
         plain.unwrap_or_else(|| self.copy(instruction, &operands))
     }
 
-    /// The check that gave `pointer`, if one did.
-    pub(super) fn check_of(&self, mut pointer: Value<'c>) -> Option<Value<'c>> {
-        while pointer.is_instruction() && pointer.opcode() == Some(LLVMAddrSpaceCast) {
-            pointer = pointer.operands()[0];
-        }
-        pointer.calls(CHECKED).then_some(pointer)
-    }
-
     /// One core runs all that can see a block's shared memory, so there an update needs no lock.
     fn plain_update(&self, update: Value<'c>, operands: &[Value<'c>]) -> Option<Value<'c>> {
         use AtomicRMWBinOp::*;
         let (emit, how) = (self.emit, update.instruction().get_atomic_rmw_bin_op()?);
-        shared_slot(base_of(self.check_of(update.operands()[0])?.operands()[0]))?;
+        shared_slot(base_of(check_of(update.operands()[0])?.operands()[0]))?;
         (!update.ty().is_float_type() || update.size(&self.lowering.layout) >= 4).then_some(())?;
         let (old, given) = (emit.load(update.ty(), operands[0]), operands[1]);
         let extreme = |name| emit.intrinsic(name, &[old.ty()], &[old, given]);
@@ -203,4 +195,12 @@ impl<'c> Widener<'_, 'c> {
 
 fn is_intrinsic(function: Value) -> bool {
     function.name().starts_with("llvm.")
+}
+
+/// The check that gave `pointer`, if one did.
+pub(super) fn check_of<'c>(mut pointer: Value<'c>) -> Option<Value<'c>> {
+    while pointer.is_instruction() && pointer.opcode() == Some(LLVMAddrSpaceCast) {
+        pointer = pointer.operands()[0];
+    }
+    pointer.calls(CHECKED).then_some(pointer)
 }
