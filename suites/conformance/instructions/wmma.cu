@@ -1,5 +1,6 @@
 // The fragments of `nvcuda::wmma` in every shape, type and layout: which elements each lane
-// holds, and what a product is.
+// holds, and what a product is. Its thousands of accesses would be slow to compile with every check.
+// RUN: %warplit run --checks=bounds -arch=sm_90 %s | diff %S/Inputs/recorded/wmma.txt -
 #include <initializer_list>
 #include <mma.h>
 

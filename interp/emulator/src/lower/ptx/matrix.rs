@@ -149,19 +149,16 @@ impl<'a> Body<'a> {
                 }));
             }
         }
-        let places = places.chunks((register.bits / bits) as usize).cycle();
-        let meeting = self.wait_for_warp()?;
-        for (name, places) in registers.iter().zip(places) {
-            if is_store {
-                let value = self.read(name, register)?;
-                places
-                    .iter()
-                    .zip(0..)
-                    .for_each(|(place, at)| place.store(value.part(bits, at), false));
-            } else {
-                let parts: Vec<_> = places.iter().map(|place| place.load(bits, false)).collect();
-                self.write(name, self.ir.pack(&parts))?;
-            }
+        let places = places.chunks((register.bits / bits) as usize);
+        let (distinct, meeting) = (places.len(), self.wait_for_warp()?);
+        for (index, places) in places.enumerate() {
+            let copies: Vec<_> = registers
+                .iter()
+                .copied()
+                .skip(index)
+                .step_by(distinct)
+                .collect();
+            self.move_register(&copies, register, places, is_store)?;
         }
         match is_store {
             true => _ = self.wait_for_warp()?,
@@ -170,6 +167,28 @@ impl<'a> Body<'a> {
                 .set_operand(0, self.ir.word(BEFORE_LOADING).as_value()),
         }
         Some(())
+    }
+
+    /// Between a register and the `places` of its parts. A load fills each of `names` alike.
+    fn move_register(
+        &self,
+        names: &[&str],
+        kind: Type,
+        places: &[Pointer<'a>],
+        is_store: bool,
+    ) -> Option<()> {
+        let bits = kind.share(places.len())?.bits;
+        if is_store {
+            let value = self.read(names.first()?, kind)?;
+            places
+                .iter()
+                .zip(0..)
+                .for_each(|(place, at)| place.store(value.part(bits, at), false));
+            return Some(());
+        }
+        let parts: Vec<_> = places.iter().map(|place| place.load(bits, false)).collect();
+        let value = self.ir.pack(&parts);
+        names.iter().try_for_each(|name| self.write(name, value))
     }
 
     /// `ldmatrix` and `stmatrix`, in which each lane names one row.
@@ -205,17 +224,7 @@ impl<'a> Body<'a> {
                 ],
                 false => vec![place(group + first, within * 4)?],
             };
-            let bits = 32 / places.len() as u32;
-            if is_store {
-                let value = self.read(name, WORD)?;
-                places
-                    .iter()
-                    .zip(0..)
-                    .for_each(|(place, at)| place.store(value.part(bits, at), false));
-            } else {
-                let parts: Vec<_> = places.iter().map(|place| place.load(bits, false)).collect();
-                self.write(name, self.ir.pack(&parts))?;
-            }
+            self.move_register(&[name], WORD, &places, is_store)?;
         }
         self.wait_for_warp().map(drop)
     }
