@@ -10,7 +10,7 @@
   CPP2(T, T, T, a + b) ANY_OF_TWO_NANS CPP2(T, T, T, a - b) ANY_OF_TWO_NANS                  \
   CPP2(T, T, T, a * b) ANY_OF_TWO_NANS CPP2(T, T, T, a / b) ANY_OF_TWO_NANS                  \
   CPP3(T, T, T, T, fma(a, b, c)) ANY_OF_TWO_NANS                                                \
-  CPP1(T, T, -a) ANY_NAN(T) CPP1(T, T, fabs(a)) ANY_NAN(T) CPP1(T, T, sqrt(a))                     \
+  CPP2(T, T, T, -(a + b)) ANY_NAN(T) CPP1(T, T, fabs(a)) ANY_NAN(T) CPP1(T, T, sqrt(a))                     \
   CPP2(u32, T, T, a < b) CPP2(u32, T, T, a == b) CPP2(u32, T, T, !(a >= b))                        \
   CPP2(T, T, T, fmin(a, b)) ANY_OF_TWO_NANS CPP2(T, T, T, fmax(a, b)) ANY_OF_TWO_NANS        \
   CPP2(T, T, T, copysign(a, b)) CPP1(T, T, floor(a)) CPP1(T, T, ceil(a)) CPP1(T, T, trunc(a))      \
