@@ -115,9 +115,10 @@ impl<'c> Lowering<'_, 'c> {
             let accesses = self.find_accesses(&flow);
             all.push((flow, accesses));
         }
+        let maps_shared = !self.calls_of("wl.map_shared").is_empty();
         let signalling = races::Signalling::find(&mut all);
         for (function, (flow, accesses)) in self.functions().into_iter().zip(&mut all) {
-            if function.name() == THREAD {
+            if function.name() == THREAD && !maps_shared {
                 self.find_hazards(flow, accesses);
             }
         }
@@ -147,6 +148,7 @@ impl<'c> Lowering<'_, 'c> {
             }
         }
         self.shape.sites = sites.finish();
+        self.shape.sites.maps_shared = maps_shared;
         Ok(())
     }
 

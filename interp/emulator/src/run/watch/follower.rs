@@ -1,6 +1,7 @@
 //! Takes a block's accesses to the lines that they touch.
 
 use super::cell::{Excuses, Record};
+use super::cluster::Member;
 use super::line::{Entry, LINE, Line};
 use super::order::Clock;
 use super::shadow::Held;
@@ -53,6 +54,7 @@ pub(super) struct Follower<'w> {
     state: &'w mut BlockState,
     watch: &'w Watch,
     held: Held<'w>,
+    cluster: Option<(&'w Member, Box<Held<'w>>)>,
 }
 
 #[inline(always)]
@@ -70,9 +72,10 @@ fn shared_line(slots: &mut Vec<Vec<Line>>, slot: usize, address: usize) -> Optio
 
 impl<'w> Follower<'w> {
     #[inline(always)]
-    pub(super) fn new(state: &'w mut BlockState, watch: &'w Watch) -> Self {
+    pub(super) fn new(state: &'w mut BlockState, watch: &'w Watch, member: Option<&'w Member>) -> Self {
         let held = Held::new(&watch.shadow);
-        Self { state, watch, held }
+        let cluster = member.map(|member| (member, Box::new(Held::new(&member.shadow))));
+        Self { state, watch, held, cluster }
     }
 
     pub(super) fn note_all(&mut self, entries: &[Entry]) -> Result<(), Race> {
@@ -90,14 +93,16 @@ impl<'w> Follower<'w> {
         if address % LINE + size > LINE {
             return self.note_across_lines(first);
         }
-        let Self { state, watch, held } = self;
+        let Self { state, watch, held, cluster } = self;
         let BlockState { clock, excuses, .. } = state;
-        let line = match shared::slot_of(address) {
-            Some(slot) => shared_line(&mut state.shared, slot, address).map(|line| {
+        let line = match (shared::slot_of(address), cluster) {
+            (Some(_), Some((member, held))) => (held.page(member.public(address), |_| true))
+                .map(|lines| &mut lines[address % PAGE / LINE]),
+            (Some(slot), None) => shared_line(&mut state.shared, slot, address).map(|line| {
                 line.forget_up_to(clock.barrier);
                 line
             }),
-            None => (held.page(address, |page| watch.is_allocated(page)))
+            (None, _) => (held.page(address, |page| watch.is_allocated(page)))
                 .map(|lines| &mut lines[address % PAGE / LINE]),
         };
         let Some(line) = line else {

@@ -7,6 +7,7 @@
 #[cfg(test)]
 mod agreement;
 mod cell;
+mod cluster;
 mod follower;
 mod footprint;
 mod knowledge;
@@ -24,6 +25,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
+use cluster::{Clusters, Member};
 use follower::{BlockState, Follower, Race};
 pub(crate) use footprint::{Footprint, Overlap, Witness};
 use knowledge::Knowledge;
@@ -67,6 +69,7 @@ pub(super) struct Watch {
     /// Whether a block has ended whose verdict on shared memory holds for the others.
     has_precedent: AtomicBool,
     shadow: Shadow,
+    clusters: Clusters,
     /// What strong writes have left at each address, for other blocks.
     released: [Mutex<FxHashMap<usize, Knowledge>>; SHARDS],
     /// That of the lowest block that has one.
@@ -81,6 +84,7 @@ pub(super) struct Watch {
 pub(super) struct BlockWatch {
     launch: Arc<Watch>,
     number: u32,
+    member: Option<Member>,
     follows_all: bool,
     /// How often it has arrived at the grid's barrier.
     rounds: Cell<u8>,
@@ -109,6 +113,7 @@ impl Watch {
             followed: Followed::new(launch),
             has_precedent: AtomicBool::new(false),
             shadow: Shadow::default(),
+            clusters: Clusters::default(),
             released: std::array::from_fn(|_| Mutex::default()),
             bug: Mutex::default(),
             doubt: Mutex::default(),
@@ -131,6 +136,7 @@ impl Watch {
         BlockWatch {
             launch: self.clone(),
             number: number as u32,
+            member: self.clusters.join(&self.launch, number),
             rounds: Cell::new(0),
             follows_all: !self.has_precedent.load(Relaxed),
             log: RefCell::new(SPARE_LOG.take()),
@@ -197,7 +203,7 @@ impl BlockWatch {
             return log.clear();
         }
         let state = &mut *self.state.borrow_mut();
-        let mut follower = Follower::new(state, watch);
+        let mut follower = Follower::new(state, watch, self.member.as_ref());
         let outcome = follower.note_all(log).and_then(|()| more(&mut follower));
         drop(follower);
         log.clear();
@@ -236,6 +242,9 @@ impl BlockWatch {
     fn channel(&self, address: usize, is_arrival: bool) -> usize {
         const WORKSPACE: usize = 8;
         const ADDRESS_BITS: u32 = 48;
+        if let Some(member) = self.member.as_ref().filter(|_| shared::slot_of(address).is_some()) {
+            return member.channel(address);
+        }
         if address.wrapping_sub(self.launch.launch.workspace) >= WORKSPACE {
             return address;
         }
@@ -263,8 +272,10 @@ impl BlockWatch {
     }
 
     fn release(&self, thread: u16, address: usize) {
+        // Code commonly arrives at another block's barrier with the scope of its own.
+        let is_near = shared::slot_of(address).is_some();
         let address = self.channel(address, true);
-        let told = self.with_clock(|clock| clock.release(thread.into(), address));
+        let told = self.with_clock(|clock| clock.release(thread.into(), address, is_near));
         if !told.is_empty() && shared::slot_of(address).is_none() {
             let mut shard = unpoisoned(self.launch.released[address % SHARDS].lock());
             shard.entry(address).or_default().join(&told);

@@ -138,15 +138,16 @@ impl Clock {
         }
     }
 
-    /// The thread is about to make a strong write. Returns what that tells other blocks.
-    pub(super) fn release(&mut self, thread: usize, address: usize) -> Knowledge {
+    /// The thread is about to make a strong write. Returns what that tells other blocks, which is
+    /// as much as its own if they count as near.
+    pub(super) fn release(&mut self, thread: usize, address: usize, is_near: bool) -> Knowledge {
         let mut all = self.common.clone();
         self.own.get(&thread).inspect(|own| all.join(own));
         all.for_block.join(&all.for_grid);
         if !all.for_block.is_empty() {
             self.left.entry(address).or_default().join(&all.for_block);
         }
-        all.for_grid
+        if is_near { all.for_block } else { all.for_grid }
     }
 
     /// The thread has made a strong read, of an address at which other blocks left `from_grid`.
@@ -237,7 +238,7 @@ mod tests {
         let (beside, own) = (write(&writer, 5), write(&writer, 0));
         writer.fence(0, false);
         let after_fence = write(&writer, 0);
-        reader.acquire(7, 64, &writer.release(0, 64));
+        reader.acquire(7, 64, &writer.release(0, 64, false));
         let known = [before_barrier, beside, own, after_fence].map(|it| reader.orders(it, 7));
         assert_eq!(known, [true, false, true, false]);
         assert!(!reader.orders(own, 8));

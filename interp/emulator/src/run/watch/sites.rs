@@ -121,6 +121,8 @@ pub(crate) struct Sites {
     pub(crate) all: Vec<Site>,
     /// Each with its function.
     pub(crate) frames: Vec<(String, Place)>,
+    /// Whether the kernel takes the address of another block's shared memory.
+    pub(crate) maps_shared: bool,
 }
 
 impl Sites {
