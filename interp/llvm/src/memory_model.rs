@@ -19,9 +19,9 @@ impl Value<'_> {
     /// Whether it is a fence or an atomic access that makes earlier accesses visible. Clang marks
     /// CUDA's relaxed atomic functions `seq_cst`, so on those it counts for nothing.
     pub fn releases(self) -> bool {
-        // SAFETY: each getter is called for an instruction that has that ordering.
         let ordering = match self.opcode() {
             _ if !self.has_ordering() => return false,
+            // SAFETY: each getter is called for an instruction that has that ordering.
             Some(LLVMAtomicCmpXchg) => unsafe { LLVMGetCmpXchgSuccessOrdering(self.raw()) },
             // SAFETY: likewise.
             _ => unsafe { LLVMGetOrdering(self.raw()) },

@@ -200,7 +200,8 @@ impl Launch {
                 let each = self.geometry.block.count() * self.cluster_size().count();
                 let has_room = (resident.len() as u64) * each < MAX_RESIDENT;
                 let version = self.version(improve);
-                let singly = watch.is_some() || !version.shape.runs_in_batches();
+                let singly = !version.shape.runs_in_batches()
+                    || (watch.is_some() && (cores == 0 || !version.shape.is_lockstep));
                 match has_room.then(|| self.claim(cores, singly)).flatten() {
                     Some((first, count)) => {
                         match Cluster::new(self, version, (first, count), watch) {

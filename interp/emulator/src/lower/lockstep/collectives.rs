@@ -104,18 +104,22 @@ impl<'c> Widener<'_, 'c> {
         let partners = self.uniform(call.operands()[PARTNERS]);
         let scheduled = || self.schedule(call, room, rest);
         // The watch must hear of every meeting.
-        let found = match operation
-            .zip(partners)
-            .filter(|_| !self.lowering.shape.is_watched)
-        {
+        let is_watched = self.lowering.shape.is_watched;
+        let tell = |group, live| {
+            is_watched.then(|| service(emit, "wl.met", &[self.warp, group, live]));
+        };
+        let operation = operation.filter(|&it| !(is_watched && it == ActiveMask));
+        let found = match operation.zip(partners) {
             Some((ActiveMask, _)) => vec![self.mask, emit.like(self.mask, 0), self.mask],
             Some((operation, _)) if !self.lowering.shape.needs_fibers => {
+                tell(self.mask, self.mask);
                 let [low, high] = self.answer(call, operation, self.mask, room);
                 vec![low, high, self.mask]
             }
             Some((operation, partners)) => {
                 let group = emit.and(partners, self.tiling.lanes(emit, self.warp));
                 let at_once = || {
+                    tell(group, self.tiling.lanes(emit, self.warp));
                     let [low, high] = self.answer(call, operation, group, room);
                     vec![low, high, self.mask]
                 };

@@ -12,6 +12,7 @@ mod collectives;
 mod crossings;
 mod divergence;
 mod flow;
+mod hooks;
 mod leaves;
 mod memory;
 mod mover;
@@ -91,7 +92,11 @@ impl<'c> Lowering<'_, 'c> {
         }
         self.passes(SIMPLIFY)?;
         if unrolls {
-            self.passes(UNROLL)?;
+            // The hooks make a loop longer, but no less worth unrolling.
+            match self.shape.is_watched {
+                true => self.passes(&UNROLL.replace("unroll<O2", "unroll<O3"))?,
+                false => self.passes(UNROLL)?,
+            }
             if self.size() > MAX_UNROLLED {
                 return Ok(false);
             }
@@ -121,12 +126,15 @@ impl<'c> Lowering<'_, 'c> {
         promise(wide, AttributeLoc::Function, &INLINE);
         let _span = warplit_base::trace::span("widen a kernel");
         self.shape.stack_size = widen::widen(self, (&flow, &divergence), tiling, [thread, wide]);
-        let needs_fibers = self.shape.needs_fibers;
+        let (needs_fibers, is_watched) = (self.shape.needs_fibers, self.shape.is_watched);
         let has_regions = !self.calls_of(regions::BARRIER).is_empty();
         self.define_entry(name, |emit, arguments, blocks| {
             let own = emit.load(word, lanes_field(emit, std::mem::offset_of!(Lanes, warp)));
             each_index(emit, BLOCK_INDEX, batch(emit, blocks), |block| {
                 let run = |warp| _ = emit.call(wide, &[arguments, warp, block]);
+                if is_watched {
+                    service(emit, "wl.begin_block", &[block]);
+                }
                 if needs_fibers {
                     run(own);
                     service(emit, "wl.exit", &[]);

@@ -4,18 +4,15 @@ use inkwell::types::BasicTypeEnum as Type;
 use llvm_sys::LLVMOpcode::{self, *};
 
 use super::divergence::is_own_call;
+use super::hooks;
 use super::leaves::{
     assemble, deinterleave, interleave, is_leaf, leaf_types, parts_of, take_apart,
 };
 use super::widen::Widener;
 use super::{BLOCK, LANE, WARP, WIDTH};
 use crate::lower::bounds::CHECKED;
-use crate::lower::helpers::declare;
 use warplit_llvm::emit::{part_of, vector_of};
 use warplit_llvm::value::Value;
-
-/// A function whose name starts so has a form for a warp, which also takes the mask.
-const HOOK: &str = "wl.watch.";
 
 /// The intrinsics that have a vector form, with one type for the result and the operands. Any
 /// operand of another type is a constant flag.
@@ -111,7 +108,8 @@ impl<'c> Widener<'_, 'c> {
             Some(WARP) => return Some(Form::Uniform(self.warp)),
             Some(BLOCK) => return Some(Form::Uniform(self.block)),
             Some(CHECKED) => return self.check(instruction),
-            Some(name) if name.starts_with(HOOK) => return Some(self.hook(instruction, name)),
+            Some(hooks::ACCESS) => return Some(self.tell_access(instruction)),
+            Some(hooks::UNSET) => return Some(self.tell_unset(instruction)),
             _ if is_own_call(instruction) => return None,
             _ => {}
         }
@@ -138,17 +136,6 @@ impl<'c> Widener<'_, 'c> {
             _ => return None,
         };
         Some(Form::Varying(leaves))
-    }
-
-    fn hook(&self, call: Value<'c>, name: &str) -> Form<'c> {
-        let (emit, mut operands) = (self.emit, call.operands());
-        operands.pop();
-        let vectors = operands.into_iter().map(|operand| self.vector(operand));
-        let arguments: Vec<_> = [self.flags(self.mask)].into_iter().chain(vectors).collect();
-        let kinds: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
-        let result = (!call.is_void()).then(|| vector_of(call.ty(), WIDTH));
-        let wide = declare(emit.module(), &format!("{name}.wide"), result, &kinds);
-        Form::Varying(vec![emit.call(wide, &arguments)])
     }
 
     /// The same instruction, on other operands of the same types.

@@ -1,4 +1,4 @@
-; What a watched kernel calls, in the form for one thread. `wide.ll` has the form for a warp.
+; What a watched kernel calls, in the form for one thread. `lockstep/hooks.rs` has that for a warp.
 
 define void @wl.watch.access(i64 %address, i32 %size, i32 %value, i32 %site, i32 %thread) #70 {
   %followed = call i32 @wl.is_followed(i32 %site)

@@ -105,10 +105,7 @@ impl<'c> Lowering<'_, 'c> {
         // Copies of the hooks would take longer to compile than most launches take to run.
         self.text.add(match job.effort {
             Effort::Quick => "attributes #70 = { nounwind }",
-            Effort::Full => concat!(
-                "attributes #70 = { alwaysinline }\n",
-                include_str!("wide.ll")
-            ),
+            Effort::Full => "attributes #70 = { alwaysinline }",
         });
         let mut all = Vec::new();
         for flow in self.functions().into_iter().map(Flow::of) {

@@ -295,17 +295,17 @@ impl<'c> Hooks<'_, '_, 'c> {
             .copied()
             .filter(|_| value.opcode() == Some(LLVMZExt));
         let taint = taint_of(taints, given.unwrap_or(value));
-        let spoils = self.storing(&self.words_of(value)?[..1], taint, subject)?;
-        let low = lowering.word(PATTERN >> 32).basic();
-        if let Some(flag) = spoils {
-            call.set_operand(
-                WARP_VALUE,
-                Value::of(
-                    lowering
-                        .builder
-                        .build_select(flag, low, value.basic(), "")?,
-                ),
-            );
+        // A good value with the pattern is mistaken only in a block that passes on an unset one too.
+        let spoils = self.storing(&[], taint, subject)?;
+        if let Some(given) = given.filter(|_| spoils.is_some()) {
+            let wide = value.copy_to(&lowering.builder);
+            self.before(wide);
+            self.spoil(
+                wide,
+                0,
+                spoils.filter(|_| given.size(&lowering.layout) == 4),
+            )?;
+            call.set_operand(WARP_VALUE, wide);
         }
         self.after(call);
         self.loading(Value::of(self.words_of(call)?[0]), subject)

@@ -25,14 +25,21 @@ pub(super) struct Member {
 impl Clusters {
     /// `None` if no block can reach another's memory.
     pub(super) fn join(&self, launch: &Launch, block: u64) -> Option<Member> {
-        let size = launch.cluster.filter(|_| launch.kernel.shape.sites.maps_shared)?;
+        let size = launch
+            .cluster
+            .filter(|_| launch.kernel.shape.sites.maps_shared)?;
         let (grid, slots) = (launch.geometry.grid, shared::slots_of(launch));
         let at = grid.position(block);
-        let cluster = grid.tiled(size).number_of(Dim3(at.0 / size.0, at.1 / size.1, at.2 / size.2));
+        let cluster = grid
+            .tiled(size)
+            .number_of(Dim3(at.0 / size.0, at.1 / size.1, at.2 / size.2));
         let rank = size.number_of(at.within(size)) as usize;
         let mut all = unpoisoned(self.0.lock());
         all.retain(|_, shadow| shadow.strong_count() > 0);
-        let shadow = all.get(&cluster).and_then(Weak::upgrade).unwrap_or_default();
+        let shadow = all
+            .get(&cluster)
+            .and_then(Weak::upgrade)
+            .unwrap_or_default();
         all.insert(cluster, Arc::downgrade(&shadow));
         Some(Member {
             shadow,

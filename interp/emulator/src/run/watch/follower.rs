@@ -2,12 +2,54 @@
 
 use super::cell::{Excuses, Record};
 use super::cluster::Member;
-use super::line::{Entry, LINE, Line};
+use super::line::{Entry, LINE, Line, WORDS};
 use super::order::Clock;
 use super::shadow::Held;
 use super::{Action, Watch};
 use crate::pages::PAGE;
 use crate::run::shared;
+
+const LOG_SIZE: usize = 512;
+
+/// Accesses that the shadow has yet to see.
+#[derive(Default)]
+pub(super) struct Log {
+    /// Each with how many of the next threads took the next elements of its line.
+    pub(super) runs: Vec<(Entry, u8)>,
+    /// What those stored, run after run.
+    pub(super) values: Vec<u32>,
+}
+
+impl Log {
+    /// `values` are those of `first`, and then at least those of the `others`.
+    #[inline(always)]
+    pub(super) fn add_run(&mut self, mut first: Entry, values: &[u32], others: usize) {
+        if first.action.has(Action::WRITES) {
+            first.value = values[0];
+            // The usual length, which then takes no call.
+            match values[1..].first_chunk::<{ WORDS - 1 }>() {
+                Some(all) if others == WORDS - 1 => self.values.extend_from_slice(all),
+                _ => self.values.extend(values[1..].iter().take(others)),
+            }
+        }
+        self.runs.push((first, others as u8));
+    }
+
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_full(&self) -> bool {
+        self.runs.len() >= LOG_SIZE
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.runs.clear();
+        self.values.clear();
+    }
+}
 
 pub(super) struct BlockState {
     pub(super) clock: Clock,
@@ -29,6 +71,12 @@ impl BlockState {
             cost: 0,
             doubt: None,
         }
+    }
+
+    pub(super) fn begin(&mut self, block: u32) {
+        self.clock.begin(block);
+        self.excuses = Excuses::default();
+        self.shared.iter_mut().flatten().for_each(Line::forget);
     }
 }
 
@@ -72,28 +120,47 @@ fn shared_line(slots: &mut Vec<Vec<Line>>, slot: usize, address: usize) -> Optio
 
 impl<'w> Follower<'w> {
     #[inline(always)]
-    pub(super) fn new(state: &'w mut BlockState, watch: &'w Watch, member: Option<&'w Member>) -> Self {
+    pub(super) fn new(
+        state: &'w mut BlockState,
+        watch: &'w Watch,
+        member: Option<&'w Member>,
+    ) -> Self {
         let held = Held::new(&watch.shadow);
         let cluster = member.map(|member| (member, Box::new(Held::new(&member.shadow))));
-        Self { state, watch, held, cluster }
+        Self {
+            state,
+            watch,
+            held,
+            cluster,
+        }
     }
 
-    pub(super) fn note_all(&mut self, entries: &[Entry]) -> Result<(), Race> {
-        for &entry in entries {
-            self.note_run(entry, &[entry.value])?;
+    pub(super) fn note_all(&mut self, log: &Log) -> Result<(), Race> {
+        let mut stored = &log.values[..];
+        for &(entry, others) in &log.runs {
+            let mut values = &[0; LINE][..others.into()];
+            if entry.action.has(Action::WRITES) {
+                (values, stored) = stored.split_at(others.into());
+            }
+            self.note_run(entry, values)?;
         }
         Ok(())
     }
 
-    /// `first`, and for each of the other `values` an access by the next thread to the next element.
-    /// If there are several, they lie within one line.
+    /// `first`, and for each of `values` an access by the next thread to the next element.
+    /// If there are any, they all lie within one line.
     #[inline(always)]
-    pub(super) fn note_run(&mut self, first: Entry, values: &[u32]) -> Result<(), Race> {
+    fn note_run(&mut self, first: Entry, values: &[u32]) -> Result<(), Race> {
         let (address, size) = (first.address, usize::from(first.size));
         if address % LINE + size > LINE {
             return self.note_across_lines(first);
         }
-        let Self { state, watch, held, cluster } = self;
+        let Self {
+            state,
+            watch,
+            held,
+            cluster,
+        } = self;
         let BlockState { clock, excuses, .. } = state;
         let line = match (shared::slot_of(address), cluster) {
             (Some(_), Some((member, held))) => (held.page(member.public(address), |_| true))
@@ -108,8 +175,11 @@ impl<'w> Follower<'w> {
         let Some(line) = line else {
             return Ok(());
         };
-        state.cost += values.len() as u64;
-        let (mut entry, mut rest) = (first, &values[1..]);
+        state.cost += 1 + values.len() as u64;
+        if line.note_whole(first, values, clock) {
+            return Ok(());
+        }
+        let (mut entry, mut rest) = (first, values);
         loop {
             if let Some(old) = line.note(entry, clock, excuses)
                 && !entry.action.has(Action::ALONE)
@@ -140,6 +210,8 @@ impl<'w> Follower<'w> {
         let mut parts = [entry; 2];
         parts[0].size = size as u8;
         (parts[1].address, parts[1].size) = (entry.address + size, entry.size - size as u8);
-        self.note_all(&parts)
+        parts
+            .into_iter()
+            .try_for_each(|part| self.note_run(part, &[]))
     }
 }

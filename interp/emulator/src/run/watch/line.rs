@@ -9,6 +9,7 @@ use super::order::Clock;
 
 pub(crate) const LINE: usize = 64;
 const WORD: usize = 4;
+pub(super) const WORDS: usize = LINE / WORD;
 
 /// An access of at most a line's size, as a kernel tells of it.
 #[derive(Clone, Copy)]
@@ -85,6 +86,36 @@ impl Line {
         }
     }
 
+    /// The commonest run: each thread takes the next word of the whole line, as in any earlier run.
+    /// Returns whether it was that, and so has been taken in.
+    #[inline(always)]
+    pub(super) fn note_whole(&mut self, first: Entry, others: &[u32], clock: &Clock) -> bool {
+        let (old, writes) = (
+            &mut self.pattern,
+            usize::from(first.action.has(Action::WRITES)),
+        );
+        let Ok(others) = <&[u32; WORDS - 1]>::try_from(others) else {
+            return false;
+        };
+        let is_alike = old.time == 0
+            || (old.is_stepped
+                && (old.block, old.time) == clock.moment()
+                && (old.lowest, usize::from(old.size)) == (first.thread, WORD));
+        if !(is_alike && usize::from(first.size) == WORD && first.action.is_plain()) {
+            return false;
+        }
+        (old.block, old.time) = clock.moment();
+        (old.lowest, old.size, old.is_single, old.is_stepped) =
+            (first.thread, first.size, false, true);
+        (old.sites[writes], self.masks[writes]) = (first.site, u64::MAX);
+        if writes == 1 {
+            let (words, _) = self.values.as_chunks_mut();
+            words[0] = first.value.to_le_bytes();
+            words[1..].copy_from_slice(&others.map(u32::to_le_bytes));
+        }
+        true
+    }
+
     /// Takes in an access that lies within the line. Returns one that races with it.
     #[inline(always)]
     pub(super) fn note(
@@ -114,7 +145,7 @@ impl Line {
         let is_alike = (old.block, old.time) == (clock.block, clock.now)
             && usize::from(old.size) == size
             && (size | offset) & (size - 1) == 0
-            && action.0 & (Action::STRONG.0 | Action::PEEKS.0 | Action::VOLATILE.0) == 0
+            && action.is_plain()
             && (self.masks[writes] == 0 || old.sites[writes] == entry.site);
         let is_single = is_alike && old.is_single && old.first == entry.thread;
         let is_stepped = is_alike && old.is_stepped && old.lowest == lowest;

@@ -26,10 +26,9 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use cluster::{Clusters, Member};
-use follower::{BlockState, Follower, Race};
+use follower::{BlockState, Follower, Log};
 pub(crate) use footprint::{Footprint, Overlap, Witness};
 use knowledge::Knowledge;
-use line::Entry;
 pub(crate) use line::LINE;
 use order::Clock;
 pub(crate) use report::Bug;
@@ -39,6 +38,7 @@ use sites::Followed;
 pub(crate) use sites::{Action, Hazard, Root, Site, Sites};
 
 use super::fiber::Thread;
+use super::warp::LANES;
 use super::{Launch, shared};
 use crate::pages::PAGE;
 use crate::unpoisoned;
@@ -48,7 +48,6 @@ use crate::unpoisoned;
 pub(crate) const BUDGET: u64 = 1 << 28;
 /// So many are followed on one core, so that a small launch always draws the same report.
 const IN_ORDER: u64 = 1 << 12;
-const LOG_SIZE: usize = 512;
 const SHARDS: usize = 61;
 
 /// What was learnt of a launch.
@@ -83,19 +82,22 @@ pub(super) struct Watch {
 /// The state of one block.
 pub(super) struct BlockWatch {
     launch: Arc<Watch>,
-    number: u32,
+    /// Of the block that is running, since one watch serves a batch of them.
+    number: Cell<u32>,
     member: Option<Member>,
     follows_all: bool,
     /// How often it has arrived at the grid's barrier.
     rounds: Cell<u8>,
-    log: RefCell<Vec<Entry>>,
-    state: RefCell<BlockState>,
+    /// A bit for each warp whose lanes may have something to learn from each other.
+    unmet: Cell<u32>,
+    log: RefCell<Log>,
+    state: Box<RefCell<BlockState>>,
     traces: RefCell<unset::Traces>,
 }
 
 thread_local! {
     /// That of this core's last block.
-    static SPARE_LOG: Cell<Vec<Entry>> = const { Cell::new(Vec::new()) };
+    static SPARE_LOG: Cell<Log> = Cell::default();
 }
 
 fn keep_first(first: &Mutex<Option<(u32, Bug)>>, block: u32, bug: impl FnOnce() -> Bug) {
@@ -135,12 +137,13 @@ impl Watch {
     pub(super) fn block(self: &Arc<Self>, number: u64) -> BlockWatch {
         BlockWatch {
             launch: self.clone(),
-            number: number as u32,
+            number: Cell::new(number as u32),
             member: self.clusters.join(&self.launch, number),
             rounds: Cell::new(0),
+            unmet: Cell::new(0),
             follows_all: !self.has_precedent.load(Relaxed),
             log: RefCell::new(SPARE_LOG.take()),
-            state: RefCell::new(BlockState::new(number as u32)),
+            state: Box::new(RefCell::new(BlockState::new(number as u32))),
             traces: RefCell::default(),
         }
     }
@@ -179,48 +182,77 @@ impl BlockWatch {
         }
     }
 
+    /// Adds accesses by the warp of `thread` to the log.
     #[inline(always)]
-    fn push(&self, entry: Entry) {
+    fn tell(&self, thread: u16, add: impl FnOnce(&mut Log)) {
+        self.unmet
+            .update(|all| all | 1 << (usize::from(thread) / LANES));
         let mut log = self.log.borrow_mut();
-        log.push(entry);
-        if log.len() == LOG_SIZE {
+        add(&mut log);
+        if log.is_full() {
             drop(log);
-            self.flush();
+            self.take_in();
         }
     }
 
+    #[inline(always)]
     fn flush(&self) {
         if !self.log.borrow().is_empty() {
-            self.follow(|_| Ok(()));
+            self.take_in();
         }
     }
 
-    /// Takes in the accesses in the log, and then `more`.
-    #[inline(always)]
-    fn follow(&self, more: impl FnOnce(&mut Follower) -> Result<(), Race>) {
+    fn take_in(&self) {
         let (watch, log) = (&*self.launch, &mut *self.log.borrow_mut());
-        if watch.has_bug.load(Relaxed) {
-            return log.clear();
+        if !watch.has_bug.load(Relaxed) {
+            let state = &mut *self.state.borrow_mut();
+            let outcome = Follower::new(state, watch, self.member.as_ref()).note_all(log);
+            if let Err(race) = outcome {
+                watch.report(self.number.get(), || report::race(&watch.launch, race));
+            }
         }
-        let state = &mut *self.state.borrow_mut();
-        let mut follower = Follower::new(state, watch, self.member.as_ref());
-        let outcome = follower.note_all(log).and_then(|()| more(&mut follower));
-        drop(follower);
         log.clear();
-        if let Err(race) = outcome {
-            watch.report(self.number, || report::race(&watch.launch, race));
+    }
+
+    fn end_block(&self) {
+        self.flush();
+        let (watch, state) = (&*self.launch, &mut *self.state.borrow_mut());
+        state.cost += watch.launch.geometry.block.count();
+        if let Some(race) = state.doubt.take() {
+            keep_first(&watch.doubt, self.number.get(), || {
+                report::race(&watch.launch, race)
+            });
         }
+        if self.follows_all && !state.excuses.used_values && !watch.has_precedent.load(Relaxed) {
+            watch.has_precedent.store(true, Relaxed);
+        }
+    }
+
+    /// Goes on to the block `number` of its batch. Returns whether that is another.
+    fn begin_block(&self, number: u32) -> bool {
+        let is_next = number != self.number.get();
+        if is_next {
+            self.end_block();
+            self.number.set(number);
+            self.state.borrow_mut().begin(number);
+            self.traces.take();
+            self.unmet.set(0);
+        }
+        is_next
     }
 
     /// Changes the order among the threads, after what they have done so far.
+    #[inline(always)]
     fn with_clock<T>(&self, change: impl FnOnce(&mut Clock) -> T) -> T {
         self.flush();
+        self.unmet.set(u32::MAX);
         change(&mut self.state.borrow_mut().clock)
     }
 
     /// All live threads have reached a barrier, and wait at it.
     pub(super) fn barrier(&self) {
         self.with_clock(Clock::pass_barrier);
+        self.unmet.set(0);
     }
 
     /// A thread has reached a barrier that has a count, or at which it does not wait.
@@ -233,8 +265,13 @@ impl BlockWatch {
         self.with_clock(|clock| clock.leave(threads, barrier));
     }
 
+    #[inline(always)]
     pub(super) fn meet(&self, warp: usize, group: u32, everyone: bool) {
-        self.with_clock(|clock| clock.meet(warp, group, everyone));
+        let unmet = self.unmet.get();
+        if unmet >> warp & 1 == 1 {
+            self.with_clock(|clock| clock.meet(warp, group, everyone));
+            self.unmet.set(unmet & !(u32::from(everyone) << warp));
+        }
     }
 
     /// Where a strong access to `address` leaves and finds what it passes on. Each round of the
@@ -242,7 +279,11 @@ impl BlockWatch {
     fn channel(&self, address: usize, is_arrival: bool) -> usize {
         const WORKSPACE: usize = 8;
         const ADDRESS_BITS: u32 = 48;
-        if let Some(member) = self.member.as_ref().filter(|_| shared::slot_of(address).is_some()) {
+        if let Some(member) = self
+            .member
+            .as_ref()
+            .filter(|_| shared::slot_of(address).is_some())
+        {
             return member.channel(address);
         }
         if address.wrapping_sub(self.launch.launch.workspace) >= WORKSPACE {
@@ -259,7 +300,7 @@ impl BlockWatch {
         let key = blocks
             .clone()
             .next()
-            .map_or(0, |first| !(first.number as usize));
+            .map_or(0, |first| !(first.number.get() as usize));
         for block in blocks.clone() {
             block.barrier();
             block.with_clock(|clock| clock.fence(0, false));
@@ -292,21 +333,11 @@ impl BlockWatch {
 
 impl Drop for BlockWatch {
     fn drop(&mut self) {
-        self.flush();
+        self.end_block();
         SPARE_LOG.set(self.log.take());
-        let (state, threads) = (
-            self.state.get_mut(),
-            self.launch.launch.geometry.block.count(),
-        );
-        self.launch.cost.fetch_add(state.cost + threads, Relaxed);
-        if let Some(race) = state.doubt.take() {
-            keep_first(&self.launch.doubt, self.number, || {
-                report::race(&self.launch.launch, race)
-            });
-        }
-        if self.follows_all && !state.excuses.used_values {
-            self.launch.has_precedent.store(true, Relaxed);
-        }
+        self.launch
+            .cost
+            .fetch_add(self.state.borrow().cost, Relaxed);
     }
 }
 

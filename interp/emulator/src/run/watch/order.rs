@@ -69,6 +69,21 @@ impl Clock {
         }
     }
 
+    /// Starts again, for another block.
+    pub(super) fn begin(&mut self, block: u32) {
+        if self.now > 1 || !self.own.is_empty() || !self.left.is_empty() {
+            for warp in &mut self.warps {
+                warp.met = 0;
+                warp.known.clear();
+            }
+            self.common = Signals::default();
+            self.own.clear();
+            self.left.clear();
+            self.arrived.clear();
+        }
+        (self.block, self.now, self.barrier) = (block, 1, 0);
+    }
+
     #[inline(always)]
     pub(super) fn moment(&self) -> (u32, u32) {
         (self.block, self.now)

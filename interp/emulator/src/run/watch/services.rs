@@ -3,7 +3,6 @@
 use super::line::Entry;
 use super::line::LINE;
 use super::{Action, BlockWatch, unset};
-use crate::run::fault::position;
 use crate::run::fiber::Thread;
 use crate::run::services::{Service, service};
 use crate::run::warp::{LANES, lanes};
@@ -12,13 +11,24 @@ pub(crate) fn services() -> Vec<Service> {
     vec![
         service!("wl.is_followed", is_followed(_), Speculatable),
         service!("wl.accessed", accessed(_, _, _, _, _), Any),
-        service!("wl.accessed_by_warp", accessed_by_warp(_, _, _, _, _), Any),
+        service!("wl.accessed_in_row", accessed_in_row(_, _, _, _, _, _), Any),
+        service!(
+            "wl.accessed_by_lanes",
+            accessed_by_lanes(_, _, _, _, _, _, _),
+            Any
+        ),
         service!("wl.accessed_range", accessed_range(_, _, _, _), Any),
+        service!("wl.begin_block", begin_block(_), Any),
+        service!("wl.met", met(_, _, _), Any),
         service!("wl.fenced", fenced(_, _), Any),
         service!("wl.releasing", releasing(_, _), Any),
         service!("wl.acquired", acquired(_, _), Any),
         service!("wl.unset", unset::unset(_, _, _, _, _, _), Any),
-        service!("wl.unset_in_warp", unset::unset_in_warp(_, _, _, _), Any),
+        service!(
+            "wl.unset_in_lanes",
+            unset::unset_in_lanes(_, _, _, _, _, _, _),
+            Any
+        ),
     ]
 }
 
@@ -37,53 +47,90 @@ extern "C" fn is_followed(site: u16) -> u32 {
 /// Called after a plain access, and before a strong one.
 extern "C" fn accessed(address: usize, size: u32, value: u32, site: u16, thread: u16) {
     if let Some((watch, action)) = following(site) {
-        watch.push(Entry {
+        let entry = Entry {
             address,
             value,
             site,
             thread,
             action,
             size: size as u8,
-        });
+        };
+        watch.tell(thread, |log| log.runs.push((entry, 0)));
     }
 }
 
-/// What each lane of a warp has accessed.
-#[repr(C)]
-struct Accesses {
-    addresses: [usize; LANES],
-    values: [u32; LANES],
+/// How many elements after that of `entry` its line has room for.
+#[inline(always)]
+fn room_after(entry: Entry) -> usize {
+    let shift = entry.size.next_power_of_two().ilog2();
+    ((LINE - entry.address % LINE) >> shift).saturating_sub(1)
 }
 
-/// The same, for the `active` lanes of the warp that has `thread`.
-extern "C" fn accessed_by_warp(all: &Accesses, active: u32, size: u32, site: u16, thread: u16) {
+/// The same, for `count` lanes of a warp that take one element after another.
+extern "C" fn accessed_in_row(
+    address: usize,
+    values: &[u32; LANES],
+    count: u32,
+    size: u32,
+    site: u16,
+    thread: u16,
+) {
     let Some((watch, action)) = following(site) else {
         return;
     };
-    let first = thread / LANES as u16 * LANES as u16;
-    let entry = |lane: usize| Entry {
-        address: all.addresses[lane],
-        value: all.values[lane],
-        site,
-        thread: first + lane as u16,
-        action,
-        size: size as u8,
+    let (mut entry, mut left) = (
+        Entry {
+            address,
+            value: 0,
+            site,
+            thread,
+            action,
+            size: size as u8,
+        },
+        count as usize,
+    );
+    watch.tell(thread, |log| {
+        while left > 0 {
+            let others = room_after(entry).min(left - 1);
+            log.add_run(entry, &values[usize::from(entry.thread) % LANES..], others);
+            entry.address += (others + 1) * size as usize;
+            entry.thread += others as u16 + 1;
+            left -= others + 1;
+        }
+    });
+}
+
+/// The same, for the `active` lanes of the warp that starts with `first`. Those in `follows` take the
+/// element after that of the lane before.
+extern "C" fn accessed_by_lanes(
+    addresses: &[usize; LANES],
+    values: &[u32; LANES],
+    active: u32,
+    follows: u32,
+    size: u32,
+    site: u16,
+    first: u16,
+) {
+    let Some((watch, action)) = following(site) else {
+        return;
     };
-    watch.follow(|follower| {
+    watch.tell(first, |log| {
         let mut left = active;
         while let Some(lane) = lanes(left).next() {
-            let entry = entry(lane);
-            // The lanes after it that take the next elements of its line.
-            let room = (LINE - entry.address % LINE) >> size.next_power_of_two().ilog2();
-            let most = room.min((left >> lane).trailing_ones() as usize);
-            let is_next = |&step: &usize| {
-                all.addresses[lane + step] == entry.address.wrapping_add(step * size as usize)
+            let (address, thread) = (addresses[lane], first + lane as u16);
+            let entry = Entry {
+                address,
+                value: 0,
+                site,
+                thread,
+                action,
+                size: size as u8,
             };
-            let count = 1 + (1..most).take_while(is_next).count();
-            follower.note_run(entry, &all.values[lane..lane + count])?;
-            left &= u32::MAX.checked_shl((lane + count) as u32).unwrap_or(0);
+            let others = ((follows & active) >> lane >> 1).trailing_ones() as usize;
+            let others = room_after(entry).min(others);
+            log.add_run(entry, &values[lane..], others);
+            left &= !1 << (lane + others);
         }
-        Ok(())
     });
 }
 
@@ -103,15 +150,34 @@ extern "C" fn accessed_range(address: usize, size: usize, site: u16, thread: u16
             let (byte, place) = (bytes.read::<u8>(at - address), (at - start) as u32);
             sum.wrapping_add((u32::from(byte) << (place % 4 * 8)).rotate_left(place / 4))
         });
-        watch.push(Entry {
+        let entry = Entry {
             address: start,
             value,
             site,
             thread,
             action,
             size: (next - start) as u8,
-        });
+        };
+        watch.tell(thread, |log| log.runs.push((entry, 0)));
         start = next;
+    }
+}
+
+/// Called by code that runs a batch of blocks, with the `blockIdx.x` of each.
+extern "C" fn begin_block(column: u32) {
+    let block = &Thread::running().block;
+    let row = block.number - block.number % u64::from(block.launch.geometry.grid.0);
+    let begins = |watch: &BlockWatch| watch.begin_block((row + u64::from(column)) as u32);
+    // With fibers, their scheduler has done this.
+    if block.watch.as_ref().is_some_and(begins) && !block.version.shape.needs_fibers {
+        block.start();
+    }
+}
+
+/// Called by code that does a warp instruction by itself.
+extern "C" fn met(warp: u32, group: u32, live: u32) {
+    if let Some(watch) = &Thread::running().block.watch {
+        watch.meet(warp as usize, group, group == live);
     }
 }
 
@@ -132,24 +198,5 @@ extern "C" fn releasing(address: usize, thread: u16) {
 extern "C" fn acquired(address: usize, thread: u16) {
     if let Some(watch) = Thread::running().watch() {
         watch.acquire(thread, address);
-    }
-}
-
-#[allow(dead_code)]
-impl Thread {
-    fn number(&self) -> u16 {
-        let ([thread, _], sides) = (position(self), self.block.launch.geometry.block);
-        (thread.0 + sides.0 * (thread.1 + sides.1 * thread.2)) as u16
-    }
-
-    /// For a service that synchronises through the object at `address`: all that this thread has
-    /// done so far comes before what follows a later [`Self::acquire_at`].
-    pub(crate) fn release_at(&self, address: usize) {
-        fenced(0, self.number());
-        releasing(address, self.number());
-    }
-
-    pub(crate) fn acquire_at(&self, address: usize) {
-        acquired(address, self.number());
     }
 }

@@ -52,6 +52,12 @@ impl Action {
             && !(either.has(Self::PEEKS) && either.has(Self::STRONG))
     }
 
+    /// Whether it is an ordinary read or write.
+    #[inline(always)]
+    pub(super) fn is_plain(self) -> bool {
+        self.0 & (Self::STRONG.0 | Self::PEEKS.0 | Self::VOLATILE.0) == 0
+    }
+
     /// Which of a line's masks it goes into.
     #[inline(always)]
     pub(super) fn mask(self) -> usize {

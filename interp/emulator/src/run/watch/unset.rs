@@ -188,7 +188,7 @@ impl BlockWatch {
         let read = &sites.all[usize::from(origin.site)];
         let reader = Witness {
             site: origin.site,
-            thread: Some((origin.thread, self.number)),
+            thread: Some((origin.thread, self.number.get())),
         };
         let frame = sites.frames_of(site).into_iter().next();
         let at = frame.as_ref().map_or(String::new(), |frame| {
@@ -205,7 +205,7 @@ impl BlockWatch {
             true => "updated",
             false => "read",
         };
-        self.launch.report(self.number, || Bug {
+        self.launch.report(self.number.get(), || Bug {
             words: format!(
                 "uses unset memory: {} {verb} {}, which nothing has written{outcome}",
                 reader.name(launch),
@@ -262,20 +262,26 @@ pub(super) extern "C" fn unset(
     0
 }
 
-/// The arguments of [`unset`] that differ from lane to lane.
-#[repr(C)]
-pub(super) struct Events {
-    addresses: [usize; LANES],
-    sizes: [usize; LANES],
-    sources: [usize; LANES],
-    events: [u32; LANES],
-}
-
-/// The same, for the `active` lanes of the warp that has the thread `number`.
-pub(super) extern "C" fn unset_in_warp(all: &Events, active: u32, site: u16, number: u16) -> u32 {
-    lanes(active).fold(0, |answers, lane| {
-        let (event, number) = (all.events[lane], number - number % LANES as u16);
-        let (address, size, source) = (all.addresses[lane], all.sizes[lane], all.sources[lane]);
-        answers | unset(event, address, size, source, site, number + lane as u16) << lane
+/// The same, for the `active` lanes of the warp that starts with the thread `first`.
+pub(super) extern "C" fn unset_in_lanes(
+    events: &[u32; LANES],
+    addresses: &[usize; LANES],
+    sizes: &[usize; LANES],
+    sources: &[usize; LANES],
+    active: u32,
+    site: u16,
+    first: u16,
+) -> u32 {
+    lanes(active).fold(0, |answers, at| {
+        let number = first + at as u16;
+        answers
+            | unset(
+                events[at],
+                addresses[at],
+                sizes[at],
+                sources[at],
+                site,
+                number,
+            ) << at
     })
 }
