@@ -67,6 +67,12 @@ impl Thread {
         }
     }
 
+    /// Does `work` on the scheduler's stack, for a service that needs more than a fiber's has.
+    pub(super) fn on_large_stack(&self, work: impl FnOnce() + Send) {
+        // SAFETY: the yielder lives on this thread's stack, below this call.
+        unsafe { &*self.yielder.get() }.on_parent_stack(work);
+    }
+
     /// Gives the registers the position of the block's thread `rank`.
     pub(super) fn become_thread(&self, rank: usize) {
         let at = self.block.launch.geometry.block.position(rank as u64);

@@ -2,8 +2,8 @@
 
 use inkwell::AtomicRMWBinOp::FAdd;
 use inkwell::module::Linkage;
-use inkwell::types::{BasicType, BasicTypeEnum};
-use inkwell::values::FunctionValue;
+use inkwell::types::BasicTypeEnum;
+use inkwell::values::{BasicValueEnum, FunctionValue};
 use warplit_llvm::value::Value;
 
 use crate::lower::ptx::ir::{Int, Ir, Pointer, Real, Scope, width_of};
@@ -19,23 +19,27 @@ impl<'c> Lowering<'_, 'c> {
             if step.instruction().get_atomic_rmw_bin_op() != Some(FAdd) {
                 continue;
             }
-            let Some(function) = self.atomic_sum(step.basic().get_type())? else {
+            let kind = step.basic().get_type();
+            let Some(function) = self.atomic_sum(kind)? else {
                 continue;
             };
             self.builder.position_before(&step.instruction());
+            let ir = Ir::new(self.module, &self.builder);
             let [place, term] = [0, 1].map(|index| step.operands()[index].basic());
-            let place: Pointer = Ir::new(self.module, &self.builder).wrap(place);
-            let place = inkwell::values::BasicValueEnum::from(place);
-            let old = self
-                .builder
-                .build_call(function, &[place.into(), term.into()], "")?;
-            step.replace_uses(Value::of(old));
+            let place: Pointer = ir.wrap(place);
+            let term = ir.bits_of(term).expect("it has a width");
+            let arguments = [BasicValueEnum::from(place), term.into()].map(Into::into);
+            let call = self.builder.build_call(function, &arguments, "")?;
+            let old: Int = ir.wrap(Value::of(call).basic());
+            step.replace_uses(Value::of(old.as_type(kind)));
             step.remove();
         }
         Ok(())
     }
 
     /// The function that adds a `kind`. A double needs none.
+    ///
+    /// It takes and gives bits, since some processors flush a subnormal `bfloat` as they pass it.
     fn atomic_sum(&self, kind: BasicTypeEnum<'c>) -> Result<Option<FunctionValue<'c>>> {
         let (element, lanes) = match kind {
             BasicTypeEnum::VectorType(vector) => (vector.get_element_type(), vector.get_size()),
@@ -54,7 +58,11 @@ impl<'c> Lowering<'_, 'c> {
             return Ok(Some(known));
         }
         let pointer = self.context.ptr_type(Default::default());
-        let signature = kind.fn_type(&[pointer.into(), kind.into()], false);
+        let word = match bits * lanes {
+            16 => self.context.i16_type(),
+            _ => self.context.i32_type(),
+        };
+        let signature = word.fn_type(&[pointer.into(), word.into()], false);
         let function = self
             .module
             .add_function(&name, signature, Some(Linkage::Internal));
@@ -62,12 +70,12 @@ impl<'c> Lowering<'_, 'c> {
         builder.position_at_end(self.context.append_basic_block(function, ""));
         let (ir, parameters) = (Ir::new(self.module, &builder), function.get_params());
         let place: Pointer = ir.wrap(parameters[0]);
-        let term = ir.bits_of(parameters[1]).expect("it has a width");
+        let term: Int = ir.wrap(parameters[1]);
         let old = place.update(bits * lanes, Scope::Device, |old| match bits {
             32 => float_sum(place, old.as_real(), term.as_real()),
             _ => short_sums(old, term, Type { class, bits, lanes }),
         });
-        builder.build_return(Some(&old.as_type(kind)))?;
+        builder.build_return(Some(&BasicValueEnum::from(old)))?;
         Ok(Some(function))
     }
 }

@@ -58,8 +58,14 @@ impl<'c> Rewriter<'_, 'c> {
                 });
             let place = after.find(|step| Value::of(*step).opcode() != Some(LLVMPHI));
             if let Some(place) = place.filter(|_| !observers.is_empty()) {
-                let settled = self.build(Value::of(place), [result], |[value]| {
-                    value.with_canonical_nan()
+                // LLVM would drop a test of a root itself, as choosing one NaN for another.
+                let is_root = |value: Value| intrinsic_of(value).is_some_and(|name| name == "sqrt");
+                let is_root = is_root(result) || result.operands().into_iter().any(is_root);
+                let settled = self.build(Value::of(place), [result], |[value]| match is_root {
+                    true => (value + value)
+                        .is_nan()
+                        .select(value.canonical_nan(), value),
+                    false => value.with_canonical_nan(),
                 });
                 redirect(&observers, result, settled);
             }

@@ -175,6 +175,8 @@ fn sum_strip(
             );
         }
     }
+    // Else the vectoriser fits the loop above to the doubles below, at half the width.
+    let totals = std::hint::black_box(totals);
     let mut values = [0.0; WIDTH];
     for lane in 0..WIDTH {
         let own = aligned(significands[lane], tops[lane] - exponents[lane]);

@@ -9,7 +9,7 @@ mod sums;
 use super::fiber::Thread;
 use super::warp::LANES;
 use crate::access::Span;
-use layout::Product;
+use layout::{Element, Product, Shape, Variant};
 
 /// Where a frame has A, B, C and D, then a word that is set once D is there, and then its end.
 pub(crate) const FRAME: [u32; 6] = [0, 64, 96, 128, 160, 168];
@@ -65,7 +65,7 @@ pub(super) extern "C" fn offer(code: u64, rank: u32, frame: usize) {
         let frames = warp
             .frames
             .map(|start| unsafe { Span::new(start, FRAME[5] as usize) });
-        plans[index].run_fastest(&frames);
+        Thread::running().on_large_stack(|| plans[index].run_fastest(&frames));
     }
 }
 
@@ -101,51 +101,101 @@ impl Plan {
 
     #[inline(always)]
     fn run(&mut self, frames: &[Span; LANES]) {
+        let Product {
+            shape,
+            elements,
+            variant,
+        } = self.product;
+        if (shape, elements[3]) == (Shape(8, 8, 4), Element::F64)
+            && !matches!(variant, Variant::Rounded(_))
+        {
+            return small_doubles(frames);
+        }
         for which in 0..3 {
-            match self.product.elements[which].bits() {
-                1 => self.gather::<1>(which, frames),
-                4 => self.gather::<4>(which, frames),
-                8 => self.gather::<8>(which, frames),
-                16 => self.gather::<16>(which, frames),
-                32 => self.gather::<32>(which, frames),
-                _ => self.gather::<64>(which, frames),
+            let (places, matrix) = (&self.places[which][..], &mut self.matrices[which][..]);
+            let offset = FRAME[which] as usize;
+            match elements[which].bits() {
+                1 => gather::<1>(frames, offset, places, matrix),
+                4 => gather::<4>(frames, offset, places, matrix),
+                8 => gather::<8>(frames, offset, places, matrix),
+                16 => gather::<16>(frames, offset, places, matrix),
+                32 => gather::<32>(frames, offset, places, matrix),
+                _ => gather::<64>(frames, offset, places, matrix),
             }
         }
         let [a, b, c, d] = &mut self.matrices;
         sums::multiply(self.product, [a, b, c], d);
-        let (places, bits) = (&self.places[3], self.product.elements[3].bits());
-        for (frame, places) in frames.iter().zip(places.chunks_exact(places.len() / LANES)) {
-            for (index, &place) in places.iter().enumerate() {
-                let (offset, value) = (
-                    FRAME[3] as usize + index * bits as usize / 8,
-                    d[usize::from(place)],
-                );
-                match bits {
-                    16 => frame.write(offset, value as u16),
-                    32 => frame.write(offset, value as u32),
-                    _ => frame.write(offset, value),
-                }
-            }
-            frame.write(FRAME[4] as usize, 1u32);
+        match elements[3].bits() {
+            16 => scatter::<2>(frames, &self.places[3], d),
+            32 => scatter::<4>(frames, &self.places[3], d),
+            _ => scatter::<8>(frames, &self.places[3], d),
         }
     }
+}
 
-    #[inline(always)]
-    fn gather<const BITS: usize>(&mut self, which: usize, frames: &[Span; LANES]) {
-        let (places, matrix) = (&self.places[which], &mut self.matrices[which]);
-        for (frame, places) in frames.iter().zip(places.chunks_exact(places.len() / LANES)) {
-            for (index, &place) in places.iter().enumerate() {
-                let offset = FRAME[which] as usize + index * BITS / 8;
-                matrix[usize::from(place)] = match BITS {
-                    64 => frame.read(offset),
-                    32 => frame.read::<u32>(offset).into(),
-                    16 => frame.read::<u16>(offset).into(),
-                    _ => {
-                        u64::from(frame.read::<u8>(offset)) >> (index * BITS % 8)
-                            & u64::MAX >> (64 - BITS)
-                    }
-                };
+/// Collects a matrix from the fragments at `offset` in the frames.
+#[inline(always)]
+fn gather<const BITS: usize>(
+    frames: &[Span; LANES],
+    offset: usize,
+    places: &[u16],
+    matrix: &mut [u64],
+) {
+    for (frame, places) in frames.iter().zip(places.chunks_exact(places.len() / LANES)) {
+        let fragment = frame.part(offset, places.len() * BITS / 8);
+        for (index, &place) in places.iter().enumerate() {
+            let at = index * BITS / 8;
+            matrix[usize::from(place)] = match BITS {
+                64 => fragment.read(at),
+                32 => fragment.read::<u32>(at).into(),
+                16 => fragment.read::<u16>(at).into(),
+                _ => {
+                    u64::from(fragment.read::<u8>(at)) >> (index * BITS % 8)
+                        & u64::MAX >> (64 - BITS)
+                }
+            };
+        }
+    }
+}
+
+/// Gives each frame its part of D.
+#[inline(always)]
+fn scatter<const BYTES: usize>(frames: &[Span; LANES], places: &[u16], d: &[u64]) {
+    for (frame, places) in frames.iter().zip(places.chunks_exact(places.len() / LANES)) {
+        let mut fragment = [0; (FRAME[4] - FRAME[3]) as usize];
+        for (bytes, &place) in fragment.chunks_exact_mut(BYTES).zip(places) {
+            bytes.copy_from_slice(&d[usize::from(place)].to_le_bytes()[..BYTES]);
+        }
+        deliver(*frame, fragment);
+    }
+}
+
+#[inline(always)]
+fn deliver<T: Copy>(frame: Span, fragment: T) {
+    frame.write(FRAME[3] as usize, fragment);
+    frame.write(FRAME[4] as usize, 1u32);
+}
+
+/// The one shape that `wmma` has for doubles is too small to be worth collecting.
+#[inline(always)]
+fn small_doubles(frames: &[Span; LANES]) {
+    let mut right = [[0.0; 8]; 4];
+    for (lane, frame) in frames.iter().enumerate() {
+        right[lane % 4][lane / 4] = frame.read(FRAME[1] as usize);
+    }
+    for group in frames.as_chunks::<4>().0 {
+        let mut row = [[0.0f64; 2]; 4];
+        for (pair, frame) in row.iter_mut().zip(group) {
+            *pair = frame.read(FRAME[2] as usize);
+        }
+        for (frame, others) in group.iter().zip(&right) {
+            let own: f64 = frame.read(FRAME[0] as usize);
+            for (sum, &other) in row.as_flattened_mut().iter_mut().zip(others) {
+                *sum = own.mul_add(other, *sum);
             }
+        }
+        for (pair, &frame) in row.into_iter().zip(group) {
+            deliver(frame, pair);
         }
     }
 }

@@ -128,8 +128,12 @@ impl<'a> Real<'a> {
         self.flush_below(f32::MIN_POSITIVE.into())
     }
 
-    /// With the one NaN that a GPU's arithmetic on `float` gives.
+    /// The one NaN that a GPU's arithmetic on `float` gives.
+    pub(crate) fn canonical_nan(self) -> Self {
+        self.ir.word(i32::MAX).as_real()
+    }
+
     pub(crate) fn with_canonical_nan(self) -> Self {
-        self.is_nan().select(self.ir.word(i32::MAX).as_real(), self)
+        self.is_nan().select(self.canonical_nan(), self)
     }
 }
