@@ -71,7 +71,7 @@ __global__ void receive(char a, Mixed b, short c, int4 d, int *e) {
 __global__ void release(int *memory) { cudaFree(memory); }
 __global__ void send() {
   int *memory;
-  cudaMalloc((void **)&memory, sizeof *memory);
+  cudaMalloc(&memory, sizeof *memory);
   *memory = 6;
   receive<<<dim3(1, 2), dim3(1, 3), 12>>>('a', {'b', 2.5, {0, 3}}, 4, {0, 0, 0, 5}, memory);
   release<<<1, 1>>>(memory);
@@ -104,9 +104,9 @@ __global__ void errors() {
   int device = -1, warp = 0, blocks = 0;
   cudaGetDevice(&device);
   cudaDeviceGetAttribute(&warp, cudaDevAttrWarpSize, device);
-  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, (const void *)bounded, 32, 0);
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, bounded, 32, 0);
   cudaFuncAttributes attributes;
-  cudaFuncGetAttributes(&attributes, (const void *)bounded);
+  cudaFuncGetAttributes(&attributes, bounded);
   size_t heap = 0;
   cudaDeviceGetLimit(&heap, cudaLimitMallocHeapSize);
   printf("device %d, warp %d, blocks %d, threads %d, heap %d\n", device, warp, blocks,

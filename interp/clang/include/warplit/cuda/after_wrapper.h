@@ -45,6 +45,30 @@
 #endif
 #pragma pop_macro("__CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__")
 
+// The device runtime's header declares these templates, and leaves their bodies to nvcc.
+template <typename T> static __WARPLIT_DEVICE cudaError_t cudaMalloc(T **__made, size_t __size) {
+  return cudaMalloc((void **)(void *)__made, __size);
+}
+template <typename T>
+static __WARPLIT_DEVICE cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *__found,
+                                                          T *__kernel) {
+  return cudaFuncGetAttributes(__found, (const void *)__kernel);
+}
+template <typename T>
+static __WARPLIT_DEVICE cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *__blocks,
+                                                                                  T __kernel,
+                                                                                  int __threads,
+                                                                                  size_t __shared) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(__blocks, (const void *)__kernel, __threads,
+                                                       __shared);
+}
+template <typename T>
+static __WARPLIT_DEVICE cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int *__blocks, T __kernel, int __threads, size_t __shared, unsigned __flags) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(__blocks, (const void *)__kernel,
+                                                                __threads, __shared, __flags);
+}
+
 // Cooperative groups offer clusters only to a compiler that says it has them.
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
 

@@ -33,7 +33,7 @@ extern const __attribute__((device, weak)) dim3 blockDim, gridDim;
 
 #include <warplit/cuda/after_wrapper.h>
 
-// As with nvcc before CUDA 13, printf needs no #include.
+// Scripts may use printf with no #include, though nvcc 13 asks for one.
 extern "C" int printf(const char *, ...);
 // Clang knows the `managed` attribute in HIP alone.
 #undef __managed__
