@@ -38,6 +38,7 @@ impl Judge for Verifier {
                 place,
                 &diagnostic.message,
             )
+            .optional(diagnostic.is_optional)
         });
         let (comments, diagnostics): (Vec<_>, Vec<_>) = (comments.collect(), diagnostics.collect());
         let blamed = transcript

@@ -1,5 +1,5 @@
 // Correct code that shares memory draws no report.
-// RUN: cat %s | %cling -x cuda --checks=all -Xclang -verify 2>&1 | FileCheck %s
+// RUN: cat %s | %cling -x cuda --checks=all -Xclang -verify 2>&1 | FileCheck %s --implicit-check-not=warning
 // REQUIRES: cuda-runtime
 __managed__ int flag, lock, guarded, arrived, parts[8], whole, largest;
 __managed__ char letters[64];

@@ -1,5 +1,5 @@
 // A barrier orders only the threads that take part in it.
-// RUN: cat %s | %cling -x cuda -Xclang -verify
+// RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | not grep warning
 // REQUIRES: cuda-emulated
 __device__ int out[1 << 16];
 

@@ -1,5 +1,5 @@
 // The blocks of a cluster race in each other's shared memory unless their barrier parts them.
-// RUN: cat %s | %cling -x cuda --cuda-gpu-arch=sm_90 -Xclang -verify
+// RUN: cat %s | %cling -x cuda --cuda-gpu-arch=sm_90 -Xclang -verify 2>&1 | not grep warning
 // REQUIRES: cuda-emulated
 #include <cooperative_groups.h>
 __device__ int out[128];

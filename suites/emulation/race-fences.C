@@ -1,5 +1,5 @@
 // Flags, locks and counters order accesses only through a fence of a wide enough scope.
-// RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | FileCheck %s
+// RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | FileCheck %s --implicit-check-not=warning
 // REQUIRES: cuda-emulated
 #include <cooperative_groups.h>
 enum Fence { None, Block, Device };

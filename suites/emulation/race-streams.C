@@ -1,5 +1,5 @@
 // Launches, copies and sets race unless a stream, an event, a graph or the host orders them.
-// RUN: cat %s | %cling -x cuda -Xclang -verify
+// RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | not grep warning
 // RUN: cat %s | %cling -x cuda --checks=-races 2>&1 | FileCheck %s --implicit-check-not=error
 // REQUIRES: cuda-emulated
 __global__ void fill(int *to, int value, int step = 1) { to[threadIdx.x * step] = value; }

@@ -1,5 +1,5 @@
 // Each kind of race is reported, with its threads and its variable.
-// RUN: cat %s | %cling -x cuda -Xclang -verify
+// RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | not grep warning
 // RUN: cat %s | %cling -x cuda --checks=-races 2>&1 | FileCheck %s --implicit-check-not=error
 // REQUIRES: cuda-emulated
 __managed__ int total, out[128];

@@ -1,5 +1,5 @@
 // The host must wait for the very work that uses a byte, and may use all other bytes.
-// RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | FileCheck %s
+// RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | FileCheck %s --implicit-check-not=warning
 // REQUIRES: cuda-emulated
 __managed__ int cells[8], input, total;
 __global__ void set(int *p) { *p = input + 42; }

@@ -1,5 +1,5 @@
 // Host code may not use a result before it has waited for it.
-// RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | FileCheck %s
+// RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | FileCheck %s --implicit-check-not=warning
 // RUN: cat %s | %cling -x cuda --checks=-sync 2>&1 | FileCheck %s --implicit-check-not=error
 // REQUIRES: cuda-emulated
 __managed__ int got, halves[2] = {1, 2};

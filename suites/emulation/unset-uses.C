@@ -1,5 +1,5 @@
 // A value from unset memory is reported where it has an effect, and not where it has none.
-// RUN: cat %s | %cling -x cuda -Xclang -verify
+// RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | not grep warning
 // REQUIRES: cuda-emulated
 template <class T = int> T *fresh(int count = 64) { T *p; cudaMalloc(&p, count * sizeof(T)); return p; }
 template <class T = int> T *cleared(int count = 64) { T *p = fresh<T>(count); cudaMemset(p, 0, count * sizeof(T)); return p; }

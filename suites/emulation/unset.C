@@ -1,5 +1,5 @@
 // Fresh memory does not read as zero, and a sum that starts from it is reported.
-// RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | FileCheck %s
+// RUN: cat %s | %cling -x cuda -Xclang -verify 2>&1 | FileCheck %s --implicit-check-not=warning
 // RUN: cat %s | %cling -x cuda --checks=-unset 2>&1 | FileCheck %s --check-prefix=OFF --implicit-check-not=error
 // REQUIRES: cuda-emulated
 int *counter, *managed, *large;

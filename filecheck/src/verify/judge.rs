@@ -45,11 +45,11 @@ pub(super) fn judge(
         if !seen.is_mistake {
             let side = seen.unmatched.single().filter(|_| two_sided);
             let unmatched = Unmatched { diagnostic, side };
-            if !ignored {
-                verdict
-                    .failures
-                    .push(Discrepancy::Unexpected(unmatched.clone()));
-            }
+            let list = match seen.diagnostic.is_optional {
+                true => &mut verdict.warnings,
+                false => &mut verdict.failures,
+            };
+            list.extend((!ignored).then(|| Discrepancy::Unexpected(unmatched.clone())));
             verdict.unmatched.push(unmatched);
         } else if options.strict || !ignored {
             verdict.failures.push(Discrepancy::Mistake {

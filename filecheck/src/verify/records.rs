@@ -119,6 +119,7 @@ pub struct Diagnostic {
     pub(super) severity: Severity,
     pub(super) location: Option<Location>,
     pub(super) message: String,
+    pub(super) is_optional: bool,
 }
 
 impl Diagnostic {
@@ -134,6 +135,17 @@ impl Diagnostic {
             severity,
             location,
             message: message.into(),
+            is_optional: false,
+        }
+    }
+
+    /// A directive can match an optional diagnostic, and none has to.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn optional(self, is_optional: bool) -> Self {
+        Self {
+            is_optional,
+            ..self
         }
     }
 }

@@ -280,3 +280,25 @@ fn an_absolute_line_is_not_renumbered_by_a_line_directive() {
         );
     }
 }
+
+#[test]
+fn an_optional_diagnostic_is_shown_and_fails_nothing() {
+    let mut options = Options::default();
+    options.parse_flag("-verify").unwrap();
+    let place = Location::new("t.C", 1, 1);
+    let judge = |comment, is_optional| {
+        let comment = Comment::new(Side::Host, place.clone(), comment);
+        let given = Diagnostic::new(Side::Host, Severity::Warning, Some(place.clone()), "odd");
+        verify(
+            &options,
+            &[comment],
+            &[given.optional(is_optional)],
+            &|_, _| None,
+        )
+    };
+    let unexpected = judge("// expected-no-diagnostics", true);
+    assert!(unexpected.passed() && unexpected.render(false).contains("odd"));
+    assert!(!judge("// expected-no-diagnostics", false).passed());
+    assert_eq!(judge("// expected-warning {{odd}}", true).render(false), "");
+    assert!(!judge("// expected-warning {{even}}", true).passed());
+}

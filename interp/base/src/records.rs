@@ -125,6 +125,9 @@ pub struct Diagnostic {
     /// What a person is shown. If there is nothing here, that is the place and the message.
     #[doc(hidden)]
     pub parts: Vec<Part>,
+    /// Whether `-verify` passes with no directive for it, since the code may be correct.
+    #[doc(hidden)]
+    pub is_optional: bool,
 }
 
 #[doc(hidden)]
@@ -135,6 +138,7 @@ impl Diagnostic {
             place,
             message,
             parts: Vec::new(),
+            is_optional: false,
         }
     }
 

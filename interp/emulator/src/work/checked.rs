@@ -33,6 +33,12 @@ impl Cpu {
         self.objects().streams.streams.len() > 1 || self.timeline().has_work_beside(turn)
     }
 
+    /// Warns of what could be correct code. A GPU gives no such warning, so no test has to expect it.
+    fn doubt(&self, mut warning: Diagnostic) {
+        warning.is_optional = true;
+        self.code.lock().report(warning);
+    }
+
     fn add_operation(&self, operation: Operation, place: &Place, turn: &mut Turn) {
         let mut timeline = self.timeline();
         let memory = unpoisoned(self.memory.read());
@@ -50,15 +56,12 @@ impl Cpu {
         place: &Place,
         turn: &mut Turn,
     ) {
-        let report = |bug: Bug, severity| {
-            let problem = bug.diagnostic(severity, &demangle(&kernel.name), place);
-            self.code.lock().report(problem);
-        };
+        let shown = |bug: Bug, severity| bug.diagnostic(severity, &demangle(&kernel.name), place);
         if let Some(doubt) = findings.doubt.filter(|_| findings.bug.is_none()) {
-            report(doubt, Severity::Warning);
+            self.doubt(shown(doubt, Severity::Warning));
         }
         if let Some(bug) = findings.bug {
-            report(bug, Severity::Error);
+            self.code.lock().report(shown(bug, Severity::Error));
         } else if kernel.compiled.shape.is_watched {
             let launch = Operation::Launch {
                 name: kernel.name.clone(),
@@ -83,8 +86,11 @@ impl Cpu {
             let message = format!(
                 "host code asked for the time of an event without waiting for {work}, which comes before it; call cudaEventSynchronize first"
             );
-            let warning = Diagnostic::new(Severity::Warning, Some(self.place()), message);
-            self.code.lock().report(warning);
+            self.doubt(Diagnostic::new(
+                Severity::Warning,
+                Some(self.place()),
+                message,
+            ));
         }
     }
 
@@ -144,7 +150,7 @@ impl Cpu {
                 "the copy given here brings the host unset memory: nothing has written any of the {size} bytes {bytes}"
             );
             drop(memory);
-            self.code.lock().report(Diagnostic::new(
+            self.doubt(Diagnostic::new(
                 Severity::Warning,
                 Some(place.clone()),
                 message,
