@@ -93,21 +93,6 @@ def long_script(inputs: int) -> str:
     return "\n".join([*lines, 'printf("%ld\\n", total);', ""])
 
 
-BUSY_KERNEL = Program(
-    "#include <cstdio>\n"
-    "__device__ float step(float x, float y) { return sinf(x) * y + sqrtf(fabsf(x) + 1.0f); }\n"
-    "__global__ void busy(float *out, int rounds) {\n"
-    "  int id = blockIdx.x * blockDim.x + threadIdx.x;\n  float x = id * 1e-6f, y = 0.5f;\n"
-    "  for (int i = 0; i < rounds; ++i) { x = step(x, y); y = y * 0.999f + x * 1e-4f; }\n"
-    "  out[id] = x + y;\n}",
-    "float *out, best = 1e9f;\ncudaMalloc(&out, 4 << 20);\ncudaEvent_t start, stop;\n"
-    "cudaEventCreate(&start); cudaEventCreate(&stop);\nfor (int i = 0; i < 7; ++i) {\n"
-    "  cudaEventRecord(start); busy<<<4096, 256>>>(out, 20000); cudaEventRecord(stop);\n"
-    "  float ms; cudaEventSynchronize(stop); cudaEventElapsedTime(&ms, start, stop);\n"
-    '  if (ms < best) best = ms;\n}\nprintf("%f\\n", best);',
-    "",
-)
-
 Command = Callable[[int], str]
 
 
@@ -289,14 +274,6 @@ class Bench:
         cells = [row.name, row.peer_name, f"{ours:.3f} s", f"{peer:.3f} s", f"{peer / ours:.2f}"]
         return "| " + " | ".join(cells + memory) + " |"
 
-    def kernel_speed(self) -> str:
-        script = self.write("busy.C", BUSY_KERNEL.script(True))
-        source = self.write("busy.cu", BUSY_KERNEL.compiled())
-        ours = float(self.output(self.ours(f"repl -x cuda < {script}")))
-        peer = float(self.output(f"nvcc -O3 -arch=native {source} && ./a.out"))
-        times = f"{ours:.2f} ms | {peer:.2f} ms | {peer / ours:.2f}"
-        return f"| A compute-bound kernel, best of 7 | nvcc -O3 | {times} | | |"
-
 
 def kibibytes(process: Path, mark: str) -> int:
     try:
@@ -326,8 +303,6 @@ def main() -> None:
                 print(f"skipped {row.name}: no {', '.join(missing)}", file=sys.stderr)
             else:
                 print(bench.measure(row, arguments.rounds), flush=True)
-        if re.search(arguments.rows, "A compute-bound kernel") and shutil.which("nvcc"):
-            print(bench.kernel_speed())
 
 
 if __name__ == "__main__":
