@@ -144,10 +144,6 @@ impl Flags {
     /// Where the additions can go among `includes`, from the latest place, which shares most.
     pub(crate) fn positions(&self, includes: &[Input]) -> Vec<Position> {
         let is_systems = |input: &&Input| input.text.ends_with(b">") && self.find(input).is_none();
-        // A reserved name is for the headers to see, so trying it after them would only waste a parse.
-        if self.macros.iter().any(|own| own.name().starts_with('_')) {
-            return vec![Position::First];
-        }
         // Each unit has headers of its own, so only the first, and heaviest, is worth the risk.
         let most = if self.is_for_unit { 1 } else { usize::MAX };
         let leading = includes.iter().take(most).take_while(is_systems).count();
@@ -205,7 +201,7 @@ impl Flags {
         includes: &[Input],
         position: Position,
     ) -> (Vec<Recipe>, Option<Input>) {
-        let (early, late) = self.macro_lines();
+        let [reserved, early, late] = self.macro_lines();
         let forced = self.forced_lines();
         let (own_text, after_prelude) = match position {
             Position::First => (early, late + &forced),
@@ -213,9 +209,7 @@ impl Flags {
         };
         let additions = Input {
             include_paths: self.include_paths.clone(),
-            macros: self
-                .macros
-                .iter()
+            macros: (self.macros.iter().filter(|own| !is_reserved(own)))
                 .map(|definition| definition.name().to_owned())
                 .collect(),
             // It may come after the first lines of the unit.
@@ -227,7 +221,7 @@ impl Flags {
             ..command_line_input(own_text)
         };
         let mut steps = vec![command_line_input(
-            [&self.own_lines, self.prelude, &after_prelude].concat(),
+            [&reserved, &self.own_lines, self.prelude, &after_prelude].concat(),
         )];
         steps.extend_from_slice(includes);
         let mut rest = None;
@@ -248,8 +242,8 @@ impl Flags {
 
     /// For each side: a setup for a whole file, and the text to put before that file.
     pub fn whole_file(&self) -> (Vec<Setup>, String) {
-        let (early, late) = self.macro_lines();
-        let lead = early + &self.own_lines + &late + &self.forced_lines();
+        let [reserved, early, late] = self.macro_lines();
+        let lead = reserved + &early + &self.own_lines + &late + &self.forced_lines();
         (
             self.setups
                 .iter()
@@ -266,13 +260,20 @@ impl Flags {
             .collect()
     }
 
-    /// The macros that the prelude sees, and those that come after it. A bare word such as `N` sets
-    /// up none of its headers, and would break some that nvcc does not include.
-    fn macro_lines(&self) -> (String, String) {
-        let is_setting = |own: &&Macro| own.name().contains('_') || own.name() == "NDEBUG";
-        let (early, late): (Vec<_>, Vec<_>) = self.macros.iter().partition(is_setting);
-        let lines = |macros: Vec<&Macro>| macros.into_iter().map(Macro::directive).collect();
-        (lines(early), lines(late))
+    /// The reserved macros, the others that the prelude sees, and those that come after it. A bare
+    /// word such as `N` sets up none of its headers, and would break some that nvcc does not include.
+    fn macro_lines(&self) -> [String; 3] {
+        let mut lines: [String; 3] = Default::default();
+        for own in &self.macros {
+            let is_setting = own.name().contains('_') || own.name() == "NDEBUG";
+            let group = match (is_reserved(own), is_setting) {
+                (true, _) => 0,
+                (_, true) => 1,
+                _ => 2,
+            };
+            lines[group] += &own.directive();
+        }
+        lines
     }
 
     fn with_include_paths(&self, setup: &Setup) -> Setup {
@@ -285,6 +286,11 @@ impl Flags {
         }
         setup
     }
+}
+
+/// Such a name is for the headers to see, so it is part of the prelude, and no addition.
+fn is_reserved(definition: &Macro) -> bool {
+    definition.name().starts_with('_')
 }
 
 fn cuda_lines(options: &CompilerOptions, target: Option<&Target>) -> String {

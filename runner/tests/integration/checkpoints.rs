@@ -44,6 +44,17 @@ fn the_cuda_headers_are_parsed_once_a_side_and_then_never() {
 }
 
 #[test]
+fn a_reserved_macro_does_not_keep_tests_with_other_folders_apart() {
+    let project = Project::new(&[]);
+    for (n, value) in [1, 1, 2].into_iter().enumerate() {
+        let flags = format!("-D_SETTING={value} -I%S/folder{n}");
+        let script = test(&flags, "_SETTING", &format!("(int) {value}"));
+        project.write(&format!("s/{n}.C"), script);
+    }
+    assert_eq!(count(&project, &[], WORK), [2, 0, 0]);
+}
+
+#[test]
 fn headers_of_the_tests_own_do_not_split_the_cuda_checkpoint() {
     let project = Project::new(&[]);
     for n in 0..2 {
