@@ -8,12 +8,14 @@ use inkwell::basic_block::BasicBlock;
 
 use super::WIDTH;
 use super::divergence::Divergence;
+use super::hooks::UNSET;
 use super::leaves::pick;
 use super::regions::{BARRIER, mark};
 use super::vectors::Form;
 use super::widen::Widener;
 use crate::lower::helpers::service;
 use crate::run::warp::{OPERATIONS, Operation, Operation::*};
+use llvm_sys::LLVMOpcode::LLVMCall;
 use warplit_llvm::emit::vector_of;
 use warplit_llvm::value::Value;
 
@@ -54,6 +56,22 @@ pub(super) fn needs_no_fiber<'c>(
     } else {
         call.calls("wl.exit")
     }
+}
+
+/// Whether the same lanes have met at another warp instruction, with no access since.
+fn has_just_met(call: Value) -> bool {
+    let earlier =
+        std::iter::successors(Some(call.instruction()), |it| it.get_previous_instruction());
+    let is_harmless = |callee: Value| callee.name().starts_with("llvm.") || callee.name() == UNSET;
+    let mut calls = earlier
+        .skip(1)
+        .map(Value::of)
+        .filter(|it| it.opcode() == Some(LLVMCall));
+    calls
+        .find(|it| !it.callee().is_some_and(is_harmless))
+        .is_some_and(|it| {
+            it.calls("wl.warp") && operation_of(it).is_some_and(|it| it != ActiveMask)
+        })
 }
 
 impl<'c> Widener<'_, 'c> {
@@ -103,7 +121,7 @@ impl<'c> Widener<'_, 'c> {
         let operation = operation_of(call).filter(|it| !matches!(it, MatchAny | MatchAll));
         let partners = self.uniform(call.operands()[PARTNERS]);
         let scheduled = || self.schedule(call, room, rest);
-        // The watch must hear of every meeting.
+        // The watch must hear of every meeting that may order something.
         let is_watched = self.lowering.shape.is_watched;
         let tell = |group, live| {
             is_watched.then(|| service(emit, "wl.met", &[self.warp, group, live]));
@@ -112,7 +130,9 @@ impl<'c> Widener<'_, 'c> {
         let found = match operation.zip(partners) {
             Some((ActiveMask, _)) => vec![self.mask, emit.like(self.mask, 0), self.mask],
             Some((operation, _)) if !self.lowering.shape.needs_fibers => {
-                tell(self.mask, self.mask);
+                if !has_just_met(call) {
+                    tell(self.mask, self.mask);
+                }
                 let [low, high] = self.answer(call, operation, self.mask, room);
                 vec![low, high, self.mask]
             }

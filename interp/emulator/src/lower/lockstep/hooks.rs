@@ -38,7 +38,8 @@ impl<'c> Widener<'_, 'c> {
 
     pub(super) fn tell_access(&mut self, call: Value<'c>) -> Form<'c> {
         let (emit, room) = (self.emit, [0, 1].map(|index| self.scratch(index)));
-        let [address, size, value, site] = [0, 1, 2, 3].map(|index| call.operands()[index]);
+        let [address, size, value, site, thread] =
+            [0, 1, 2, 3, 4].map(|index| call.operands()[index]);
         let is_dense = |&(_, stride): &(u32, i64)| size.integer() == Some(stride as u64);
         let run = self.pattern(address).filter(is_dense).map(|(run, _)| run);
         let [size, site] = [size, site].map(|it| self.in_first_lane(it));
@@ -76,8 +77,23 @@ impl<'c> Widener<'_, 'c> {
             };
             emit.choose(emit.and(holds, emit.equals(self.mask, -1)), together, apart)
         };
+        // As under `if (lane == 0)`.
+        let alone = || {
+            let [address, value, thread] =
+                [address, value, thread].map(|it| self.in_first_lane(it));
+            service(
+                emit,
+                "wl.accessed",
+                &[address, size, emit.freeze(value), site, thread],
+            );
+            Vec::new()
+        };
+        let followed = || {
+            let others = emit.and(self.mask, emit.add(self.mask, emit.like(self.mask, -1)));
+            emit.choose(emit.equals(others, 0), alone, tell)
+        };
         let is_followed = service(emit, "wl.is_followed", &[site]);
-        emit.choose(emit.equals(is_followed, 0), Vec::new, tell);
+        emit.choose(emit.equals(is_followed, 0), Vec::new, followed);
         Form::Varying(Vec::new())
     }
 

@@ -73,11 +73,6 @@ impl Line {
         self.cells.clear();
     }
 
-    pub(super) fn clear(&mut self) {
-        self.forget();
-        self.cells = Vec::new();
-    }
-
     /// For shared memory, where nothing from before a barrier can race.
     #[inline(always)]
     pub(super) fn forget_up_to(&mut self, time: u32) {

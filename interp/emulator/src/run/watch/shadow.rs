@@ -19,7 +19,7 @@ impl Page {
     fn new() -> Self {
         let spare = unpoisoned(SPARE.lock()).pop();
         let mut lines = spare.unwrap_or_else(|| vec![Line::EMPTY; PAGE / LINE]);
-        lines.iter_mut().for_each(Line::clear);
+        lines.iter_mut().for_each(Line::forget);
         Self(lines)
     }
 }
@@ -31,23 +31,22 @@ impl Drop for Page {
 }
 
 /// One level of a page table.
-struct Level<T>([OnceLock<Box<T>>; 1 << FAN_BITS]);
+struct Level<T>(Box<[OnceLock<T>]>);
 
 impl<T> Default for Level<T> {
     fn default() -> Self {
-        Self([const { OnceLock::new() }; 1 << FAN_BITS])
+        Self(Box::new([const { OnceLock::new() }; 1 << FAN_BITS]))
     }
 }
 
 impl<T> Level<T> {
     fn at(&self, number: usize, height: usize, new: impl FnOnce() -> T) -> &T {
         let index = (number >> (height * FAN_BITS)) % (1 << FAN_BITS);
-        self.0[index].get_or_init(|| Box::new(new()))
+        self.0[index].get_or_init(new)
     }
 
     fn into_children(self) -> impl Iterator<Item = T> {
-        let all = Vec::from(self.0).into_iter();
-        all.filter_map(|child| child.into_inner().map(|child| *child))
+        self.0.into_iter().filter_map(OnceLock::into_inner)
     }
 }
 
