@@ -67,14 +67,25 @@ __global__ void tiles(bool waits) {
 tiles<<<1, 64>>>(true);
 tiles<<<1, 64>>>(false); // expected-error {{data race}}
 
-// Volatile keeps a warp in step at most.
+// Volatile orders nothing, though such code often works.
 __global__ void steps(int distance) {
   __shared__ volatile int cells[64];
   cells[threadIdx.x] = threadIdx.x;
   out[threadIdx.x] = cells[threadIdx.x ^ distance];
 }
-steps<<<1, 64>>>(1);
+steps<<<1, 64>>>(0);
+steps<<<1, 64>>>(1); // expected-warning {{data race}}
 steps<<<1, 64>>>(32); // expected-warning {{data race}}
+
+// Arithmetic that compares does not make a flag of it.
+__global__ void largest(int distance) {
+  __shared__ volatile float cells[64];
+  cells[threadIdx.x] = threadIdx.x;
+  float other = cells[threadIdx.x ^ distance] + 1;
+  ((float *)out)[threadIdx.x] = other > 9 ? other : 9;
+}
+largest<<<1, 64>>>(0);
+largest<<<1, 64>>>(32); // expected-warning {{data race}}
 
 // A race in one late block is found, whether its index, a branch, a barrier or a value makes it.
 __global__ void by_index(int odd) {

@@ -54,3 +54,4 @@ cudaEventCreate(&start); cudaEventCreate(&stop);
 void timed() { cudaEventRecord(start); count<<<1, 1>>>(); cudaEventRecord(stop); }
 timed(); cudaEventSynchronize(stop); cudaEventElapsedTime(&time_taken, start, stop);
 timed(); cudaEventElapsedTime(&time_taken, start, stop); // expected-warning {{asked for the time of an event without waiting for kernel 'count()'}}
+cudaEventRecord(stop); cudaEventElapsedTime(&time_taken, start, stop); // expected-warning {{without waiting for it;}}

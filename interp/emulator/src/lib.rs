@@ -150,19 +150,26 @@ impl Cpu {
         unpoisoned(self.timeline.lock())
     }
 
+    /// The input that is running. A whole program has none, so there it is the line of the call.
     fn place(&self) -> Place {
-        self.code.lock().place.clone()
+        let input = self.code.lock().place.clone();
+        let caller = (input.line == 0).then(|| self.caller()).flatten();
+        caller.map_or(input, |frame| frame.place)
     }
 
-    /// Remembers which function of the user's is calling the runtime about an allocation.
-    fn note_caller(&self, start: usize, verb: &'static str) {
+    /// The function of the user's that is calling the runtime.
+    fn caller(&self) -> Option<Frame> {
         let toolkit = self.target.toolkit.root();
-        let is_the_users = |frame: &Frame| {
-            !is_system_file(&frame.place.file) && !Path::new(&frame.place.file).starts_with(toolkit)
-        };
-        let found = Backtrace::capture().find(is_the_users);
+        Backtrace::capture().find(|Frame { function, place }| {
+            !is_system_file(&place.file)
+                && !Path::new(&place.file).starts_with(toolkit)
+                && !function.contains("__device_stub__")
+        })
+    }
+
+    fn note_caller(&self, start: usize, verb: &'static str) {
         // A report names the input in any case.
-        let caller = found.filter(|frame| !frame.is_top_level());
+        let caller = self.caller().filter(|frame| !frame.is_top_level());
         unpoisoned(self.memory.write()).note_caller(start, verb, caller);
     }
 
@@ -309,6 +316,10 @@ impl Device for Cpu {
     }
 
     fn finish(&self) {
+        devices::all()
+            .iter()
+            .for_each(|device| device.let_work_end());
+        self.check_exit();
         devices::all().iter().for_each(|device| device.drain());
     }
 }

@@ -151,7 +151,10 @@ impl Cpu {
                 // It may have told the script that the work before it is done.
                 self.timeline().note_awaited(turn.point());
             }
-            Work::Stamp(time) => *unpoisoned(time.lock()) = Some(Instant::now()),
+            Work::Stamp(time) => {
+                *unpoisoned(time.lock()) = Some(Instant::now());
+                self.timeline().stamped = Some(*turn);
+            }
             Work::Allocate(start) => unpoisoned(self.memory.write()).revive(*start)?,
             Work::Free(start) => {
                 unpoisoned(self.memory.write()).free(*start, &[Kind::Device], place)?
@@ -262,6 +265,9 @@ impl Cpu {
         let (output, fault, findings) = self.run_best_version(kernel, launch);
         if kernel.cooperative {
             unpoisoned(self.memory.write()).free(workspace, &[Kind::Device], place)?;
+        }
+        if !output.is_empty() {
+            self.timeline().printed = Some((kernel.name.clone(), place.clone()));
         }
         let mut state = self.state();
         state.limits.note_launch(!output.is_empty());

@@ -132,9 +132,6 @@ impl Cpu {
     fn time_of(&self, event: &Event) -> Result<Instant> {
         let time = event.time.as_ref().filter(|_| event.flags & NO_TIMING == 0);
         let time = time.ok_or(Status::InvalidResourceHandle)?;
-        if event.pending.iter().all(Ticket::is_done) {
-            self.check_timing(event.point);
-        }
         query(event.device, &event.pending, event.point)?;
         unpoisoned(time.lock()).ok_or(Status::NotReady)
     }
@@ -198,6 +195,9 @@ functions! {
     [cudaEventElapsedTime] (result: Pointer, start, end) => {
         let (result, start, end) = (result.required()?, cpu.timed(start)?, cpu.timed(end)?);
         require(start.device == end.device, Status::InvalidResourceHandle)?;
+        if start.pending.iter().chain(&end.pending).all(Ticket::is_done) {
+            cpu.check_timing(start.point.join(end.point));
+        }
         let (start, end) = (cpu.time_of(&start)?, cpu.time_of(&end)?);
         let seconds = (end - start).as_secs_f32() - (start - end).as_secs_f32();
         put(result, seconds * 1000.0)

@@ -25,6 +25,9 @@ pub(crate) struct Timeline {
     given: u64,
     done: u64,
     recent: VecDeque<(Turn, Place, Operation)>,
+    /// Since the host last waited for anything: the last event recorded, and the last launch that printed.
+    pub(crate) stamped: Option<Turn>,
+    pub(crate) printed: Option<(String, Place)>,
 }
 
 impl Timeline {
@@ -39,6 +42,7 @@ impl Timeline {
 
     /// The host has waited for the work in `point`.
     pub(crate) fn note_awaited(&mut self, point: Point) {
+        (self.stamped, self.printed) = (None, None);
         self.recent
             .retain(|(turn, ..)| !point.includes(turn.number()));
         unawaited::release(|number| point.includes(number));
@@ -85,11 +89,15 @@ impl Timeline {
         race
     }
 
-    /// The name of some work in `point` that the host has not waited for.
-    pub(crate) fn unawaited_in(&self, point: Point) -> Option<String> {
-        let mut all = self.recent.iter().rev();
-        let (_, place, found) = all.find(|(turn, ..)| point.includes(turn.number()))?;
-        Some(found.name(&format!("at {place}")))
+    /// What the host has not waited for, of an event at `point`: some work before it, or itself.
+    pub(crate) fn unawaited_by_event(&self, point: Point) -> Option<String> {
+        let is_before = |turn: &Turn| point.includes(turn.number());
+        match self.recent.iter().rev().find(|(turn, ..)| is_before(turn)) {
+            Some((_, place, work)) => {
+                Some(work.name(&format!("at {place}")) + ", which comes before it")
+            }
+            None => self.stamped.filter(is_before).map(|_| "it".into()),
+        }
     }
 
     /// Whether work that has no order with `turn` is still remembered.

@@ -81,16 +81,29 @@ impl Cpu {
     /// until it gets one, so this is a warning.
     pub(crate) fn check_timing(&self, point: Point) {
         let is_checked = self.checks.has(Check::Sync) && point != Point::EVERYTHING;
-        let unawaited = self.timeline().unawaited_in(point);
-        if let Some(work) = unawaited.filter(|_| is_checked) {
+        let unawaited = self.timeline().unawaited_by_event(point);
+        if let Some(what) = unawaited.filter(|_| is_checked) {
             let message = format!(
-                "host code asked for the time of an event without waiting for {work}, which comes before it; call cudaEventSynchronize first"
+                "host code asked for the time of an event without waiting for {what}; call cudaEventSynchronize first"
             );
             self.doubt(Diagnostic::new(
                 Severity::Warning,
                 Some(self.place()),
                 message,
             ));
+        }
+    }
+
+    /// At the end. A script waits for its kernels there, and a program does not.
+    pub(crate) fn check_exit(&self) {
+        let is_checked = self.checks.has(Check::Sync) && self.code.lock().handles_faults();
+        let printed = self.timeline().printed.take();
+        if let Some((name, place)) = printed.filter(|_| is_checked) {
+            let message = format!(
+                "the program ended without waiting for kernel '{}' launched here, whose output a GPU may lose; call cudaDeviceSynchronize first",
+                demangle(&name)
+            );
+            self.doubt(Diagnostic::new(Severity::Warning, Some(place), message));
         }
     }
 

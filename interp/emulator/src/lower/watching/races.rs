@@ -20,12 +20,20 @@ pub(super) struct Signalling {
     observes_afar: bool,
 }
 
+/// Whether a comparison is only part of some arithmetic, such as a maximum or the handling of NaN.
+fn only_picks(comparison: Value) -> bool {
+    comparison.users().iter().all(|user| {
+        user.opcode() == Some(LLVMSelect) && !user.operands()[1..].iter().all(|it| it.is_constant())
+    })
+}
+
 /// Whether a value may go into a decision.
 fn is_tested(value: Value) -> bool {
     let (mut seen, mut pending) = (FxHashSet::default(), value.users());
     while let Some(user) = pending.pop() {
         match user.opcode() {
-            Some(LLVMICmp | LLVMFCmp | LLVMSwitch | LLVMBr | LLVMRet) => return true,
+            Some(LLVMICmp | LLVMFCmp) if !only_picks(user) => return true,
+            Some(LLVMSwitch | LLVMBr | LLVMRet) => return true,
             _ if seen.insert(user) => pending.extend(user.users()),
             _ => {}
         }

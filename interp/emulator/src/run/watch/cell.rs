@@ -56,9 +56,13 @@ impl Record {
         let either = self.action() | new.action();
         let is_out_of_scope =
             either.has(Action(Action::BLOCK_SCOPE.0 | Action::WRITES.0)) && self.block != new.block;
+        // Lanes that count on staying in step draw a warning, which only two volatile accesses can.
+        let is_in_step = either.has(Action::VOLATILE)
+            && self.shares_warp(new)
+            && !(self.action().has(Action::VOLATILE) && new.action().has(Action::VOLATILE));
         (self.action().conflicts(new.action()) || is_out_of_scope)
             && self.is_beside(new, clock)
-            && !(either.has(Action::VOLATILE) && self.shares_warp(new))
+            && !is_in_step
     }
 
     /// How likely it is to race with a later access that `new` does not race with.

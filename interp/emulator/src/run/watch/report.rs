@@ -83,9 +83,7 @@ pub(super) fn race(launch: &Launch, race: Race) -> Bug {
     };
     let is_far = both[0].block != both[1].block;
     let advice = if race.is_volatile() {
-        Some(
-            "volatile orders nothing between warps; this is harmless only if the value is not used",
-        )
+        Some("volatile orders nothing, and since sm_70 the lanes of a warp need not stay in step")
     } else if is_far && (first | second).has(Action::BLOCK_SCOPE) {
         Some("an atomic operation whose scope is its block is not atomic towards other blocks")
     } else if is_far && sites.observes() {
