@@ -352,12 +352,12 @@ impl<'a, 'c> Emitter<'a, 'c> {
             }
             LLVMSelect => self.select(operands[0], operands[1], operands[2]),
             LLVMFreeze => self.freeze(operands[0]),
-            // SAFETY: the operand is a float.
             LLVMFNeg if is_float(0) => {
+                // SAFETY: the operand is a float.
                 self.build(|at| unsafe { LLVMBuildFNeg(at, raw[0], UNNAMED) })
             }
-            // SAFETY: the operands are floats of one type.
             LLVMFCmp if is_float(0) && operands[0].ty() == operands[1].ty() => {
+                // SAFETY: the operands are floats of one type.
                 self.build(|at| unsafe {
                     LLVMBuildFCmp(
                         at,

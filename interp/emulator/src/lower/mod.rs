@@ -195,7 +195,8 @@ impl<'c> Lowering<'_, 'c> {
         let is_load = instruction.opcode() == Some(llvm_sys::LLVMOpcode::LLVMLoad);
         let address = is_load.then(|| instruction.operands()[0])?;
         let (base, offset) = watching::offset_from(address, &self.layout);
-        let is_word = |offset: &usize| offset % 4 == 0 && instruction.size(&self.layout) == 4;
+        let is_word =
+            |offset: &usize| offset.is_multiple_of(4) && instruction.size(&self.layout) == 4;
         (base.calls("wl.registers")).then(|| offset.filter(is_word).map(|offset| offset / 4))
     }
 

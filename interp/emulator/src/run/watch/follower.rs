@@ -106,7 +106,12 @@ pub(super) struct Follower<'w> {
 }
 
 #[inline(always)]
-fn shared_line(slots: &mut Vec<Vec<Line>>, slot: usize, address: usize) -> Option<&mut Line> {
+fn shared_line<'s>(
+    slots: &'s mut Vec<Vec<Line>>,
+    slot: usize,
+    address: usize,
+    clock: &Clock,
+) -> Option<&'s mut Line> {
     let index = address.checked_sub(shared::address_of(slot))? / LINE;
     if slots.len() <= slot {
         slots.resize(slot + 1, Vec::new());
@@ -115,7 +120,8 @@ fn shared_line(slots: &mut Vec<Vec<Line>>, slot: usize, address: usize) -> Optio
     if lines.len() <= index {
         lines.resize(index + 1, Line::EMPTY);
     }
-    lines.get_mut(index)
+    lines[index].forget_up_to(clock.barrier);
+    Some(&mut lines[index])
 }
 
 impl<'w> Follower<'w> {
@@ -165,10 +171,7 @@ impl<'w> Follower<'w> {
         let line = match (shared::slot_of(address), cluster) {
             (Some(_), Some((member, held))) => (held.page(member.public(address), |_| true))
                 .map(|lines| &mut lines[address % PAGE / LINE]),
-            (Some(slot), None) => shared_line(&mut state.shared, slot, address).map(|line| {
-                line.forget_up_to(clock.barrier);
-                line
-            }),
+            (Some(slot), None) => shared_line(&mut state.shared, slot, address, clock),
             (None, _) => (held.page(address, |page| watch.is_allocated(page)))
                 .map(|lines| &mut lines[address % PAGE / LINE]),
         };

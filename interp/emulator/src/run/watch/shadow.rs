@@ -51,7 +51,8 @@ impl<T> Level<T> {
 }
 
 /// With its address. Memory that is in no allocation, such as a thread's stack, has no lines.
-type Leaf = Mutex<(usize, Option<Page>)>;
+type Slot = (usize, Option<Page>);
+type Leaf = Mutex<Slot>;
 
 #[derive(Default)]
 pub(super) struct Shadow(Level<Level<Level<Level<Level<Leaf>>>>>);
@@ -84,7 +85,7 @@ impl Shadow {
 pub(super) struct Held<'s> {
     shadow: &'s Shadow,
     numbers: [usize; HELD],
-    guards: [Option<MutexGuard<'s, (usize, Option<Page>)>>; HELD],
+    guards: [Option<MutexGuard<'s, Slot>>; HELD],
     oldest: usize,
 }
 
