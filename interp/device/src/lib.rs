@@ -12,6 +12,7 @@ mod libdevice;
 mod link;
 mod loader;
 mod math;
+mod nested;
 mod registers;
 mod variables;
 

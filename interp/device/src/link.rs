@@ -231,11 +231,9 @@ impl Code {
         stays_constant: &dyn Fn(&str) -> bool,
     ) -> Result<Module<'c>> {
         let module = self.link_with(context, plan, stays_constant)?;
-        target::run_passes(
-            &module,
-            &target::nvptx(&self.target.arch, self.target.ptx),
-            "default<O3>",
-        )?;
+        let machine = target::nvptx(&self.target.arch, self.target.ptx);
+        crate::nested::use_newer_calls(context, &module, &machine)?;
+        target::run_passes(&module, &machine, "default<O3>")?;
         crate::math::keep_rounded_products(&module)?;
         Ok(module)
     }
