@@ -1,6 +1,7 @@
 // Clang's own built-in functions, which nvcc lacks, do what the PTX that they stand for does.
 // RUN: cat %s | %cling -x cuda --cuda-gpu-arch=sm_90 2>&1 | FileCheck %s
 // REQUIRES: cuda-emulated || sm_90-or-newer
+// UNSUPPORTED: compiler-nvcc
 #include <cstdio>
 #define SAME(builtin, text)                                                                        \
   {                                                                                                \

@@ -5,10 +5,19 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Cancel, Launcher, Sanitizer};
+use crate::{Cancel, Launcher};
 
 /// The environment variables of a command.
 pub type Environment = BTreeMap<OsString, OsString>;
+
+/// compute-sanitizer, with one of its tools.
+#[derive(Clone, Copy)]
+pub struct Sanitizer<'a> {
+    /// Its path.
+    pub program: &'a Path,
+    /// Such as `memcheck`.
+    pub tool: &'a str,
+}
 
 /// Which shell's syntax the RUN lines are in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize)]

@@ -41,13 +41,12 @@ pub use builtins::linked::{LINKED_TOOLS, run_linked_tool};
 pub use cancel::Cancel;
 pub use clip::Clip;
 pub use error::{ShellError, UsageError};
-pub use job::{Dialect, Environment, Job, ShellKind};
+pub use job::{Dialect, Environment, Job, Sanitizer, ShellKind};
 pub use launcher::{
     InterpreterCommand, InterpreterEvent, InterpreterProcess, LaunchRequest, Launcher, ProgramKind,
 };
 pub use paths::{normalize, quote};
 pub use problem::Problem;
-pub use sanitizer::Sanitizer;
 pub use supervise::{HELD_PIPE_GRACE, MAX_STREAM_BYTES};
 pub use transcript::{
     CommandRecord, Diagnostic, Failure, InputMark, InterpreterLog, RunLine, Status, StepRecord,

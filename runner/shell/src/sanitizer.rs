@@ -5,23 +5,14 @@
 //! program, writes down its status and succeeds.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::{Clip, CommandRecord, Failure, Job, Status, builtins};
+use crate::{Clip, CommandRecord, Failure, Job, Sanitizer, Status, builtins};
 
 /// compute-sanitizer's status when it finds an error.
 const FOUND_ERRORS: i32 = 86;
 /// The shell's own standard error is closed, or it would report a signal there.
 const NOTE_STATUS: &str = r#"exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); echo $? >"$0""#;
-
-/// compute-sanitizer, with one of its tools.
-#[derive(Clone, Copy)]
-pub struct Sanitizer<'a> {
-    /// Its path.
-    pub program: &'a Path,
-    /// Such as `memcheck`.
-    pub tool: &'a str,
-}
 
 /// The log and the status of the process at `position` in a pipeline.
 fn files(job: &Job, position: usize) -> [PathBuf; 2] {

@@ -62,7 +62,7 @@ fn each_kind_of_script_gets_its_verdict() {
     with_nvcc(&project, &["s", "-a", "-o", "report.json"])
         .gives(&expected)
         .says("4.C:3: --compiler nvcc: only the interpreter has .undo")
-        .says("printed by | s/1.C:2: 6 * 7");
+        .says("printed by | 1.C:2: 6 * 7");
     assert_eq!(project.json("report.json")["compiler"], "nvcc");
 }
 
