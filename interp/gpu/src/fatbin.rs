@@ -40,13 +40,14 @@ pub(crate) fn wrap(cubin: &[u8], sm: u32, arch: &str) -> Vec<u64> {
     all
 }
 
-/// The cubin's record of the GPUs that it runs on, after its offset and its size.
+/// The cubin's record of the GPUs that it runs on, after an offset, its size and a zero byte.
 fn extension(cubin: &[u8]) -> Vec<u64> {
     let file = object::File::parse(cubin).ok();
     let record = file.and_then(|file| file.section_by_name(".nv.compat")?.data().ok());
     let with_place = |record: &[u8]| {
         let place = (PLAIN_HEADER + 8) | (record.len() as u64) << 32;
-        [place].into_iter().chain(words(record)).collect()
+        let bytes = [&[0], record].concat();
+        [place].into_iter().chain(words(&bytes)).collect()
     };
     record.map(with_place).unwrap_or_default()
 }
