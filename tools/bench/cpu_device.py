@@ -163,7 +163,9 @@ def compare(warplit: str, workload: Workload, folder: Path, rounds: int) -> list
 def main(warplit: str, rounds: int, names: list[str]) -> None:
     if unknown := set(names) - {workload.name for workload in WORKLOADS}:
         sys.exit(f"there is no workload {', '.join(sorted(unknown))}")
-    print("| Workload | What it is | Peer | `bounds` | To the peer | Default checks | To `bounds` |")
+    print(
+        "| Workload | What it is | Peer | `bounds` | To the peer | Default checks | To `bounds` |"
+    )
     print("| --- " * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         for workload in (it for it in WORKLOADS if it.name in names or not names):
