@@ -67,6 +67,20 @@ fn after_fences<'c>(flow: &Flow<'c>, accesses: &[Found<'c>]) -> FxHashSet<Value<
     found
 }
 
+/// Each mention of a member or an element computes its address anew.
+fn is_same_address<'c>(one: Value<'c>, other: Value<'c>) -> bool {
+    let is_step = matches!(
+        one.opcode(),
+        Some(LLVMGetElementPtr | LLVMAddrSpaceCast | LLVMSExt | LLVMZExt)
+    );
+    one == other
+        || (is_step && one.opcode() == other.opcode() && {
+            let (own, theirs) = (one.operands(), other.operands());
+            own.len() == theirs.len()
+                && std::iter::zip(own, theirs).all(|(own, theirs)| is_same_address(own, theirs))
+        })
+}
+
 /// Marks the plain accesses that code commonly mixes with strong ones.
 fn mark_idioms<'c>(flow: &Flow<'c>, accesses: &mut [Found<'c>]) {
     let is_update = |access: &&Found| access.action.has(Action::STRONG | Action::WRITES);
@@ -86,7 +100,8 @@ fn mark_idioms<'c>(flow: &Flow<'c>, accesses: &mut [Found<'c>]) {
                 operation,
                 Some(Add | Sub | FAdd | FSub | UIncWrap | UDecWrap)
             );
-            (*pointer == own || (!counts && update.is_atomic() && may_alias(roots, &access.roots)))
+            (is_same_address(*pointer, own)
+                || (!counts && update.is_atomic() && may_alias(roots, &access.roots)))
                 && flow.precedes(instruction, *update)
         };
         if instruction.opcode() == Some(LLVMLoad) && updates.iter().any(follows) {
