@@ -23,6 +23,26 @@ pub(super) struct Entry {
     pub(super) size: u8,
 }
 
+impl Entry {
+    #[inline(always)]
+    pub(super) fn new(
+        address: usize,
+        size: usize,
+        value: u32,
+        thread: u16,
+        (site, action): (u16, Action),
+    ) -> Self {
+        Self {
+            address,
+            value,
+            site,
+            thread,
+            action,
+            size: size as u8,
+        }
+    }
+}
+
 /// Plain accesses by one block at one time, of one size, with one site to read and one to write.
 #[derive(Clone, Copy, Default)]
 struct Pattern {

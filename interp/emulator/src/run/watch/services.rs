@@ -32,12 +32,12 @@ pub(crate) fn services() -> Vec<Service> {
     ]
 }
 
-/// The watch of the running block, and the action of `site` if that follows it.
+/// The watch of the running block, and `site` with its action if that follows it.
 #[inline(always)]
-fn following<'t>(site: u16) -> Option<(&'t BlockWatch, Action)> {
+fn following<'t>(site: u16) -> Option<(&'t BlockWatch, (u16, Action))> {
     let watch = Thread::running().block.watch.as_ref()?;
     let action = watch.followed()[usize::from(site)];
-    (action.0 != 0).then_some((watch, action))
+    (action.0 != 0).then_some((watch, (site, action)))
 }
 
 extern "C" fn is_followed(site: u16) -> u32 {
@@ -46,15 +46,8 @@ extern "C" fn is_followed(site: u16) -> u32 {
 
 /// Called after a plain access, and before a strong one.
 extern "C" fn accessed(address: usize, size: u32, value: u32, site: u16, thread: u16) {
-    if let Some((watch, action)) = following(site) {
-        let entry = Entry {
-            address,
-            value,
-            site,
-            thread,
-            action,
-            size: size as u8,
-        };
+    if let Some((watch, followed)) = following(site) {
+        let entry = Entry::new(address, size as usize, value, thread, followed);
         watch.tell(thread, |log| log.runs.push((entry, 0)));
     }
 }
@@ -75,18 +68,11 @@ extern "C" fn accessed_in_row(
     site: u16,
     thread: u16,
 ) {
-    let Some((watch, action)) = following(site) else {
+    let Some((watch, followed)) = following(site) else {
         return;
     };
     let (mut entry, mut left) = (
-        Entry {
-            address,
-            value: 0,
-            site,
-            thread,
-            action,
-            size: size as u8,
-        },
+        Entry::new(address, size as usize, 0, thread, followed),
         count as usize,
     );
     watch.tell(thread, |log| {
@@ -111,21 +97,14 @@ extern "C" fn accessed_by_lanes(
     site: u16,
     first: u16,
 ) {
-    let Some((watch, action)) = following(site) else {
+    let Some((watch, followed)) = following(site) else {
         return;
     };
     watch.tell(first, |log| {
         let mut left = active;
         while let Some(lane) = lanes(left).next() {
             let (address, thread) = (addresses[lane], first + lane as u16);
-            let entry = Entry {
-                address,
-                value: 0,
-                site,
-                thread,
-                action,
-                size: size as u8,
-            };
+            let entry = Entry::new(address, size as usize, 0, thread, followed);
             let others = ((follows & active) >> lane >> 1).trailing_ones() as usize;
             let others = room_after(entry).min(others);
             log.add_run(entry, &values[lane..], others);
@@ -136,7 +115,7 @@ extern "C" fn accessed_by_lanes(
 
 /// Called after an access whose size is large or not fixed.
 extern "C" fn accessed_range(address: usize, size: usize, site: u16, thread: u16) {
-    let Some((watch, action)) = following(site) else {
+    let Some((watch, followed)) = following(site) else {
         return;
     };
     let bytes = Thread::running().rest(address);
@@ -150,14 +129,7 @@ extern "C" fn accessed_range(address: usize, size: usize, site: u16, thread: u16
             let (byte, place) = (bytes.read::<u8>(at - address), (at - start) as u32);
             sum.wrapping_add((u32::from(byte) << (place % 4 * 8)).rotate_left(place / 4))
         });
-        let entry = Entry {
-            address: start,
-            value,
-            site,
-            thread,
-            action,
-            size: (next - start) as u8,
-        };
+        let entry = Entry::new(start, next - start, value, thread, followed);
         watch.tell(thread, |log| log.runs.push((entry, 0)));
         start = next;
     }
